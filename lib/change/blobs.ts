@@ -1,0 +1,83 @@
+import type { Side } from '../core/record.js';
+import { streamGit } from './git.js';
+import type { Repository } from './repository.js';
+
+export interface Blob {
+  size: number;
+  /** At most the limit that the reader gave. */
+  bytes: Buffer;
+}
+
+/**
+ * Hands each object that exists to `visit`, cut at `limit` bytes, and keeps none of them.
+ * git prints "<id> blob <size>\n<bytes>\n" for each name, or "<name> missing\n".
+ */
+export async function visitBlobs(
+  repository: Repository,
+  names: string[],
+  limit: number,
+  visit: (name: string, blob: Blob) => void,
+): Promise<void> {
+  const wanted = [...new Set(names)];
+  if (wanted.length === 0) return;
+  await streamGit(repository, ['cat-file', '--batch', '--buffer'], `${wanted.join('\n')}\n`, async (stdout) => {
+    let answered = 0;
+    let header = '';
+    let body: { size: number; seen: number; chunks: Buffer[] } | null = null;
+    for await (let chunk of stdout as AsyncIterable<Buffer>) {
+      while (chunk.length > 0) {
+        if (body === null) {
+          const end = chunk.indexOf('\n');
+          header += chunk.toString('latin1', 0, end < 0 ? chunk.length : end);
+          if (end < 0) break;
+          const size = /^\w+ \w+ (\d+)$/.exec(header)?.[1];
+          if (size === undefined) answered++;
+          else body = { size: Number(size), seen: 0, chunks: [] };
+          header = '';
+          chunk = chunk.subarray(end + 1);
+          continue;
+        }
+        const taken = chunk.subarray(0, body.size + 1 - body.seen);
+        if (body.seen < limit) body.chunks.push(taken);
+        body.seen += taken.length;
+        chunk = chunk.subarray(taken.length);
+        if (body.seen <= body.size) continue;
+        visit(wanted[answered++] as string, {
+          size: body.size,
+          bytes: Buffer.concat(body.chunks, Math.min(body.size, limit)),
+        });
+        body = null;
+      }
+    }
+  });
+}
+
+/** One file of a commit or a tree, or null where it has none. */
+export async function readFileAt(repository: Repository, treeish: string, path: string): Promise<Buffer | null> {
+  let found: Buffer | null = null;
+  await visitBlobs(repository, [`${treeish}:${path}`], 1024 ** 2, (_, { bytes }) => {
+    found = bytes;
+  });
+  return found;
+}
+
+/** The blob of a side. Absent files and nested repositories have none. */
+export function blobOf(side: Side): string | undefined {
+  return side === '' || side.startsWith('160000') ? undefined : side.slice(7);
+}
+
+/** The lines of each version of a file that still exists. */
+export async function readLines(repository: Repository, sides: Side[]): Promise<Map<Side, string[]>> {
+  const byBlob = new Map<string, string[]>();
+  const blobs = sides.flatMap((side) => blobOf(side) ?? []);
+  await visitBlobs(repository, blobs, 16 * 1024 ** 2, (blob, { bytes }) => {
+    byBlob.set(
+      blob,
+      bytes
+        .toString()
+        .replace(/\r?\n$/, '')
+        .split(/\r?\n/),
+    );
+  });
+  return new Map(sides.map((side) => [side, byBlob.get(blobOf(side) ?? '') ?? []]));
+}

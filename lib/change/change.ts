@@ -1,0 +1,97 @@
+import type { Scope } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import type { Entry } from '../core/record.js';
+import { type Base, findBase, isAncestor, parentOf, resolveCommit, type Tip } from './base.js';
+import { changeKey, listEntries } from './entries.js';
+import { type Folders, type Frozen, freeze } from './freeze.js';
+import { gitText } from './git.js';
+import type { Repository } from './repository.js';
+
+export interface Change extends Frozen {
+  base: Base;
+  baseTree: string;
+  source: 'worktree' | 'index' | 'commit';
+  tip: Tip;
+  /** The tree of the tip's commit. */
+  tipTree: string;
+  entries: Entry[];
+  key: string;
+}
+
+const compatibleFlags = ['base head', 'base staged'];
+
+/** Finds the base and freezes the content. The configured base may still be on its way. */
+export async function findChange(
+  repository: Repository,
+  scope: Scope,
+  folders: Folders,
+  configuredBase: Promise<string | undefined>,
+): Promise<Change> {
+  const given = (['base', 'head', 'commit', 'uncommitted', 'staged'] as const).filter((flag) => scope[flag]);
+  if (given.length > 1 && !compatibleFlags.includes(given.join(' '))) {
+    throw new Problem('usage', `${given.map((flag) => `--${flag}`).join(' and ')} cannot be combined.`);
+  }
+  const named = scope.commit ?? scope.head;
+  const source = named ? 'commit' : scope.staged ? 'index' : 'worktree';
+  const tip = await findTip(repository, named);
+  const tipTree = await treeOf(repository, tip.commit);
+
+  const locateBase = async (): Promise<[Base, string]> => {
+    const base = await chooseBase(repository, scope, tip, await configuredBase);
+    return [base, await treeOf(repository, base.commit)];
+  };
+  // Both must end before an error lets the scratch folder go.
+  const [located, frozen] = await Promise.allSettled([
+    locateBase(),
+    source === 'commit' ? { tree: tipTree, unrecorded: [] } : freeze(repository, source, folders),
+  ]);
+  if (located.status === 'rejected') throw located.reason;
+  if (frozen.status === 'rejected') throw frozen.reason;
+
+  const [base, baseTree] = located.value;
+  const entries = await listEntries(repository, baseTree, frozen.value.tree);
+  return { ...frozen.value, base, baseTree, source, tip, tipTree, entries, key: changeKey(entries) };
+}
+
+/** Whether the change holds all of its branch's work, which is what other readers of the log ask. */
+export async function spansBranch(
+  repository: Repository,
+  change: Change,
+  configuredBase: string | undefined,
+): Promise<boolean> {
+  if (change.base.isBranch || change.base.commit === null) return true;
+  try {
+    const { commit } = await findBase(repository, change.tip, configuredBase);
+    return (
+      commit !== null && commit !== change.tip.commit && (await isAncestor(repository, change.base.commit, commit))
+    );
+  } catch (error) {
+    if (error instanceof Problem && ['bad_ref', 'shallow_clone'].includes(error.reason)) return false;
+    throw error;
+  }
+}
+
+async function findTip(repository: Repository, named: string | undefined): Promise<Tip> {
+  if (named === undefined) return { commit: repository.head?.commit ?? null, branch: repository.branch };
+  const commit = await resolveCommit(repository, named);
+  const branch = named.replace(/^refs\/heads\//, '');
+  if (repository.refs.get(`refs/heads/${branch}`) === commit) return { commit, branch };
+  return { commit, branch: commit === repository.head?.commit ? repository.branch : null };
+}
+
+async function chooseBase(
+  repository: Repository,
+  scope: Scope,
+  tip: Tip,
+  configured: string | undefined,
+): Promise<Base> {
+  if (scope.commit && tip.commit) return parentOf(repository, tip.commit);
+  if (scope.uncommitted || (scope.staged && !scope.base)) return { name: 'HEAD', commit: tip.commit, isBranch: false };
+  return findBase(repository, tip, scope.base ?? configured);
+}
+
+async function treeOf(repository: Repository, commit: string | null): Promise<string> {
+  if (commit === null) return repository.emptyTree;
+  if (commit === repository.head?.commit) return repository.head.tree;
+  return gitText(repository, ['rev-parse', `${commit}^{tree}`]);
+}

@@ -1,0 +1,46 @@
+import { posix } from 'node:path';
+import binaryExtensions from 'binary-extensions';
+import textExtensions from 'text-extensions';
+import type { Blob } from './blobs.js';
+
+/** What is kept of a blob once it has been read. */
+export interface Content {
+  size: number;
+  hasNul: boolean;
+  /** The share of bytes that text does not hold. */
+  controlShare: number;
+  isScript: boolean;
+  isUtf16: boolean;
+  isLfsPointer: boolean;
+  /** The text of a file that holds a private key, of which a hunk may show only some lines. */
+  keyText: string | null;
+}
+
+const textNames = new Set(textExtensions);
+const binaryNames = new Set(binaryExtensions);
+
+export function inspect({ size, bytes }: Blob): Content {
+  const start = bytes.toString('latin1', 0, 64);
+  const hasNul = bytes.includes(0);
+  const controls = hasNul ? bytes.reduce((total, byte) => total + Number(byte < 9 || (byte > 13 && byte < 27)), 0) : 0;
+  return {
+    size,
+    hasNul,
+    controlShare: controls > 1 ? controls / bytes.length : 0,
+    isScript: start.startsWith('#!'),
+    isUtf16: /^(\xff\xfe|\xfe\xff)/.test(start),
+    isLfsPointer: /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:\w{64}\nsize \d+\n$/.test(
+      size < 200 ? bytes.toString() : '',
+    ),
+    keyText: bytes.includes('PRIVATE KEY') ? bytes.toString() : null,
+  };
+}
+
+/** Git calls a file binary for one NUL byte, which is enough to hide source code. We ask for more. */
+export function isBinary(path: string, content: Content): boolean {
+  if (content.isLfsPointer) return true;
+  if (!content.hasNul || content.isScript || content.isUtf16) return false;
+  const extension = posix.extname(path).slice(1).toLowerCase();
+  if (binaryNames.has(extension)) return true;
+  return !textNames.has(extension) && content.controlShare > 0.04;
+}

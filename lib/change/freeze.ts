@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, lstatSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { isAbsolute, join, relative, sep } from 'node:path';
+import { Problem } from '../core/reasons.js';
+import { nameSome } from '../core/words.js';
+import { git, gitFailure, gitText, splitFields, tryGit, withoutHooks } from './git.js';
+import type { Repository } from './repository.js';
+
+export interface Frozen {
+  tree: string;
+  /** Nested repositories with no commit, which a tree cannot hold. */
+  unrecorded: string[];
+}
+
+/** The folders of ours that freezing must know about. */
+export interface Folders {
+  scratch: string;
+  home: string;
+}
+
+/** Turns the working tree or the index into a tree, on a copy of the index. */
+export async function freeze(repository: Repository, source: 'worktree' | 'index', folders: Folders): Promise<Frozen> {
+  const copy = copyIndex(repository, folders.scratch);
+  try {
+    const place = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: copy } };
+    const unrecorded = source === 'worktree' ? await addEverything(place, folders.home) : [];
+    return { tree: await gitText(place, [...withoutHooks, 'write-tree']), unrecorded };
+  } finally {
+    rmSync(copy, { force: true });
+  }
+}
+
+function copyIndex({ indexFile }: Repository, scratch: string): string {
+  const copy = join(scratch, `index-${randomUUID()}`);
+  const original = statSync(indexFile, { throwIfNoEntry: false });
+  if (original) {
+    copyFileSync(indexFile, copy);
+    // Git rereads files that are as new as the index. A fresh date would hide a same-size edit in that second.
+    const seconds = Math.floor(original.mtimeMs / 1000);
+    utimesSync(copy, seconds, seconds);
+  }
+  return copy;
+}
+
+async function addEverything(place: Repository, home: string): Promise<string[]> {
+  const paths = ['--', '.', ...excludeOwnState(place.root, home)];
+  const args = [...withoutHooks, 'add', '--all', '--sparse', '--ignore-errors', ...paths];
+  let [added, flagged] = await Promise.all([tryGit(place, args), git(place, ['ls-files', '-v', '-z'])]);
+  if (await clearFlags(place, flagged)) added = await tryGit(place, args);
+  if (added.ok) return [];
+
+  const left = splitFields(
+    await git(place, ['ls-files', '-z', '--others', '--modified', '--exclude-standard', ...paths]),
+  );
+  const isFolder = (path: string): boolean =>
+    !!lstatSync(join(place.root, path), { throwIfNoEntry: false })?.isDirectory();
+  const unread = left.filter((path) => !isFolder(path));
+  if (unread.length > 0)
+    throw new Problem('git_failed', `git cannot record ${nameSome(unread)}: ${added.stderr.trim()}`);
+  const nested = left.filter((path) => path.endsWith('/'));
+  if (nested.length === 0 || /^fatal:/m.test(added.stderr)) throw gitFailure(args, added.stderr);
+  return nested.map((path) => path.slice(0, -1));
+}
+
+// `ls-files -v` prints "h path" for assume-unchanged, "S path" for skip-worktree and "s path" for both.
+async function clearFlags(place: Repository, listing: Buffer): Promise<boolean> {
+  const rows = listing.toString('latin1').match(/(?<=^|\0)[a-zS] [^\0]+/g) ?? [];
+  const root = Buffer.from(place.root + sep);
+  // A skipped file that is absent belongs to a sparse checkout: it was not deleted.
+  const isPresent = (row: string): boolean =>
+    !!lstatSync(Buffer.concat([root, Buffer.from(row.slice(2), 'latin1')]), { throwIfNoEntry: false });
+  const flagged = {
+    '--no-assume-unchanged': rows.filter((row) => row[0] !== 'S'),
+    '--no-skip-worktree': rows.filter((row) => /^s/i.test(row) && isPresent(row)),
+  };
+  const needed = Object.entries(flagged).filter(([, affected]) => affected.length > 0);
+  for (const [option, affected] of needed) {
+    const input = Buffer.from(affected.map((row) => `${row.slice(2)}\0`).join(''), 'latin1');
+    await git(place, [...withoutHooks, 'update-index', option, '-z', '--stdin'], { input });
+  }
+  return needed.length > 0;
+}
+
+// A state folder inside the checkout changes with every run, and is no part of the user's work.
+function excludeOwnState(root: string, home: string): string[] {
+  const path = relative(root, home).replaceAll(sep, '/');
+  if (path === '..' || path.startsWith('../') || isAbsolute(path)) return [];
+  // Written as a glob, because git refuses a literal path that is ignored.
+  const prefix = path === '' ? '' : `${path.replace(/[*?[\\]/g, '\\$&')}/`.replace(/^[\w.]/, '[$&]');
+  return ['projects', 'tmp'].map((folder) => `:(exclude,glob)${prefix}${folder}/**`);
+}

@@ -1,0 +1,9 @@
+import { dismiss } from '../modes/dismiss.js';
+import type { Invocation } from './invocation.js';
+import { present } from './output.js';
+
+export function run(invocation: Invocation): Promise<number> {
+  return present(invocation, (context) =>
+    dismiss({ ...invocation.options, finding: invocation.words[0] ?? '', ...context }),
+  );
+}

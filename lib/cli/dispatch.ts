@@ -1,0 +1,89 @@
+import { basename } from 'node:path';
+import { createInterface } from 'node:readline';
+import leven from 'leven';
+import { consultOptions, flagName } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import type { Result } from '../core/result.js';
+import { findPlan } from '../hosts/plans.js';
+import { review } from '../modes/review.js';
+import { openPlace } from '../modes/workspace.js';
+import { line } from '../report/escape.js';
+import type { Invocation } from './invocation.js';
+import { present, print } from './output.js';
+import { commands } from './program.js';
+
+/** With words, consults. Without, reviews the change if there is one, else offers a plan, else shows the help. */
+export async function run(invocation: Invocation): Promise<number> {
+  const { words, options, flags } = invocation;
+  if (words.length > 0 || options.plan || options.continue) {
+    refuseTypo(words);
+    const foreign = [
+      ...Object.keys(options).filter((key) => !(key in consultOptions.shape)),
+      ...(flags.background ? ['background'] : []),
+    ];
+    if (foreign[0])
+      throw new Problem(
+        'usage',
+        `Free text is a consult, which takes no --${flagName(foreign[0])}.`,
+        'For a review with a focus, run `codex-review review FOCUS`.',
+      );
+    return consultWith(invocation);
+  }
+  if (flags.background) return (await import('./review.js')).run(invocation);
+
+  let result: Result | undefined;
+  const code = await present(invocation, async (context) => {
+    result = await review({ ...options, ...context });
+    return result;
+  });
+  const isBare =
+    Object.keys(options).every((key) => key in consultOptions.shape) && !flags.json && !flags.format && !flags.output;
+  if (!isBare || !['no_changes', 'not_a_repository'].includes(result?.reason ?? '')) return code;
+  const plan = await offerPlan(invocation);
+  return plan ? consultWith({ ...invocation, options: { ...options, plan } }) : code;
+}
+
+async function consultWith(invocation: Invocation): Promise<number> {
+  return (await import('./consult.js')).run(invocation);
+}
+
+// A typo must not turn into a paid question.
+function refuseTypo([word, ...rest]: string[]): void {
+  if (word === undefined || word === '-') return;
+  const names = [...Object.keys(commands).filter((name) => !commands[name]?.hidden), 'help'];
+  const distances = names
+    .map((name) => ({ name, distance: leven(word.toLowerCase(), name) }))
+    .sort((a, b) => a.distance - b.distance);
+  const { name, distance } = distances[0] as (typeof distances)[number];
+  const takesNext = rest.length === 1 && commands[name]?.words?.[0]?.[1]?.includes(rest[0] as string);
+  if (distance > 2 || (rest.length > 0 && !takesNext)) return;
+  const advice =
+    distance === 0 && word === name
+      ? `Put the command first: \`codex-review ${name} ...\`.`
+      : `Did you mean \`codex-review ${name}\`?`;
+  throw new Problem(
+    'usage',
+    `There is no command ${word} here. ${advice}`,
+    'To ask Codex about that word, use `codex-review consult`.',
+  );
+}
+
+async function offerPlan({ context, help }: Invocation): Promise<string | undefined> {
+  const plan = findPlan(context.env, basename((await openPlace(context)).root));
+  if (!plan) return void (await print(`\n${help()}`));
+  const found = `The newest plan${plan.namesProject ? ' for this project' : ', which does not name this project,'} is ${line(plan.path)}`;
+  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+    return void (await print(
+      `${found}\nIt was not sent. To have it criticised, run: codex-review consult --plan ${line(JSON.stringify(plan.path))}\n`,
+    ));
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  process.stderr.write(`${found}\nSend it to Codex for criticism? [y/N] `);
+  const answer = await new Promise<string>((answered) => {
+    terminal.once('line', answered).once('close', () => answered(''));
+    context.signal.addEventListener('abort', () => answered(''));
+  });
+  terminal.close();
+  context.signal.throwIfAborted();
+  return /^y(es)?$/i.test(answer.trim()) ? plan.path : undefined;
+}

@@ -1,0 +1,16 @@
+import { doctor } from '../modes/doctor.js';
+import { json, line } from '../report/escape.js';
+import type { Invocation } from './invocation.js';
+import { print } from './output.js';
+
+export async function run({ flags, context }: Invocation): Promise<number> {
+  const checks = await doctor(context);
+  context.signal.throwIfAborted();
+  const ok = checks.every((check) => check.ok);
+  const rows = checks.map((check) => {
+    const state = check.ok === null ? 'skip' : check.ok ? 'ok  ' : 'FAIL';
+    return `${state}  ${check.name}: ${line(check.detail)}\n${check.fix ? `      Fix: ${line(check.fix)}\n` : ''}`;
+  });
+  await print(flags.json ? json({ schema_version: 1, ok, checks }) : rows.join(''));
+  return ok ? 0 : 3;
+}

@@ -1,0 +1,36 @@
+import { Problem } from '../core/reasons.js';
+import { messageOf } from '../core/words.js';
+import { planGitHook } from '../hosts/install-git-hook.js';
+import { planSkill } from '../hosts/install-skill.js';
+import { planStopHook } from '../hosts/install-stop-hook.js';
+import { applyEdits } from '../hosts/installation.js';
+import { locateCheckout } from '../modes/workspace.js';
+import { line } from '../report/escape.js';
+import { entryPoint, type Invocation } from './invocation.js';
+import { print } from './output.js';
+
+export async function run({ name, words: [what], flags, context }: Invocation): Promise<number> {
+  const wanted = name === 'install';
+  const checkout = flags.project || what === 'git-hook' ? await locateCheckout(context) : null;
+  const installation = { projectRoot: checkout?.root ?? null, env: context.env, script: entryPoint() };
+  try {
+    const edits =
+      what === 'skill'
+        ? planSkill(installation, wanted)
+        : what === 'stop-hook'
+          ? planStopHook(installation, wanted)
+          : planGitHook(installation, checkout?.hooks ?? '', wanted);
+    const done = applyEdits(edits);
+    await print(
+      `${(done.length > 0 ? done.map(line) : [`The ${what} is ${wanted ? 'already' : 'not'} installed.`]).join('\n')}\n`,
+    );
+    return 0;
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+    throw new Problem(
+      'usage',
+      `The ${what} cannot be ${name}ed: ${messageOf(error)}`,
+      'Check that path and its permissions.',
+    );
+  }
+}

@@ -1,0 +1,30 @@
+import { fileURLToPath } from 'node:url';
+import packageJson from '../../package.json' with { type: 'json' };
+import type { Context } from '../core/options.js';
+
+export const version: string = packageJson.version;
+
+/** A parsed command line. Each command's file exports `run(invocation)`, which returns the exit code. */
+export interface Invocation {
+  name: string;
+  words: string[];
+  /** The options of the command's mode, unchecked: the mode checks them. */
+  options: Record<string, unknown>;
+  /** The flags that only the command line has. */
+  flags: {
+    json?: boolean;
+    format?: string;
+    output?: string;
+    quiet?: boolean;
+    background?: boolean;
+    project?: boolean;
+    name?: string;
+  };
+  context: Required<Pick<Context, 'cwd' | 'env' | 'signal'>>;
+  help: () => string;
+}
+
+/** The built command's file. The code that asks lies in a chunk, one folder below it. */
+export function entryPoint(): string {
+  return fileURLToPath(new URL('../codex-review.js', import.meta.url));
+}

@@ -1,0 +1,59 @@
+import { constants } from 'node:os';
+import { CommanderError } from 'commander';
+import { Problem, toProblem } from '../core/reasons.js';
+import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../core/result.js';
+import { createId } from '../modes/job.js';
+import { json, line } from '../report/escape.js';
+import type { Invocation } from './invocation.js';
+import { commands, createProgram } from './program.js';
+
+/** Arguments in, exit code out. */
+export async function main(argv: string[]): Promise<number> {
+  // A reader that has gone, as `| head` does, must not change the verdict or lose the record.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const interrupt = new AbortController();
+  let interruptCode = 130;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      if (interrupt.signal.aborted) return;
+      interruptCode = 128 + constants.signals[signal];
+      interrupt.abort(new Problem('interrupted'));
+      // For whatever is not listening, such as a read from stdin.
+      setTimeout(() => process.exit(interruptCode), 10_000).unref();
+    });
+  }
+
+  const context = { cwd: process.cwd(), env: process.env, signal: interrupt.signal };
+  const code = await runCommand(argv, context).catch((error) => {
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    return reportFailure(argv, interrupt.signal.aborted ? interrupt.signal.reason : error);
+  });
+  return code === 130 ? interruptCode : code;
+}
+
+async function runCommand(argv: string[], context: Invocation['context']): Promise<number> {
+  let invocation: Invocation | undefined;
+  createProgram((parsed) => {
+    invocation = { ...parsed, context };
+  }).parse(argv, { from: 'user' });
+  const command = invocation && commands[invocation.name];
+  if (!invocation || !command) throw new Problem('usage');
+  return (await command.load()).run(invocation);
+}
+
+// The command line may not have parsed, so it is searched as text.
+function reportFailure(argv: string[], error: unknown): number {
+  const problem =
+    error instanceof CommanderError
+      ? new Problem('usage', error.message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1'))
+      : toProblem(error);
+  const mode: Result['mode'] = resultSchema.shape.mode.catch('review').parse(argv[0]);
+  const result = createResult({ id: createId(), mode, ...verdictOf(problem) });
+  const flags = argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined);
+  const wantsJson = flags.some(
+    (arg, index) => ['--json', '--format=json'].includes(arg) || (arg === '--format' && flags[index + 1] === 'json'),
+  );
+  if (wantsJson) process.stdout.write(json(result));
+  else process.stderr.write(`codex-review: ${line(result.message)}\n`);
+  return exitCodeOf(result);
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { accessSync, appendFileSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { Context } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import { exitCodeOf, type Result } from '../core/result.js';
+import { messageOf } from '../core/words.js';
+import { json, line } from '../report/escape.js';
+import { isInconclusive } from '../report/summary.js';
+import { renderText } from '../report/text.js';
+import { type Invocation, version } from './invocation.js';
+import { startProgress } from './progress.js';
+
+/** Runs a mode with progress on stderr, delivers its report, and returns the exit code. */
+export async function present(invocation: Invocation, produce: (context: Context) => Promise<Result>): Promise<number> {
+  const { flags, context, name } = invocation;
+  if (flags.json && flags.format && flags.format !== 'json' && !flags.output)
+    throw new Problem(
+      'usage',
+      `--json and --format ${flags.format} both want stdout.`,
+      'Add --output FILE, or drop one.',
+    );
+  const file = flags.output === undefined ? undefined : checkOutput(resolve(context.cwd, flags.output));
+  const progress = flags.quiet ? null : await startProgress(name === 'consult');
+  const result = await produce({ ...context, onProgress: progress?.show }).finally(progress?.stop);
+
+  const format = flags.format ?? (flags.json ? 'json' : 'text');
+  const onScreen = file === undefined ? format : flags.json ? 'json' : 'text';
+  try {
+    const isError = result.verdict === 'error' && onScreen === 'text';
+    const stream = isError ? process.stderr : process.stdout;
+    const color = stream.isTTY === true && stream.hasColors();
+    const [shown, saved] = [
+      await render(result, onScreen, invocation, color),
+      file && (await render(result, format, invocation, false)),
+    ];
+    if (isInconclusive(result) && !['text', 'json', 'github'].includes(onScreen))
+      process.stderr.write(`codex-review: ${line(result.message)}\n`);
+    await write(stream, shown);
+    if (file && saved) writeFileSync(file, saved);
+    return exitCodeOf(result);
+  } catch (error) {
+    process.stderr.write(
+      `codex-review: the report could not be written: ${line(messageOf(error))}. Try \`codex-review show ${result.id}\`.\n`,
+    );
+    return exitCodeOf(result) || 3;
+  }
+}
+
+export function print(text: string): Promise<void> {
+  return write(process.stdout, text);
+}
+
+// A reader that left chose to. A full disk did not.
+function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
+  return new Promise((written, failed) => {
+    stream.write(text, (error?: NodeJS.ErrnoException | null) =>
+      error && !['EPIPE', 'EOF', 'ECONNRESET'].includes(error.code ?? '') ? failed(error) : written(),
+    );
+  });
+}
+
+// Before the model is paid for.
+function checkOutput(file: string): string {
+  try {
+    if (existsSync(file) && statSync(file).isDirectory()) throw new Error('it is a folder');
+    accessSync(existsSync(file) ? file : `${dirname(file)}/`, constants.W_OK);
+    return file;
+  } catch (error) {
+    throw new Problem(
+      'usage',
+      `--output ${file} cannot be written: ${messageOf(error)}`,
+      'Name a file in a folder that exists.',
+    );
+  }
+}
+
+async function render(result: Result, format: string, { context }: Invocation, color: boolean): Promise<string> {
+  const now = Date.now();
+  if (format === 'text') return renderText(result, { now, color });
+  if (format === 'json') return json(result);
+  if (format === 'sarif') return json((await import('../report/sarif.js')).renderSarif(result, version));
+  if (format === 'gitlab') return json((await import('../report/gitlab.js')).renderGitlab(result));
+  if (format === 'html') {
+    const [{ renderHtml }, { illustrate }] = await Promise.all([
+      import('../report/html.js'),
+      import('../modes/illustrate.js'),
+    ]);
+    return renderHtml(result, await illustrate(result, { ...context, signal: undefined }), now);
+  }
+  const markdown = (await import('../report/markdown.js')).renderMarkdown(result, now);
+  if (format === 'markdown') return markdown;
+
+  const { renderGithub, renderGithubOutputs } = await import('../report/github.js');
+  const { GITHUB_STEP_SUMMARY: summary, GITHUB_OUTPUT: outputs } = context.env;
+  if (summary) appendFileSync(summary, markdown);
+  if (outputs) appendFileSync(outputs, renderGithubOutputs(result));
+  return renderGithub(result, now, randomUUID());
+}

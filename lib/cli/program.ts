@@ -1,0 +1,200 @@
+import { Argument, Command, Option } from 'commander';
+import * as z from 'zod';
+import {
+  challengeOptions,
+  consultOptions,
+  dismissOptions,
+  flagName,
+  logOptions,
+  reviewOptions,
+  statusOptions,
+} from '../core/options.js';
+import { type Invocation, version } from './invocation.js';
+
+export type Runner = { run: (invocation: Invocation) => Promise<number> };
+
+interface Definition {
+  summary: string;
+  /** "[name]" or "<name>", with the values that it may take. */
+  words?: [string, string[]?][];
+  options?: z.ZodObject;
+  flags?: (keyof Invocation['flags'])[];
+  hidden?: boolean;
+  load: () => Promise<Runner>;
+}
+
+const formats = ['text', 'json', 'markdown', 'sarif', 'github', 'gitlab', 'html'];
+const installables = ['skill', 'git-hook', 'stop-hook'];
+
+const cliFlags: Record<keyof Invocation['flags'], () => Option> = {
+  background: () => new Option('--background', 'return at once; `wait` gives the verdict'),
+  quiet: () => new Option('--quiet', 'show no progress'),
+  json: () => new Option('--json', 'print one JSON value, whatever happens'),
+  format: () => new Option('--format <FORMAT>', 'the form of the report').choices(formats),
+  output: () => new Option('--output <FILE>', 'write the report to FILE'),
+  project: () => new Option('--project', 'in this repository, not in your home folder'),
+  name: () => new Option('--name <NAME>', "the other reviewer's name (default: from the file)"),
+};
+const reporting = ['quiet', 'json', 'format', 'output'] as const;
+
+/** The command that runs when none is named. */
+export const dispatcher = '(default)';
+
+// Each command is loaded when it runs, so that `status` does not wait for the MCP server's code.
+export const commands: Record<string, Definition> = {
+  review: {
+    summary: 'review the change and apply the gate',
+    words: [['[focus...]']],
+    options: reviewOptions,
+    flags: ['background', ...reporting],
+    load: () => import('./review.js'),
+  },
+  challenge: {
+    summary: 'look for the ways in which the change fails in production',
+    words: [['[focus...]']],
+    options: challengeOptions,
+    flags: [...reporting],
+    load: () => import('./review.js'),
+  },
+  consult: {
+    summary: 'ask Codex anything; - reads the question from stdin',
+    words: [['[question...]']],
+    options: consultOptions,
+    flags: [...reporting],
+    load: () => import('./consult.js'),
+  },
+  status: {
+    summary: 'is this exact content reviewed and clear? never calls Codex',
+    options: statusOptions,
+    flags: [...reporting],
+    load: () => import('./status.js'),
+  },
+  log: {
+    summary: "list this branch's runs, with tokens and cost",
+    options: logOptions,
+    flags: ['json'],
+    load: () => import('./log.js'),
+  },
+  show: {
+    summary: "print a run's report again (default: this branch's newest)",
+    words: [['[ID]']],
+    flags: [...reporting],
+    load: () => import('./show.js'),
+  },
+  dismiss: {
+    summary: 'record that a finding does not block',
+    words: [['<FINDING>']],
+    options: dismissOptions,
+    flags: ['json'],
+    load: () => import('./dismiss.js'),
+  },
+  compare: {
+    summary: "set another reviewer's findings beside the last review's",
+    words: [['<FILE>']],
+    flags: ['name', 'json'],
+    load: () => import('./compare.js'),
+  },
+  wait: {
+    summary: 'give the report and exit code of a background review',
+    words: [['[ID]']],
+    flags: [...reporting],
+    load: () => import('./background.js'),
+  },
+  cancel: {
+    summary: 'end a background review',
+    words: [['[ID]']],
+    flags: ['json'],
+    load: () => import('./background.js'),
+  },
+  sync: {
+    summary: 'share gated records and dismissals through a git remote',
+    words: [['[remote]']],
+    flags: ['json'],
+    load: () => import('./sync.js'),
+  },
+  doctor: {
+    summary: 'check git, Codex, the login, the sandbox, the state folder and the model',
+    flags: ['json'],
+    load: () => import('./doctor.js'),
+  },
+  mcp: { summary: 'serve review, challenge, consult and status over MCP on stdio', load: () => import('./mcp.js') },
+  hook: {
+    summary: "run as Claude Code's Stop hook, or as git's pre-push hook",
+    words: [['<event>', ['stop', 'pre-push']], ['[remote]'], ['[url]']],
+    load: () => import('./hook.js'),
+  },
+  install: {
+    summary: 'install the skill or a hook',
+    words: [['<what>', installables]],
+    flags: ['project'],
+    load: () => import('./install.js'),
+  },
+  uninstall: {
+    summary: 'undo `install`',
+    words: [['<what>', installables]],
+    flags: ['project'],
+    load: () => import('./install.js'),
+  },
+  '(worker)': { summary: '', hidden: true, words: [['<ID>']], load: () => import('./background.js') },
+  [dispatcher]: {
+    summary: '',
+    hidden: true,
+    words: [['[question...]']],
+    options: reviewOptions.extend(consultOptions.shape),
+    flags: ['background', ...reporting],
+    load: () => import('./dispatch.js'),
+  },
+};
+
+type Parsed = Omit<Invocation, 'context'>;
+
+/** Commander throws where it would exit, and prints nothing but help and the version. */
+export function createProgram(onCommand: (parsed: Parsed) => void): Command {
+  const program = new Command('codex-review')
+    .description(
+      'A second opinion from Codex, with a gate that fails closed.\nWith no command, reviews the change. With free text, consults.',
+    )
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 PASS or done, 1 FAIL, 2 wrong call, 3 not verified, 4 skipped, 124 deadline, 130 and 143 interrupted.',
+    );
+
+  for (const [name, { summary, words = [], options, flags = [], hidden }] of Object.entries(commands)) {
+    const command = program.command(name, { hidden, isDefault: name === dispatcher }).description(summary);
+    for (const [word, choices] of words)
+      command.addArgument(choices ? new Argument(word).choices(choices) : new Argument(word));
+    const positional = ['focus', 'question', 'finding'];
+    const keys = Object.keys(options?.shape ?? {}).filter((key) => !positional.includes(key));
+    for (const key of keys) command.addOption(toOption(key, options?.shape[key]));
+    for (const flag of flags) command.addOption(cliFlags[flag]());
+
+    const pick = (names: string[]) =>
+      Object.fromEntries(Object.entries(command.opts()).filter(([key]) => names.includes(key)));
+    command.action(() =>
+      onCommand({
+        name,
+        words: command.args,
+        options: pick(keys),
+        flags: pick(flags),
+        help: () => program.helpInformation(),
+      }),
+    );
+  }
+  return program.helpCommand(true);
+}
+
+function toOption(key: string, schema: z.ZodOptional): Option {
+  const { description, value, short } = schema.meta() as { description: string; value?: string; short?: string };
+  const option = new Option(
+    `${short ? `-${short}, ` : ''}--${flagName(key)}${value ? ` <${value}>` : ''}`,
+    description,
+  );
+  // Text that is no number is passed on as it is, for the error to name it.
+  return schema.unwrap() instanceof z.ZodNumber
+    ? option.argParser((text) => (/^-?\d*\.?\d+$/.test(text) ? Number(text) : text))
+    : option;
+}

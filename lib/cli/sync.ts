@@ -1,0 +1,14 @@
+import { count } from '../core/words.js';
+import { sync } from '../modes/sync.js';
+import { json, line } from '../report/escape.js';
+import type { Invocation } from './invocation.js';
+import { print } from './output.js';
+
+export async function run({ words, flags, context }: Invocation): Promise<number> {
+  const report = await sync({ remote: words[0], ...context });
+  const rejected =
+    report.rejected > 0 ? ` Passed over ${count(report.rejected, 'line')} there that did not validate.` : '';
+  const text = `Sent ${count(report.sent, 'record')} to ${line(report.remote)} and received ${report.received}.${rejected}\n`;
+  await print(flags.json ? json({ schema_version: 1, ...report }) : text);
+  return 0;
+}

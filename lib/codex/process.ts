@@ -1,0 +1,97 @@
+import { createInterface } from 'node:readline';
+import { execa, execaSync } from 'execa';
+import type { Environment } from '../core/options.js';
+import { startWatchdog, watch } from './watchdog.js';
+
+export interface Launch {
+  file: string;
+  root: string;
+  env: Environment;
+}
+
+interface Ending {
+  /** Null when it was killed or never started. */
+  exitCode: number | null;
+  stderr: string;
+}
+
+interface ProcessOptions {
+  input?: string;
+  signal: AbortSignal;
+  onLine: (line: string) => void;
+}
+
+const killAfterMs = 1500;
+const drainMs = 1000;
+const stderrKept = 64 * 1024;
+
+/** Runs Codex to its end, and leaves none of its descendants behind. An abort sends TERM, then KILL. */
+export async function runProcess(
+  launch: Launch,
+  args: string[],
+  { input = '', signal, onLine }: ProcessOptions,
+): Promise<Ending> {
+  if (signal.aborted) return { exitCode: null, stderr: '' };
+  startWatchdog();
+  const child = execa(launch.file, args, {
+    cwd: launch.root,
+    env: launch.env,
+    extendEnv: false,
+    detached: process.platform !== 'win32',
+    input,
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  if (pid === undefined) return { exitCode: null, stderr: (await child).shortMessage ?? '' };
+
+  const unwatch = watch(pid);
+  let stderr = '';
+  let timer: NodeJS.Timeout | undefined;
+  const stop = (): void => {
+    signalTree(pid, 'SIGTERM');
+    timer = setTimeout(() => signalTree(pid, 'SIGKILL'), killAfterMs);
+  };
+  signal.addEventListener('abort', stop, { once: true });
+  createInterface({ input: child.stdout }).on('line', onLine);
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-stderrKept);
+  });
+  child.once('exit', () => {
+    signal.removeEventListener('abort', stop);
+    clearTimeout(timer);
+    if (process.platform !== 'win32') signalTree(pid, 'SIGKILL');
+    // A descendant that left the group can hold the pipes open for ever.
+    timer = setTimeout(() => {
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    }, drainMs);
+  });
+
+  await child;
+  clearTimeout(timer);
+  unwatch();
+  return { exitCode: child.exitCode, stderr };
+}
+
+export async function captureProcess(
+  launch: Launch,
+  args: string[],
+  signal: AbortSignal,
+): Promise<Ending & { stdout: string }> {
+  const lines: string[] = [];
+  const ending = await runProcess(launch, args, { signal, onLine: (line) => lines.push(line) });
+  signal.throwIfAborted();
+  return { ...ending, stdout: lines.join('\n') };
+}
+
+function signalTree(pid: number, signal: NodeJS.Signals): void {
+  if (process.platform === 'win32') {
+    execaSync('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
+    return;
+  }
+  try {
+    process.kill(-pid, signal);
+  } catch {
+    // The group is gone already.
+  }
+}

@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { listIfPresent, readIfPresent } from '../core/files.js';
+import { parseJson } from '../core/json.js';
+import type { Tokens } from '../core/result.js';
+import { tokensSchema } from './events.js';
+
+/** What Codex's own record of a run adds to its events. The format is internal, so any of it may be missing. */
+export interface Rollout {
+  verdict?: unknown;
+  model?: string;
+  tokens?: Tokens;
+  /** Tool outputs as the model received them, after Codex had cut them. */
+  outputs?: string[];
+  /** The model's last word was a tool call, so its last message was no answer. */
+  endedOnTool?: boolean;
+}
+
+const rowSchema = z.object({
+  type: z.string(),
+  payload: z.object({
+    type: z.string().optional(),
+    role: z.string().optional(),
+    model: z.string().optional(),
+    output: z.unknown().optional(),
+    review_output: z.unknown().optional(),
+    item: z.object({ review_output: z.unknown().optional() }).optional(),
+    info: z.object({ total_token_usage: tokensSchema }).optional().catch(undefined),
+  }),
+});
+
+/** A native review runs in a child thread, which has the tokens and the outputs. */
+export function readRollout(codexHome: string, threadId: string, withChildren: boolean): Rollout {
+  const rollout: Rollout = {};
+  try {
+    for (const text of findRecords(codexHome, threadId, withChildren)) {
+      for (const line of text.split('\n')) readRow(rollout, line);
+    }
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+    // A record that cannot be read is as good as absent, and the events decide.
+    return {};
+  }
+  return rollout;
+}
+
+function readRow(rollout: Rollout, line: string): void {
+  const row = rowSchema.safeParse(parseJson(line)).data;
+  if (!row) return;
+  const { payload } = row;
+  rollout.verdict = payload.item?.review_output ?? payload.review_output ?? rollout.verdict;
+  if (row.type === 'turn_context') rollout.model = payload.model ?? rollout.model;
+  if (payload.type === 'token_count') rollout.tokens = payload.info?.total_token_usage ?? rollout.tokens;
+  if (row.type !== 'response_item') return;
+  if (payload.role === 'assistant') rollout.endedOnTool = false;
+  if (payload.type?.endsWith('_call_output')) {
+    rollout.outputs = (rollout.outputs ?? []).concat(textsOf(payload.output));
+    rollout.endedOnTool = true;
+  }
+}
+
+// Models that script their tool calls often print a command's result as JSON.
+function textsOf(value: unknown): string[] {
+  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(textsOf);
+  if (typeof value !== 'string') return [];
+  const rows = value.split('\n');
+  const nested = rows.map((row) => (/^[{["]/.test(row) ? parseJson(row) : undefined));
+  return [value, ...nested.flatMap(textsOf)];
+}
+
+// sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl. The id is a UUIDv7, whose first 48 bits date it.
+function findRecords(codexHome: string, threadId: string, withChildren: boolean): string[] {
+  const started = Number.parseInt(threadId.replaceAll('-', '').slice(0, 12), 16) || Date.now();
+  // The folders go by local time, and a run can pass midnight.
+  const days = [-1, 0, 1].map((day) => new Date(started + day * 86_400_000).toISOString().slice(0, 10).split('-'));
+  const files = days.flatMap((day) => {
+    const folder = join(codexHome, 'sessions', ...day);
+    return listIfPresent(folder).map((name) => ({
+      path: join(folder, name),
+      id: name.replace(/\.jsonl$/, '').slice(-36),
+    }));
+  });
+  const read = ({ path }: { path: string }): string => readIfPresent(path)?.toString() ?? '';
+  const later = withChildren ? files.filter(({ id }) => id > threadId).map(read) : [];
+  const children = later.filter((text) => text.slice(0, text.indexOf('\n')).includes(threadId));
+  return [...files.filter(({ id }) => id === threadId).map(read), ...children];
+}

@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { inlineAnswerSchema } from '../core/answer.js';
+import type { Progress } from '../core/options.js';
+import { Problem, toProblem } from '../core/reasons.js';
+import type { Tokens } from '../core/result.js';
+import type { Codex } from './binary.js';
+import { createTranscript, readEvent, type Transcript } from './events.js';
+import { classifyFailure, isSandboxFailure, lastWords } from './failures.js';
+import { isolationFlags, permissionProfileFlags, tuningFlags } from './isolation.js';
+import { captureProcess, runProcess } from './process.js';
+import { readRollout } from './rollout.js';
+import { codexHome } from './settings.js';
+
+export type Task =
+  | { kind: 'native'; base: string; rules: string }
+  | { kind: 'inline'; instructions: string; prompt: string }
+  | { kind: 'conversation'; instructions: string; prompt: string; resume?: string };
+
+export interface Call {
+  codex: Codex;
+  model?: string;
+  effort: string;
+  hidden: string[];
+  scratch: string;
+  signal: AbortSignal;
+  onProgress: (progress: Progress) => void;
+}
+
+export interface Run {
+  /** Null only if Codex completed its turn and exited 0. */
+  failure: Problem | null;
+  message: string;
+  /** The native reviewer's verdict, if Codex recorded one. */
+  recordedVerdict: unknown;
+  /** What the model received from its commands. */
+  outputs: string[];
+  sandboxFailed: boolean;
+  threadId: string | null;
+  model: string | null;
+  tokens: Tokens | null;
+}
+
+const networkPatienceMs = 25_000;
+// Codex cuts a longer tool output before the model sees it, but not in its events.
+const uncutOutput = 40_000;
+
+export async function runCodex(task: Task, call: Call): Promise<Run> {
+  const transcript = createTranscript();
+  const offline = new AbortController();
+  const signal = AbortSignal.any([call.signal, offline.signal]);
+  let patience: NodeJS.Timeout | undefined;
+  const onLine = (line: string): void => {
+    const progress = readEvent(transcript, line);
+    if (progress) call.onProgress(progress);
+    if (progress?.kind !== 'warning') {
+      clearTimeout(patience);
+      patience = undefined;
+    } else if (/waiting for network/i.test(progress.text)) {
+      // Codex would go on reconnecting until the deadline.
+      patience ??= setTimeout(() => offline.abort(classifyFailure(progress.text)), networkPatienceMs);
+    }
+  };
+  const input = task.kind === 'native' ? '' : task.prompt;
+  const { exitCode, stderr } = await runProcess(call.codex, argumentsFor(task, call), { input, signal, onLine });
+  clearTimeout(patience);
+
+  const { threadId } = transcript;
+  const rollout = threadId ? readRollout(codexHome(call.codex.env), threadId, task.kind === 'native') : {};
+  const outputs = rollout.outputs ?? transcript.outputs.filter((output) => Buffer.byteLength(output) <= uncutOutput);
+  const tokens = task.kind === 'native' ? rollout.tokens : (transcript.tokens ?? rollout.tokens);
+  return {
+    failure: signal.aborted ? toProblem(signal.reason) : failureOf(transcript, exitCode, stderr),
+    message: rollout.endedOnTool ? '' : transcript.message,
+    recordedVerdict: rollout.endedOnTool ? undefined : rollout.verdict,
+    outputs,
+    sandboxFailed: [...outputs, lastWords(stderr), transcript.failure ?? ''].some(isSandboxFailure),
+    threadId,
+    model: rollout.model ?? call.model ?? null,
+    tokens: tokens && tokens.input_tokens + tokens.output_tokens > 0 ? tokens : null,
+  };
+}
+
+/** The one rule for a finished run: it said that it completed, said nothing else, and exited 0. */
+export function failureOf(transcript: Transcript, exitCode: number | null, stderr: string): Problem | null {
+  if (transcript.failure !== null) return classifyFailure(transcript.failure);
+  if (exitCode !== 0)
+    return classifyFailure(
+      lastWords(stderr) || `It ended with ${exitCode === null ? 'a signal' : `exit code ${exitCode}`}.`,
+    );
+  if (!transcript.completed) return new Problem('codex_failed', 'Codex ended without completing its turn.');
+  if (transcript.unreadable > 0) return new Problem('codex_failed', 'Codex printed events that cannot be read.');
+  return null;
+}
+
+/** Runs one harmless command in the reviewer's sandbox. Returns what went wrong, or null. */
+export async function probeSandbox(codex: Codex, signal: AbortSignal): Promise<string | null> {
+  const args = [
+    ...isolationFlags({ ...codex, hidden: [] }),
+    'sandbox',
+    ...permissionProfileFlags(),
+    '--',
+    'git',
+    '--version',
+  ];
+  const { exitCode, stderr } = await captureProcess(codex, args, signal);
+  return exitCode === 0 ? null : lastWords(stderr) || `exit code ${exitCode}`;
+}
+
+export async function readLogin(codex: Codex, signal: AbortSignal): Promise<{ loggedIn: boolean; said: string }> {
+  const { exitCode, stdout, stderr } = await captureProcess(codex, ['login', 'status'], signal);
+  // What follows the dash is a part of the key.
+  return { loggedIn: exitCode === 0, said: (stdout || lastWords(stderr)).replace(/ - .*/s, '') };
+}
+
+function argumentsFor(task: Task, { codex, hidden, scratch, model, effort }: Call): string[] {
+  const save = (text: string): string => {
+    const path = join(scratch, randomUUID());
+    writeFileSync(path, text);
+    return path;
+  };
+  const common = ['exec', '--json', '--ignore-rules', '--skip-git-repo-check', ...isolationFlags({ ...codex, hidden })];
+  if (task.kind === 'native')
+    return [...common, ...tuningFlags({ model, effort, rules: task.rules }), 'review', '--base', task.base];
+
+  const tuned = [...common, ...tuningFlags({ model, effort, instructionsFile: save(task.instructions) })];
+  if (task.kind === 'inline') return [...tuned, '--output-schema', save(outputSchema()), '-'];
+  return [...tuned, ...(task.resume ? ['resume', task.resume] : []), '-'];
+}
+
+// Strict mode takes only a subset of JSON Schema, and zod's bounds on integers are noise to the model.
+function outputSchema(): string {
+  const dropped = ['$schema', 'minimum', 'maximum'];
+  return JSON.stringify(z.toJSONSchema(inlineAnswerSchema), (key, value) =>
+    dropped.includes(key) ? undefined : value,
+  );
+}

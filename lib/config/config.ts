@@ -1,0 +1,54 @@
+import { parse } from 'smol-toml';
+import * as z from 'zod';
+import { describeIssues, settingSchemas } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import { decodeText } from '../core/text-file.js';
+import { messageOf } from '../core/words.js';
+import { defaultPrices, type Prices } from './prices.js';
+
+export const repositoryConfigName = '.codex-review.toml';
+
+const { failOn, ...sameNamed } = settingSchemas;
+const rate = z.number().min(0);
+
+const fileSchema = z
+  .strictObject({
+    ...sameNamed,
+    fail_on: failOn,
+    exclude: z.array(z.string().trim().regex(/^[^!]/, 'A glob cannot be empty or begin with "!"')),
+    max_diff_bytes: z
+      .int()
+      .positive()
+      .max(256 * 1024 ** 2),
+    prices: z.record(z.string(), z.strictObject({ input: rate, cached: rate.optional(), output: rate })),
+  })
+  .partial();
+
+type ConfigFile = z.infer<typeof fileSchema>;
+
+export type Config = ConfigFile &
+  Required<Pick<ConfigFile, 'fail_on' | 'exclude' | 'timeout' | 'jobs' | 'max_diff_bytes'>> & { prices: Prices };
+
+/** Later files win, key by key. Price tables add up. */
+export function mergeConfig(files: ConfigFile[]): Config {
+  const defaults = { fail_on: 'P1', exclude: [], timeout: 330, jobs: 8, max_diff_bytes: 4 * 1024 ** 2 };
+  const prices: Prices = Object.assign({}, defaultPrices, ...files.map((file) => file.prices));
+  return Object.assign(defaults, ...files, { prices });
+}
+
+export function parseConfig(bytes: Uint8Array | null, name: string): ConfigFile {
+  if (bytes === null) return {};
+  const parsed = fileSchema.safeParse(parseToml(decodeText(bytes, name, 'bad_config'), name), { reportInput: true });
+  if (parsed.success) return parsed.data;
+  const keys = Object.keys(fileSchema.shape).join(', ');
+  throw new Problem('bad_config', `${name}: ${describeIssues(parsed.error)}`, `Correct it. The keys are ${keys}.`);
+}
+
+function parseToml(text: string, name: string): unknown {
+  try {
+    return parse(text);
+  } catch (error) {
+    const line = (error as { line?: number }).line;
+    throw new Problem('bad_config', `${name}, line ${line}: ${messageOf(error).split('\n')[0]}`);
+  }
+}

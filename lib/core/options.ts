@@ -1,0 +1,124 @@
+import * as z from 'zod';
+import { Problem } from './reasons.js';
+import { thresholdSchema } from './result.js';
+
+// Each option is declared once, here. The flags, their help, the MCP tools and the docs derive from it.
+const text = z.string().trim().min(1);
+const flag = (description: string) => z.boolean().optional().meta({ description });
+const valued = <Schema extends z.ZodType>(schema: Schema, value: string, description: string, short?: string) =>
+  schema.optional().meta({ description, value, short });
+const anyCase = <Schema extends z.ZodType>(schema: Schema, fold: (value: string) => string) =>
+  z.preprocess((value) => (typeof value === 'string' ? fold(value) : value), schema);
+
+/** Values that a flag and a config key share. */
+export const settingSchemas = {
+  base: text,
+  failOn: anyCase(thresholdSchema, (value) => value.toUpperCase()),
+  model: text,
+  effort: anyCase(z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']), (value) => value.toLowerCase()),
+  timeout: z.number().positive().max(86_400),
+  jobs: z.int().min(1).max(64),
+};
+
+const scope = {
+  base: valued(settingSchemas.base, 'REF', 'start from the merge base with REF'),
+  head: valued(text, 'REF', 'take this commit in place of the working tree'),
+  commit: valued(text, 'SHA', 'one commit, against its first parent'),
+  uncommitted: flag('from HEAD to the working tree'),
+  staged: flag('from HEAD to the index'),
+};
+
+const failOn = valued(settingSchemas.failOn, 'P0..P3', 'the least severe priority that blocks (default: P1)');
+
+const run = {
+  model: valued(settingSchemas.model, 'NAME', "the model (default: Codex's own setting)", 'm'),
+  effort: valued(
+    settingSchemas.effort,
+    'LEVEL',
+    'none, minimal, low, medium, high or xhigh (default: high; consult: medium)',
+  ),
+  xhigh: flag('short for --effort xhigh'),
+  timeout: valued(settingSchemas.timeout, 'SECONDS', 'deadline for the whole run (default: 330)'),
+  dryRun: flag('show what would be sent, and call nothing'),
+  force: flag('run even under Codex'),
+};
+
+export const statusOptions = z.strictObject({ ...scope, failOn });
+
+export const reviewOptions = z.strictObject({
+  focus: z.string().max(20_000).optional().describe('a concern to look at closely, on top of the full review'),
+  ...scope,
+  failOn,
+  ...run,
+  engine: valued(z.enum(['auto', 'native', 'inline']), 'ENGINE', 'auto, native or inline (default: auto)'),
+  full: flag('send the whole change, and reuse nothing'),
+  jobs: valued(settingSchemas.jobs, 'N', 'parts that run at once (default: 8)'),
+});
+
+export const challengeOptions = reviewOptions.extend({ gate: flag('apply the gate, and count like a review') });
+
+export const consultOptions = z.strictObject({
+  question: z.string().optional().describe('what to ask'),
+  continue: flag("resume this branch's last conversation"),
+  plan: valued(text, 'FILE', 'a plan to criticise'),
+  ...run,
+});
+
+export const dismissOptions = z.strictObject({
+  finding: text.describe("the finding's id"),
+  reason: valued(text, 'TEXT', 'why the finding does not block (required)'),
+});
+
+export const logOptions = z.strictObject({
+  all: flag('every branch, and records received by sync'),
+  since: valued(text, 'WHEN', 'a date such as 2027-01-31, or an age such as 12h, 7d or 2w'),
+});
+
+export type Scope = z.infer<z.ZodObject<typeof scope>>;
+export type RunOptions = z.infer<z.ZodObject<typeof run>>;
+export type StatusOptions = z.infer<typeof statusOptions>;
+export type ReviewOptions = z.infer<typeof reviewOptions>;
+export type ChallengeOptions = z.infer<typeof challengeOptions>;
+export type ConsultOptions = z.infer<typeof consultOptions>;
+export type DismissOptions = z.infer<typeof dismissOptions>;
+export type LogOptions = z.infer<typeof logOptions>;
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Progress {
+  /** A step of the run, something that Codex thinks or runs, or a warning such as a reconnect. */
+  kind: 'step' | 'activity' | 'warning';
+  text: string;
+}
+
+/** What a caller supplies beside the options. */
+export interface Context {
+  cwd?: string;
+  env?: Environment;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export function flagName(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+export function parseOptions<Schema extends z.ZodType>(schema: Schema, options: unknown): z.infer<Schema> {
+  const parsed = schema.safeParse(options, { reportInput: true });
+  if (parsed.success) return parsed.data;
+  throw new Problem(
+    'usage',
+    describeIssues(parsed.error, (key) => `--${flagName(key)}`),
+  );
+}
+
+/** Names each bad key and its value. Parse with `reportInput`. */
+export function describeIssues(error: z.ZodError, nameOf: (key: string) => string = String): string {
+  return error.issues
+    .map(({ path, input, message }) => {
+      if (path.length === 0) return message;
+      const value = typeof input === 'object' || input === undefined ? '' : ` ${JSON.stringify(input).slice(0, 80)}`;
+      return `${nameOf(path.join('.'))}${value}: ${message}`;
+    })
+    .join('; ');
+}

@@ -1,0 +1,36 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import template from '../../templates/pre-push.sh?raw';
+import { readIfPresent } from '../core/files.js';
+import { Problem } from '../core/reasons.js';
+import { type Edit, type Installation, shellQuote } from './installation.js';
+
+const marker = '# Written by `codex-review install git-hook`';
+
+export function planGitHook({ script }: Installation, hooksFolder: string, wanted: boolean): Edit[] {
+  const path = join(hooksFolder, 'pre-push');
+  const existing = readIfPresent(path)?.toString();
+  const fill = (node: string, entry: string): string =>
+    template.replace(/@(NODE|SCRIPT)@/g, (_, name) => (name === 'NODE' ? node : entry));
+  // A hook of ours that the user has added to is theirs now.
+  const isOurs = existing?.replace(/^(node|script)=.*$/gm, '$1=') === fill('', '');
+  if (lstatSync(path, { throwIfNoEntry: false }) && !isOurs) {
+    if (existing?.includes(marker)) {
+      if (wanted) return [];
+      throw new Problem(
+        'usage',
+        `${path} was edited after it was installed.`,
+        'Remove its codex-review lines by hand.',
+      );
+    }
+    if (!wanted) return [];
+    throw new Problem(
+      'usage',
+      `${path} is another hook, and was left as it is.`,
+      'Add this line to it, or to .husky/pre-push with husky: codex-review hook pre-push "$@" || exit',
+    );
+  }
+  // Git for Windows runs hooks in its own sh, which takes forward slashes.
+  const quote = (file: string): string => shellQuote(process.platform === 'win32' ? file.replaceAll('\\', '/') : file);
+  return [{ path, content: wanted ? fill(quote(process.execPath), quote(script)) : null, mode: 0o755 }];
+}

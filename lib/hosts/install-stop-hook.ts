@@ -1,0 +1,83 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import which from 'which';
+import * as z from 'zod';
+import { readIfPresent } from '../core/files.js';
+import { describeIssues } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import { decodeText } from '../core/text-file.js';
+import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
+import { stopHookSeconds } from './stop-hook.js';
+
+const settingsSchema = z.looseObject({
+  hooks: z
+    .looseObject({
+      Stop: z.array(z.object({ hooks: z.array(z.object({ command: z.string().optional() })).default([]) })).optional(),
+    })
+    .optional(),
+});
+
+/** Edits the text in place, so that the rest of the file keeps its layout. */
+export function planStopHook(installation: Installation, wanted: boolean): Edit[] {
+  const path = join(claudeFolder(installation), 'settings.json');
+  const bytes = readIfPresent(path);
+  const original = bytes?.toString() ?? '';
+  let text = decodeText(bytes ?? Buffer.alloc(0), path, 'bad_config');
+  if (text.trim() === '') text = '{}\n';
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length, eol: '\n' };
+  const set = (at: JSONPath, value: unknown): void => {
+    text = applyEdits(text, modify(text, at, value, { formattingOptions }));
+  };
+
+  const findOurs = (): JSONPath | undefined =>
+    (readSettings(text, path).hooks?.Stop ?? []).flatMap(({ hooks }, group) => {
+      const index = hooks.findIndex(({ command = '' }) => /codex-review(\.js)?['"]? hook stop$/.test(command));
+      return index < 0 ? [] : [['hooks', 'Stop', group, 'hooks', index]];
+    })[0];
+  const found = findOurs();
+  if (!wanted && !found) return [];
+  const command = `${launcher(installation)} hook stop`;
+  if (wanted && found) set([...found, 'command'], command);
+  else if (wanted) set(['hooks', 'Stop', -1], { hooks: [{ type: 'command', command, timeout: stopHookSeconds }] });
+
+  for (let ours = wanted ? undefined : found; ours; ours = findOurs()) {
+    // Takes out the largest piece that holds nothing else.
+    const { hooks = {} } = readSettings(text, path);
+    const sizes = [hooks.Stop?.[ours[2] as number]?.hooks.length, hooks.Stop?.length, Object.keys(hooks).length];
+    const depth = [5, 3, 2][sizes.findIndex((size) => size !== 1)] ?? 1;
+    set(ours.slice(0, depth), undefined);
+  }
+  const isSpent = /^\{\s*\}\s*$/.test(text) && !lstatSync(path).isSymbolicLink();
+  const saved =
+    (original.startsWith('\uFEFF') ? '\uFEFF' : '') +
+    (original.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
+  return [{ path, content: isSpent ? null : saved }];
+}
+
+function readSettings(text: string, path: string): z.infer<typeof settingsSchema> {
+  const errors: ParseError[] = [];
+  const parsed = settingsSchema.safeParse(parse(text, errors, { allowTrailingComma: true }));
+  const [error] = errors;
+  const next = 'Correct it, then run the command again. It was left as it is.';
+  if (error)
+    throw new Problem(
+      'bad_config',
+      `${path}, line ${text.slice(0, error.offset).split('\n').length}: not valid JSON (${printParseErrorCode(error.error)}).`,
+      next,
+    );
+  if (!parsed.success) throw new Problem('bad_config', `${path}: ${describeIssues(parsed.error)}`, next);
+  return parsed.data;
+}
+
+// A project's settings are shared, so they cannot hold this machine's paths.
+function launcher({ projectRoot, env, script }: Installation): string {
+  const onPath = which.sync('codex-review', { path: env.PATH ?? env.Path, nothrow: true });
+  // npm puts node_modules/.bin on PATH for its own scripts only.
+  const isInstalled =
+    onPath !== null &&
+    !/node_modules[\\/]\.bin/.test(onPath) &&
+    (process.platform === 'win32' || realpathSync(onPath) === script);
+  return projectRoot || isInstalled ? 'codex-review' : `${shellQuote(process.execPath)} ${shellQuote(script)}`;
+}

@@ -1,0 +1,121 @@
+import { resolve } from 'node:path';
+import { McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import * as z from 'zod';
+import {
+  type Context,
+  challengeOptions,
+  consultOptions,
+  flagName,
+  reviewOptions,
+  statusOptions,
+} from '../core/options.js';
+import { type Result, resultSchema } from '../core/result.js';
+import { consult } from '../modes/consult.js';
+import { challenge, review } from '../modes/review.js';
+import { status } from '../modes/status.js';
+import { line } from '../report/escape.js';
+
+interface Tool {
+  description: string;
+  options: z.ZodObject;
+  run: (input: Context) => Promise<Result>;
+}
+
+const tools: Record<string, Tool> = {
+  review: {
+    description:
+      'Has Codex review the change, and applies a fail-closed gate. Only the verdict "pass" is a PASS. Takes minutes; content that was already reviewed is free.',
+    options: reviewOptions,
+    run: review,
+  },
+  challenge: {
+    description:
+      'Has Codex look for the ways in which the change fails in production. Advisory, unless gate is set. Takes minutes.',
+    options: challengeOptions,
+    run: challenge,
+  },
+  consult: {
+    description: 'Asks Codex a question, or has it criticise a plan. It can read the repository and change nothing.',
+    options: consultOptions,
+    run: consult,
+  },
+  status: {
+    description: 'Says whether this exact content is reviewed and clear. Calls no model.',
+    options: statusOptions,
+    run: status,
+  },
+};
+
+// Keeps alive a client that restarts its timeout on progress.
+const heartbeatMs = 10_000;
+
+/** Serves until stdin closes or the signal aborts. Runs that are under way are then ended and logged. */
+export async function serveMcp(context: Context & { signal: AbortSignal }, version: string): Promise<void> {
+  const closing = new AbortController();
+  const running = new Set<Promise<Result>>();
+  const handle = serveStdio(() => {
+    const server = new McpServer({ name: 'codex-review', version });
+    for (const [name, tool] of Object.entries(tools))
+      register(server, name, tool, { ...context, signal: closing.signal }, running);
+    return server;
+  });
+  await new Promise((ended) => {
+    process.stdin.once('end', ended).once('close', ended);
+    context.signal.addEventListener('abort', ended);
+  });
+  closing.abort();
+  await Promise.all(running);
+  await handle.close();
+}
+
+function register(
+  server: McpServer,
+  name: string,
+  tool: Tool,
+  context: Context & { signal: AbortSignal },
+  running: Set<Promise<Result>>,
+): void {
+  const keys = Object.keys(tool.options.shape);
+  const flags = Object.fromEntries(keys.map((key) => [flagName(key), tool.options.shape[key]]));
+  const inputSchema = z.strictObject({
+    ...flags,
+    cwd: z.string().optional().describe("the folder to work in (default: the server's)"),
+  });
+  const annotations = { readOnlyHint: true, destructiveHint: false, openWorldHint: name !== 'status' };
+
+  server.registerTool(
+    name,
+    { description: tool.description, inputSchema, outputSchema: resultSchema, annotations },
+    async (args, { mcpReq }) => {
+      const progressToken = mcpReq._meta?.progressToken;
+      let [progress, message, isOver] = [0, 'starting', false];
+      const notify = (): void => {
+        if (progressToken === undefined || isOver || mcpReq.signal.aborted) return;
+        // A client that has gone is noticed through stdin.
+        mcpReq
+          .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
+          .catch(() => {});
+      };
+      const heartbeat = setInterval(notify, heartbeatMs);
+      const given = args as Record<string, unknown>;
+      const run = tool.run({
+        ...Object.fromEntries(keys.map((key) => [key, given[flagName(key)]])),
+        env: context.env,
+        cwd: resolve(context.cwd ?? '.', args.cwd ?? '.'),
+        signal: AbortSignal.any([mcpReq.signal, context.signal]),
+        onProgress: ({ text }) => {
+          message = line(text).slice(0, 300);
+          notify();
+        },
+      });
+      running.add(run);
+      const result = await run;
+      running.delete(run);
+      clearInterval(heartbeat);
+      isOver = true;
+      const isError = result.verdict === 'error' || (result.verdict === 'unverified' && name !== 'status');
+      return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: result, isError };
+    },
+  );
+}

@@ -1,0 +1,26 @@
+import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from 'node:fs';
+import type { LogRecord } from '../core/record.js';
+import { withLock } from './lock.js';
+
+const lockPatienceMs = 30_000;
+
+/** Returns once the records are on disk. */
+export async function appendRecords(file: string, records: LogRecord[]): Promise<void> {
+  await withLock(file, { signal: AbortSignal.timeout(lockPatienceMs) }, () => {
+    const descriptor = openSync(file, 'a+', 0o600);
+    try {
+      const { size } = fstatSync(descriptor);
+      const last = Buffer.from('\n');
+      if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
+      // A torn line must not swallow this one.
+      writeFileSync(descriptor, (last[0] === 0x0a ? '' : '\n') + toLines(records));
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  });
+}
+
+export function toLines(records: LogRecord[]): string {
+  return records.map((record) => `${JSON.stringify(record)}\n`).join('');
+}

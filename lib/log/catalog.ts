@@ -1,0 +1,108 @@
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { crc32 } from 'node:zlib';
+import { readIfPresent } from '../core/files.js';
+import { keysOf } from './keys.js';
+import { readLine, splitLines } from './lines.js';
+import { logFiles, type Project } from './project.js';
+
+export interface Damage {
+  offset: number;
+  /** The trees and change keys whose earlier coverage it voids. */
+  names: string[];
+  /** The time of the next record in the file, which the damaged line cannot be later than. */
+  before: string | null;
+}
+
+/** What one log file holds and where. It is a cache: the file alone is the truth. */
+export interface Shelf {
+  stamp: string;
+  modified: string;
+  size: number;
+  crc: number;
+  /** For each record: its offset, its length and its time in milliseconds. */
+  places: Float64Array;
+  /** Pairs of a key's CRC-32 and a record's number. */
+  keys: Uint32Array;
+  damage: Damage[];
+  /** The names of the last review, for a damaged line that has none of its own. */
+  lastNames: string[];
+}
+
+// Another Node may not read what this one serialised, and another layout must not be trusted.
+const format = crc32(`1 ${process.versions.v8}`);
+
+/** Reads only what was appended since the last call, after checking that the rest is unchanged. */
+export function openCatalog(project: Project): Map<string, Shelf> {
+  const cacheFile = join(project.folder, 'catalog.bin');
+  const cached = loadCache(cacheFile);
+  const shelves = new Map(logFiles(project).map((file) => [basename(file), refresh(file, cached.get(basename(file)))]));
+  if ([...shelves].some(([name, shelf]) => shelf !== cached.get(name))) saveCache(cacheFile, shelves);
+  return shelves;
+}
+
+function refresh(file: string, cached: Shelf | undefined): Shelf {
+  const stats = statSync(file, { bigint: true });
+  const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join();
+  if (cached?.stamp === stamp) return cached;
+
+  const bytes = readFileSync(file);
+  const isExtended = cached && bytes[cached.size - 1] === 0x0a && crc32(bytes.subarray(0, cached.size)) === cached.crc;
+  const kept = isExtended ? cached : undefined;
+  const places: number[] = [];
+  const keys: number[] = [];
+  const damage = kept?.damage ?? [];
+  let undated = damage.filter(({ before }) => before === null);
+  let lastNames = kept?.lastNames ?? [];
+  for (const { offset, length, text } of splitLines(bytes, kept?.size)) {
+    const line = readLine(text);
+    if (line.kind === 'damaged') {
+      const found = { offset, names: line.names.length > 0 ? line.names : lastNames, before: null };
+      damage.push(found);
+      undated.push(found);
+    }
+    if (line.kind !== 'record') continue;
+    const { timestamp, review } = line.record;
+    for (const key of keysOf(line.record)) keys.push(crc32(key), ((kept?.places.length ?? 0) + places.length) / 3);
+    places.push(offset, length, Date.parse(timestamp));
+    for (const found of undated) found.before = timestamp;
+    undated = [];
+    if (review.change && review.change_key) lastNames = [review.change.tree, review.change_key];
+  }
+  return {
+    // File times are coarse: a file this fresh could be changed again without changing its stamp.
+    stamp: Date.now() - Number(stats.ctimeMs) > 20 ? stamp : '',
+    modified: new Date(Number(stats.mtimeMs)).toISOString(),
+    size: bytes.length,
+    crc: crc32(bytes.subarray(kept?.size), kept?.crc),
+    places: extend(new Float64Array((kept?.places.length ?? 0) + places.length), kept?.places, places),
+    keys: extend(new Uint32Array((kept?.keys.length ?? 0) + keys.length), kept?.keys, keys),
+    damage,
+    lastNames,
+  };
+}
+
+function extend<List extends Float64Array | Uint32Array>(list: List, kept: List | undefined, added: number[]): List {
+  list.set(kept ?? []);
+  list.set(added, kept?.length);
+  return list;
+}
+
+function loadCache(file: string): Map<string, Shelf> {
+  const bytes = readIfPresent(file);
+  const isIntact = bytes !== null && bytes.length > 4 && bytes.readUInt32LE() === crc32(bytes.subarray(4), format);
+  return isIntact ? deserialize(bytes.subarray(4)) : new Map();
+}
+
+function saveCache(file: string, shelves: Map<string, Shelf>): void {
+  const body = serialize(shelves);
+  const check = Buffer.alloc(4);
+  check.writeUInt32LE(crc32(body, format));
+  try {
+    // Written in place: the CRC turns a torn or mixed write into a miss.
+    writeFileSync(file, Buffer.concat([check, body]), { mode: 0o600 });
+  } catch {
+    // A full or read-only disk costs only the time to read the log again.
+  }
+}

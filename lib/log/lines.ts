@@ -1,0 +1,52 @@
+import { digest } from '../core/digest.js';
+import { parseJson } from '../core/json.js';
+import { type LogRecord, type Review, recordSchema } from '../core/record.js';
+
+export type Line =
+  | { kind: 'record'; record: LogRecord }
+  | { kind: 'foreign' }
+  /** `names` holds the trees and change keys that can still be read in it. */
+  | { kind: 'damaged'; names: string[] };
+
+/** Keys are sorted for the digest, so a tool that reorders or reformats the JSON does no harm. */
+export function checksumOf({ checksum: _, ...review }: Omit<Review, 'checksum'> & { checksum?: string }): string {
+  return digest(sortKeys(review));
+}
+
+/** Tells our records from other tools' lines. Whatever may have been one of ours counts as damage. */
+export function readLine(text: string): Line {
+  const line = text.trim();
+  if (line === '') return { kind: 'foreign' };
+  const value = parseJson(line);
+  const record = recordSchema.safeParse(value).data;
+  if (record && record.review.checksum === checksumOf((value as LogRecord).review))
+    return { kind: 'record', record: value as LogRecord };
+
+  // Two markers, far apart, so that damage to one leaves the other.
+  const looksOurs = /"review":\s*\{|"change_key"|"patch_key"/.test(line);
+  const isOthers = typeof value === 'object' || /^\{\s*"skill":\s*"(?!codex-)[\w-]{4,}"/.test(line);
+  if (isOthers && !looksOurs) return { kind: 'foreign' };
+  const names = [...line.matchAll(/"(?:\w*wtree|change_key)":\s*"([0-9a-f]{32,64})"/g)].map(
+    (match) => match[1] as string,
+  );
+  return { kind: 'damaged', names };
+}
+
+/** Each line of a file with its place, from `start` on. */
+export function* splitLines(bytes: Buffer, start = 0): Generator<{ offset: number; length: number; text: string }> {
+  for (let offset = start; offset < bytes.length; ) {
+    const newline = bytes.indexOf('\n', offset);
+    const end = newline < 0 ? bytes.length : newline;
+    yield { offset, length: end - offset, text: bytes.toString('utf8', offset, end) };
+    offset = end + 1;
+  }
+}
+
+function sortKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(sortKeys);
+  const fields = value as Record<string, unknown>;
+  const sorted: Record<string, unknown> = {};
+  for (const key of Object.keys(fields).sort()) sorted[key] = sortKeys(fields[key]);
+  return sorted;
+}

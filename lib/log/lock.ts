@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+
+// A holder touches its lock every second. One that has died holds the others up for this long.
+const staleMs = 4000;
+
+interface Waiting {
+  signal: AbortSignal;
+  onWait?: () => void;
+}
+
+export async function withLock<Value>(
+  path: string,
+  { signal, onWait }: Waiting,
+  work: () => Promise<Value> | Value,
+): Promise<Value> {
+  // Losing a lock costs a second model call or an interleaved append, both of which the log survives.
+  const options = { realpath: false, stale: staleMs, update: 1000, onCompromised: () => {} };
+  for (let attempt = 0; ; attempt++) {
+    const release = await lock(path, options).catch((error: NodeJS.ErrnoException) => {
+      // ENOENT: another waiter removed a stale lock at the same moment.
+      if (error.code === 'ELOCKED' || (error.code === 'ENOENT' && attempt < 100)) return null;
+      throw error;
+    });
+    if (release) {
+      try {
+        return await work();
+      } finally {
+        await release().catch(() => {});
+      }
+    }
+    if (attempt === 0) onWait?.();
+    await sleep(Math.min(5 * 2 ** attempt, 80) * (0.5 + Math.random()));
+    signal.throwIfAborted();
+  }
+}

@@ -1,0 +1,109 @@
+import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { listIfPresent, userHome } from '../core/files.js';
+import type { Environment } from '../core/options.js';
+
+/** One repository's place in the state folder. */
+export interface Project {
+  home: string;
+  folder: string;
+  /** Git objects that freezing made. */
+  objects: string;
+}
+
+const day = 86_400_000;
+
+export function stateHome(env: Environment, cwd: string): string {
+  return resolve(cwd, env.CODEX_REVIEW_HOME || env.GSTACK_HOME || join(userHome(env), '.codex-review'));
+}
+
+/** `owner-repo` from the remote's URL, else the name of the main checkout's folder. */
+export function slugOf(originUrl: string | undefined, commonDir: string): string {
+  const segments =
+    originUrl
+      ?.replace(/[\\/]+$/, '')
+      .replace(/\.git$/, '')
+      .split(/[:/\\]/)
+      .filter(Boolean) ?? [];
+  const folder = basename(basename(commonDir).startsWith('.') ? dirname(commonDir) : commonDir);
+  return toFileName(segments.length >= 2 ? segments.slice(-2).join('-') : folder).replace(/^\.*$/, 'project');
+}
+
+export function toFileName(name: string): string {
+  return name
+    .replaceAll('/', '-')
+    .replace(/[^A-Za-z0-9._-]/g, '')
+    .slice(0, 200);
+}
+
+export function openProject(home: string, slug: string): Project {
+  const folder = join(home, 'projects', slug);
+  privateFolder(join(folder, 'objects'));
+  // Git and Codex's sandbox both see resolved paths, and a temporary folder on macOS is behind a link.
+  return { home: realpathSync.native(home), folder, objects: resolve(folder, 'objects') };
+}
+
+export function privateFolder(path: string): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+export function logFile({ folder }: Project, branch: string | null): string {
+  return join(folder, `${toFileName(branch ?? 'HEAD')}-reviews.jsonl`);
+}
+
+/** Holds what `sync` received. No branch's file can have this name. */
+export function sharedFile({ folder }: Project): string {
+  return join(folder, 'shared.jsonl');
+}
+
+export function logFiles(project: Project): string[] {
+  const names = listIfPresent(project.folder).filter(
+    (name) => name.endsWith('-reviews.jsonl') || name === 'shared.jsonl',
+  );
+  return names.sort().map((name) => join(project.folder, name));
+}
+
+/** Throws now what the append would throw after the model was paid for. */
+export function checkWritable(project: Project, branch: string | null): void {
+  const file = logFile(project, branch);
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats) closeSync(openSync(file, 'a'));
+  const probe = join(project.folder, `.probe-${process.pid}`);
+  try {
+    writeFileSync(probe, '\n');
+  } finally {
+    rmSync(probe, { force: true });
+  }
+}
+
+/** Runs with a private folder that is gone afterwards. It lies in the state folder, which the reviewer cannot read. */
+export async function withScratch<Value>(home: string, work: (scratch: string) => Promise<Value>): Promise<Value> {
+  const scratch = mkdtempSync(join(privateFolder(join(home, 'tmp')), 'codex-review-'));
+  try {
+    return await work(scratch);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** Once a day, drops what can be made again and what killed runs left behind. Records are never pruned. */
+export function prune(project: Project, now: number = Date.now()): void {
+  const isOlder = (path: string, age: number): boolean =>
+    (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < now - age;
+  const stamp = join(project.folder, '.pruned');
+  if (!isOlder(stamp, day)) return;
+  writeFileSync(stamp, '');
+  const within = (folder: string): string[] => listIfPresent(folder).map((name) => join(folder, name));
+  const caches = [
+    ...within(project.objects).filter((path) => /^(\w\w|pack)$/.test(basename(path))),
+    join(project.folder, 'parts'),
+    join(project.folder, 'runs'),
+  ];
+  const scratches = within(join(project.home, 'tmp')).filter((path) => basename(path).startsWith('codex-review-'));
+  const expired = [
+    ...caches.flatMap(within).filter((path) => isOlder(path, 14 * day)),
+    ...scratches.filter((path) => isOlder(path, 2 * day)),
+  ];
+  for (const path of expired) rmSync(path, { recursive: true, force: true });
+}

@@ -1,0 +1,82 @@
+import { join, posix } from 'node:path';
+import { maskerFor } from '../change/secrets.js';
+import type { Call } from '../codex/run.js';
+import type { Answer } from '../core/answer.js';
+import { userHome } from '../core/files.js';
+import type { Progress } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import type { Project } from '../log/project.js';
+import type { Job } from './job.js';
+import type { Prepared } from './prepare.js';
+import type { Session } from './session.js';
+
+// The reviewer can read a committed secret through git, so all that comes back from it is masked too.
+
+/** An answer fit to store: no secret, and paths relative to the repository. */
+export async function cleanAnswer(
+  answer: Answer,
+  { repository, job, change }: Session,
+  { diff, round }: Prepared,
+): Promise<Answer> {
+  const { reports, judgements, explanation, recommendation } = answer;
+  const texts = [
+    explanation,
+    recommendation,
+    ...reports.flatMap(({ title, body, path }) => [title, body, path ?? '']),
+    ...judgements.map(({ note }) => note),
+  ];
+  const mask = await maskerFor(texts, diff.secrets);
+  const root = `${repository.root}/`;
+  const home = userHome(job.env);
+  const tidy = (text: string): string => mask(text).replaceAll(root, '');
+  const isKnown = (path: string): boolean =>
+    round.range.files.has(path) || change.entries.some((entry) => entry.path === path);
+  return {
+    ...answer,
+    explanation: tidy(explanation),
+    recommendation: tidy(recommendation),
+    judgements: judgements.map((judgement) => ({ ...judgement, note: tidy(judgement.note) })),
+    reports: reports.map((report) => ({
+      ...report,
+      // Titles travel with `sync`.
+      title: home.length > 1 ? tidy(report.title).replaceAll(home, '~') : tidy(report.title),
+      body: tidy(report.body),
+      path: report.path === null ? null : relativePath(mask(report.path), root, isKnown),
+    })),
+  };
+}
+
+export async function cleanFailure(failure: Problem | null): Promise<Problem | null> {
+  return failure && new Problem(failure.reason, (await maskerFor([failure.message]))(failure.message), failure.next);
+}
+
+/** How Codex is confined and watched, for every mode. */
+export function callBasics(
+  job: Job,
+  project: Project,
+  root: string,
+  secretPaths: string[],
+): Pick<Call, 'hidden' | 'signal' | 'onProgress'> {
+  let told = Promise.resolve();
+  const onProgress = (progress: Progress): void => {
+    // Progress is a courtesy: a listener that throws must not end the run.
+    told = told
+      .then(async () => job.tell({ ...progress, text: (await maskerFor([progress.text]))(progress.text) }))
+      .catch(() => {});
+  };
+  const state = ['projects', 'tmp'].map((folder) => join(project.home, folder));
+  return {
+    hidden: [...state, ...new Set(secretPaths.map((path) => join(root, path)))],
+    signal: job.signal,
+    onProgress,
+  };
+}
+
+// A model writes a path as absolute, as relative, or with git's "b/" in front.
+function relativePath(given: string, root: string, isKnown: (path: string) => boolean): string | null {
+  const path = posix.normalize(isKnown(given) || process.platform !== 'win32' ? given : given.replaceAll('\\', '/'));
+  const inside = path.startsWith(root) ? path.slice(root.length) : path;
+  const segments = inside.split('/').slice(-40);
+  const known = segments.map((_, index) => segments.slice(index).join('/')).find(isKnown);
+  return known ?? (/^(\/|\.\.(\/|$)|[A-Za-z]:)/.test(inside) || inside === '' || inside === '.' ? null : inside);
+}

@@ -1,0 +1,73 @@
+import { userInfo } from 'node:os';
+import { readLines } from '../change/blobs.js';
+import { listFiles } from '../change/entries.js';
+import { freeze } from '../change/freeze.js';
+import type { Repository } from '../change/repository.js';
+import { maskerFor } from '../change/secrets.js';
+import { type Context, type DismissOptions, dismissOptions, parseOptions } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import { placeOf, type Result } from '../core/result.js';
+import { locate } from '../gate/anchor.js';
+import { keys } from '../log/keys.js';
+import { openLog } from '../log/log.js';
+import { withScratch } from '../log/project.js';
+import { runJob, splitInput } from './job.js';
+import { openWorkspace, recordRun } from './workspace.js';
+
+/** Records that a finding does not block. It holds until the lines that the finding points to change. */
+export function dismiss(input: DismissOptions & Context): Promise<Result> {
+  const [given, context] = splitInput(input);
+  return runJob('dismiss', context, async (job) => {
+    const { finding: id, reason } = parseOptions(dismissOptions, given);
+    if (reason === undefined) throw new Problem('usage', 'A dismissal needs a reason.', 'Add --reason TEXT.');
+    const workspace = await openWorkspace(job);
+    const { repository, project } = workspace;
+    const sightings = openLog(project)
+      .find([keys.finding(id)])
+      .flatMap(({ review }) => {
+        const mark = review.marks.find((candidate) => candidate.id === id && candidate.state === 'open');
+        const finding = review.findings.find((candidate) => candidate.id === id);
+        return mark && finding ? [{ mark, finding }] : [];
+      });
+    const newest = sightings.at(-1);
+    if (!newest)
+      throw new Problem(
+        'usage',
+        `The log has no finding ${id}.`,
+        '`codex-review status` lists the open ones with their ids.',
+      );
+
+    const { tree } = await withScratch(project.home, (scratch) =>
+      freeze(repository, 'worktree', { scratch, home: project.home }),
+    );
+    const files = await listFiles(repository, tree);
+    const { mark, finding } =
+      sightings.findLast((seen) => files.get(seen.mark.path ?? '') === seen.mark.side) ?? newest;
+    // Where the lines have changed since, the user means the file as it is now.
+    const current = files.get(mark.path ?? '') ?? mark.side;
+    const lines = (await readLines(repository, [current])).get(current) ?? [];
+    const isIntact = locate(mark.anchor, lines).length === mark.anchor?.copies;
+    const sides = [...new Set([mark.side, ...(isIntact ? [] : [current])])];
+
+    const dismissal = {
+      by: whoIsThis(repository),
+      at: new Date().toISOString(),
+      reason: (await maskerFor([reason]))(reason),
+    };
+    const result = job.result({
+      verdict: 'done',
+      reason: null,
+      message: `Dismissed ${id} (${placeOf(finding)}). It no longer blocks, until those lines change.`,
+      recommendation: 'Run `codex-review status` because other findings may still be open.',
+      findings: [{ ...finding, state: 'dismissed', new: false, dismissal }],
+    });
+    await recordRun(job, workspace, result, { dismissal: { ...dismissal, finding: id, anchor: mark.anchor, sides } });
+    return result;
+  });
+}
+
+function whoIsThis({ settings, env }: Repository): string {
+  const name = env.GIT_AUTHOR_NAME || settings.get('user.name') || userInfo().username;
+  const email = env.GIT_AUTHOR_EMAIL || settings.get('user.email');
+  return email ? `${name} <${email}>` : name;
+}

@@ -1,0 +1,174 @@
+import { listEntries } from '../change/entries.js';
+import { freeze } from '../change/freeze.js';
+import { findCodex } from '../codex/binary.js';
+import type { Answer } from '../core/answer.js';
+import { Problem, toProblem } from '../core/reasons.js';
+import { type Preview, placeOf, type Result, verdictOf } from '../core/result.js';
+import { totalUsage } from '../core/usage.js';
+import { nameSome } from '../core/words.js';
+import { settle } from '../gate/settle.js';
+import { isAnswered, judge } from '../gate/verdict.js';
+import type { Log } from '../log/log.js';
+import { checkWritable, prune } from '../log/project.js';
+import type { Binding, Details } from '../log/record.js';
+import { estimateRun } from '../plan/estimate.js';
+import { instructions } from '../plan/prompts.js';
+import { callBasics } from './clean.js';
+import { type Outcome, runEngine } from './engines.js';
+import { loadLines } from './history.js';
+import { type Prepared, prepare } from './prepare.js';
+import { type Request, recordReview } from './request.js';
+import type { Session } from './session.js';
+import { afterHours } from './workspace.js';
+
+type Ask = (log: Log) => Promise<Result>;
+
+/** Calls the model and records the run. `inTurn` decides when, and may answer without it. */
+export async function askCodex(
+  session: Session,
+  request: Request,
+  inTurn: (ask: Ask) => Promise<Result>,
+): Promise<Result> {
+  const { job, project, change } = session;
+  checkWritable(project, change.tip.branch);
+  try {
+    return await inTurn((log) => runRound(session, request, log));
+  } catch (error) {
+    const result = job.failure(error);
+    return result.verdict === 'error' ? result : record(session, request, result, {}, {});
+  }
+}
+
+async function runRound(session: Session, request: Request, log: Log): Promise<Result> {
+  const { job, repository, project, folders } = session;
+  prune(project);
+  const [ready, found] = await Promise.allSettled([
+    prepare(session, request, log),
+    findCodex(repository.root, job.env, job.signal),
+  ]);
+  if (ready.status === 'rejected') throw ready.reason;
+  if (found.status === 'rejected') throw found.reason;
+  const [prepared, codex] = [ready.value, found.value];
+
+  const basics = callBasics(job, project, repository.root, prepared.secretPaths);
+  const call = { ...basics, codex, model: request.model, effort: request.question.effort, scratch: folders.scratch };
+  const outcome = await runEngine(session, request, prepared, call);
+
+  const late = { repository: afterHours(repository) };
+  const answers = [...outcome.attempts.map(({ answer }) => answer), ...outcome.kept];
+  const reportedPaths = answers.flatMap(({ reports }) => reports.flatMap(({ path }) => path ?? []));
+  const [moved] = await Promise.all([
+    findMoved({ ...session, ...late }),
+    loadLines(late, prepared.round.range, reportedPaths),
+  ]);
+
+  const now = new Date().toISOString();
+  const hoped = settle(prepared.round, answers, true, now);
+  // What the native reviewer read of a moving checkout is not known.
+  const answered =
+    isAnswered({ ...outcome, findings: hoped.findings }) && (outcome.engine === 'inline' || moved.paths.length === 0);
+  const { findings, marks, inherited } = answered ? hoped : settle(prepared.round, answers, false, now);
+  const flawed = !answered && outcome.coverage === 'shown' && moved.paths.length === 0;
+  const coverage = flawed
+    ? new Problem('no_verdict', 'Codex gave no complete verdict, so the change is not covered.')
+    : outcome.coverage;
+  const stillOpen = inherited
+    .filter(({ state }) => state === 'open')
+    .map((finding) => `${finding.id} (${placeOf(finding)})`);
+  if (stillOpen.length > 0)
+    job.known.notes.push(`Still open in the base, and not counted against this change: ${nameSome(stillOpen)}.`);
+
+  const result = job.result({
+    ...judge({ attempts: outcome.attempts, findings, threshold: request.threshold, coverage, moved: moved.paths }),
+    engine: outcome.engine,
+    incremental: prepared.fixBase !== null,
+    model: outcome.model,
+    findings,
+    output: joinWords(outcome),
+    usage: totalUsage(outcome.usages),
+  });
+  const previous = (prepared.fixBase ?? prepared.round.previous.at(-1))?.review.id ?? null;
+  const covered = answered && moved.paths.length === 0;
+  const details = {
+    answered,
+    covered,
+    marks,
+    previous,
+    patch_key: prepared.diff.patchKey,
+    codex_version: codex.version,
+  };
+  const recorded = await record(session, request, result, details, { endTree: moved.tree });
+  // Parts that read a moving checkout are not kept either.
+  if (recorded === result && (answered || moved.paths.length > 0)) outcome.forgetParts();
+  return recorded;
+}
+
+// A PASS that is not in the log would be one that `status` denies.
+async function record(
+  session: Session,
+  request: Request,
+  result: Result,
+  details: Details,
+  binding: Partial<Binding>,
+): Promise<Result> {
+  try {
+    await recordReview(session, request, result, details, binding);
+    return result;
+  } catch (error) {
+    const problem = toProblem(error);
+    const notes = [...result.notes, `This run is not in the log. ${problem.message}`];
+    return { ...result, notes, ...(['pass', 'done'].includes(result.verdict) && verdictOf(problem)) };
+  }
+}
+
+async function findMoved({
+  repository,
+  change,
+  folders,
+  job,
+}: Session): Promise<{ tree: string | null; paths: string[] }> {
+  if (change.source === 'commit') return { tree: change.tree, paths: [] };
+  try {
+    const { tree } = await freeze(repository, change.source, folders);
+    return { tree, paths: (await listEntries(repository, change.tree, tree)).map(({ path }) => path) };
+  } catch (error) {
+    // It could be frozen before the run, so it is not as it was. The findings must not be lost over that.
+    job.known.notes.push(toProblem(error).message);
+    return { tree: null, paths: ['The checkout'] };
+  }
+}
+
+function joinWords({ attempts }: Outcome): string {
+  const wordsOf = ({ explanation, judgements, recommendation }: Answer): string =>
+    [explanation, ...judgements.filter(({ note }) => note).map(({ id, note }) => `On ${id}: ${note}`), recommendation]
+      .filter(Boolean)
+      .join('\n\n');
+  const label = (index: number): string => (attempts.length > 1 ? `Part ${index + 1}: ` : '');
+  return attempts.flatMap(({ answer }, index) => (wordsOf(answer) ? label(index) + wordsOf(answer) : [])).join('\n\n');
+}
+
+export async function previewRun(session: Session, request: Request, log: Log): Promise<Result> {
+  const prepared = await prepare(session, request, log);
+  return session.job.result({
+    ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
+    engine: prepared.engine,
+    incremental: prepared.fixBase !== null,
+    preview: describeRun(session, request, prepared),
+  });
+}
+
+function describeRun({ change, config }: Session, request: Request, prepared: Prepared): Preview {
+  const rubric = prepared.engine === 'inline' ? instructions[request.mode] : null;
+  const nativePrompt = `Codex writes this prompt itself, for \`codex exec review --base ${change.base.commit}\`. Its reviewer then runs \`git diff\`, which prints:\n`;
+  const parts = prepared.parts.map(({ files, prompt }) => {
+    const text = rubric
+      ? prompt()
+      : [prepared.rules, nativePrompt, ...prepared.diff.patches.map((patch) => patch.text)].filter(Boolean).join('\n');
+    return { files, prompt: text };
+  });
+  return estimateRun(
+    { files: change.entries.map(({ path }) => path), why: prepared.why, instructions: rubric, parts },
+    request.question.model,
+    config.prices,
+  );
+}

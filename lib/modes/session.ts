@@ -1,0 +1,66 @@
+import { type Change, findChange } from '../change/change.js';
+import type { Folders } from '../change/freeze.js';
+import { excludedBy } from '../change/omissions.js';
+import type { Config } from '../config/config.js';
+import type { Scope } from '../core/options.js';
+import { Problem } from '../core/reasons.js';
+import type { ChangeSummary, Result } from '../core/result.js';
+import { withScratch } from '../log/project.js';
+import type { Job } from './job.js';
+import { loadConfig, openWorkspace, type Workspace } from './workspace.js';
+
+/** A frozen change, with the settings under which it is judged. */
+export interface Session extends Workspace {
+  job: Job;
+  config: Config;
+  change: Change;
+  folders: Folders;
+  isExcluded: (path: string) => boolean;
+}
+
+/** Throws `no_changes` for an empty change. */
+export async function withSession(
+  job: Job,
+  scope: Scope,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const workspace = await openWorkspace(job);
+  return withScratch(workspace.project.home, async (scratch) => {
+    const folders = { scratch, home: workspace.project.home };
+    const loading = loadConfig(workspace, job.known.notes);
+    const base = loading.then((config) => config.base);
+    const [config, change] = await Promise.allSettled([
+      loading,
+      findChange(workspace.repository, scope, folders, base),
+      base,
+    ]);
+    if (config.status === 'rejected') throw config.reason;
+    if (change.status === 'rejected') throw change.reason;
+
+    job.known.change = summarise(change.value);
+    if (change.value.entries.length === 0)
+      throw new Problem('no_changes', `Nothing differs from ${change.value.base.name}.`);
+    return work({
+      ...workspace,
+      job,
+      folders,
+      config: config.value,
+      change: change.value,
+      isExcluded: excludedBy(config.value.exclude),
+    });
+  });
+}
+
+export function summarise(change: Change, { omitted = [], masked = [] }: Partial<ChangeSummary> = {}): ChangeSummary {
+  const nested = change.unrecorded.map((path) => ({ path, reason: 'nested_repository' as const, bytes: null }));
+  const paths = new Set(change.entries.map(({ path }) => path));
+  return {
+    base: change.base.name,
+    merge_base: change.base.commit,
+    base_tree: change.baseTree,
+    tree: change.tree,
+    files: change.entries.length + nested.length,
+    omitted: [...omitted.filter(({ path }) => paths.has(path)), ...nested],
+    masked,
+  };
+}

@@ -1,0 +1,123 @@
+import styles from '../../templates/report.css?raw';
+import { type Patch, type PatchLine, readPatch } from '../core/patch.js';
+import type { LogRecord } from '../core/record.js';
+import { type Finding, isBlocking, type Result } from '../core/result.js';
+import { totalUsage } from '../core/usage.js';
+import { shorten } from '../core/words.js';
+import { html } from './escape.js';
+import {
+  baseOf,
+  formatUsage,
+  isInconclusive,
+  outcomeOf,
+  qualifiersOf,
+  rangeOf,
+  spendOf,
+  stateOf,
+  tagOf,
+} from './summary.js';
+
+interface Illustration {
+  patches: Patch[];
+  /** Oldest first. */
+  rounds: LogRecord[];
+}
+
+const contextLines = 4;
+const mostLines = 40;
+
+/** One page that loads nothing and runs nothing. */
+export function renderHtml(result: Result, { patches, rounds }: Illustration, now: number): string {
+  const diffs = new Map(
+    patches.map(({ path, text }) => [
+      path,
+      [...readPatch(text)].filter(({ kind }) => ['added', 'removed', 'context'].includes(kind)),
+    ]),
+  );
+  const facts = [
+    ['Base', baseOf(result)],
+    ['Focus', result.focus],
+    ...qualifiersOf(result, now, 200),
+    ['Cost', spendOf(result)],
+    ['Run', result.id],
+  ];
+  const tone = { pass: 'good', done: 'settled', fail: 'bad', unverified: 'bad', error: 'warn', skipped: 'warn' }[
+    result.verdict
+  ];
+  const section = (title: string, content: string): string => content && `<h2>${title}</h2>\n${content}`;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Codex ${result.mode}: ${html(outcomeOf(result))}</title>
+<style>${styles}</style>
+</head>
+<body>
+<header class="card ${tone}">
+<p class="quiet">Codex ${result.mode}</p>
+<h1>${html(outcomeOf(result))}</h1>
+<p>${html(isInconclusive(result) ? result.message : result.recommendation)}</p>
+<dl>${facts.map(([label, text]) => (text ? `<dt>${label}</dt><dd>${html(text)}</dd>` : '')).join('')}</dl>
+</header>
+<main>
+${section('Findings', result.findings.map((finding) => renderFinding(finding, result, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
+${section('Codex says', result.output && `<div class="card words">${html(result.output)}</div>`)}
+${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
+</main>
+</body>
+</html>
+`;
+}
+
+function renderFinding(finding: Finding, { fail_on }: Result, diff: PatchLine[]): string {
+  const tone = { open: isBlocking(finding, fail_on) ? 'bad' : 'warn', fixed: 'good', dismissed: 'settled' }[
+    finding.state
+  ];
+  return `<article class="card ${tone}"><div>
+<h3><b>${tagOf(finding)}</b> ${html(finding.title)}</h3>
+<p class="quiet">${html(`${rangeOf(finding)} · ${finding.id} · ${stateOf(finding)}`)}</p>
+<p class="words">${html(finding.body)}</p>
+</div>${renderLines(finding, diff)}</article>`;
+}
+
+function renderLines({ line_start: start, line_end, state }: Finding, diff: PatchLine[]): string {
+  if (start === null) return '';
+  const end = line_end ?? start;
+  const near = diff.filter(({ newLine }) => newLine >= start - contextLines && newLine <= end + contextLines);
+  if (near.length === 0)
+    return '<p class="quiet">These lines are not in the diff, or its content is no longer stored.</p>';
+  // A long deletion must not push the lines themselves out of view.
+  const first = Math.max(
+    0,
+    near.findIndex(({ kind, newLine }) => kind !== 'removed' && newLine >= start) - 2 * contextLines,
+  );
+  const rows = near.slice(first, first + mostLines).map(({ kind, text, newLine }) => {
+    const isPointed = state !== 'fixed' && kind !== 'removed' && newLine >= start && newLine <= end;
+    return `<tr class="${isPointed ? 'pointed' : kind}"><th>${kind === 'removed' ? '' : newLine}</th><td>${html(shorten(text.trimEnd(), 400))}</td></tr>`;
+  });
+  return `<table>${rows.join('')}</table>`;
+}
+
+function renderRounds(rounds: LogRecord[]): string {
+  const items = rounds.map(({ timestamp, review }) => {
+    const titles = (label: string, findings: Finding[]): string =>
+      findings.length === 0
+        ? ''
+        : `<br>${label}: ${html(findings.map((finding) => `${tagOf(finding)} ${finding.title}`).join('; '))}`;
+    const when = `${timestamp.slice(0, 16).replace('T', ' ')} UTC · ${formatUsage(review.usage)}`;
+    const changes =
+      titles(
+        'Fixed',
+        review.findings.filter(({ state }) => state === 'fixed'),
+      ) +
+      titles(
+        'New',
+        review.findings.filter((finding) => finding.new),
+      );
+    return `<li><b>${html(outcomeOf(review))}</b> <span class="quiet">${html(when)}</span>${changes}</li>`;
+  });
+  const total = formatUsage(totalUsage(rounds.map(({ review }) => review.usage)));
+  return `<div class="card"><ol>${items.join('')}</ol><p class="quiet">All rounds: ${html(total)}</p></div>`;
+}

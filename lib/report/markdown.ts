@@ -1,0 +1,45 @@
+import type { Finding, Result } from '../core/result.js';
+import { markdown } from './escape.js';
+import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, spendOf, stateOf, tagOf } from './summary.js';
+
+// GitHub refuses a comment of more than 65,536 characters.
+const commentLength = 60_000;
+
+/** For a pull request comment. The verdict comes first, so that cutting a long one loses only detail. */
+export function renderMarkdown(result: Result, now: number): string {
+  const base = baseOf(result);
+  const facts = [...(base ? [['Base', base]] : []), ...qualifiersOf(result, now, 20)];
+  const sections = [
+    `## Codex ${result.mode}: ${outcomeOf(result)}`,
+    ...(isInconclusive(result) ? [inline(result.message)] : []),
+    `**Recommendation:** ${inline(result.recommendation)}`,
+    [...facts.map(([label, text = '']) => `- **${label}:** ${inline(text)}`), `- ${inline(spendOf(result))}`].join(
+      '\n',
+    ),
+    ...result.findings.map(renderFinding),
+    ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),
+  ];
+  let length = 0;
+  const kept = sections.filter((section) => {
+    length += section.length + 2;
+    return length <= commentLength;
+  });
+  const cut =
+    kept.length < sections.length
+      ? [`This report is too long for a comment. \`codex-review show ${result.id}\` prints all of it.`]
+      : [];
+  return `${[...kept, ...cut].join('\n\n')}\n`;
+}
+
+function renderFinding(finding: Finding): string {
+  const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${inline(rangeOf(finding))} · \`${finding.id}\` · ${inline(stateOf(finding))}`;
+  return finding.body ? `${heading}\n\n${quote(finding.body)}` : heading;
+}
+
+function inline(text: string): string {
+  return markdown(text.replace(/\s+/g, ' '));
+}
+
+function quote(text: string): string {
+  return markdown(text).replace(/^[ \t]*/gm, '> ');
+}

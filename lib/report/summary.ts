@@ -1,0 +1,124 @@
+import { reasons } from '../core/reasons.js';
+import { type Finding, isBlocking, placeOf, type Result, type Usage } from '../core/result.js';
+import { count, formatBytes, nameSome } from '../core/words.js';
+
+// The sentences that every format shares. They are unescaped: each format escapes in its own way.
+
+export function blockingFindings(result: Result): Finding[] {
+  return result.findings.filter((finding) => isBlocking(finding, result.fail_on));
+}
+
+/** Whether the run has no verdict to offer, so that an empty list of findings means nothing. */
+export function isInconclusive({ verdict }: Result): boolean {
+  return !['pass', 'fail', 'done'].includes(verdict);
+}
+
+/** What follows "GATE: ". */
+export function outcomeOf(result: Result): string {
+  const cause = result.reason && reasons[result.reason].cause;
+  return {
+    pass: 'PASS',
+    fail: `FAIL (${count(blockingFindings(result).length, 'critical finding')})`,
+    unverified: `FAIL (fail-closed: ${cause} — needs human attention)`,
+    error: `NOT RUN (${cause})`,
+    skipped: `SKIPPED (${cause})`,
+    done: 'DONE (no gate applies)',
+  }[result.verdict];
+}
+
+export function titleOf({ mode, engine }: Result): string {
+  if (mode === 'review')
+    return engine === 'inline' ? 'code review — custom instructions via codex exec' : 'code review';
+  return mode === 'challenge' ? 'adversarial challenge' : mode;
+}
+
+export function formatUsage(usage: Usage | null): string {
+  if (usage === null) return 'Tokens: unknown';
+  const tokens = `Tokens: ${(usage.input_tokens + usage.output_tokens).toLocaleString('en-US')}`;
+  return usage.cost_usd === null ? tokens : `${tokens} | Est. cost: ~${formatCost(usage.cost_usd)}`;
+}
+
+export function formatCost(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+}
+
+export function spendOf(result: Result): string {
+  return result.reused ? 'Tokens: none (reused)' : formatUsage(result.usage);
+}
+
+export function baseOf({ change, engine, incremental, model }: Result): string | null {
+  if (change === null) return null;
+  const base = `${change.base}${change.merge_base ? ` (${change.merge_base.slice(0, 7)})` : ''}`;
+  const facts = [base, count(change.files, 'file'), engine && `${engine} engine`, incremental && 'fix round', model];
+  return facts.filter(Boolean).join(', ');
+}
+
+export function stateOf(finding: Finding): string {
+  if (finding.state === 'open') return finding.new ? 'new' : 'still open';
+  const { dismissal } = finding;
+  return dismissal
+    ? `dismissed by ${dismissal.by} on ${dismissal.at.slice(0, 10)}: ${dismissal.reason}`
+    : finding.state;
+}
+
+export function tagOf({ priority }: Finding): string {
+  return `P${priority ?? '?'}`;
+}
+
+export function rangeOf(finding: Finding): string {
+  const { path, line_start, line_end } = finding;
+  return placeOf(finding) + (path !== null && line_end !== null && line_end !== line_start ? `-${line_end}` : '');
+}
+
+export function briefOf(finding: Finding): string {
+  return `[${tagOf(finding)}] ${finding.id} ${placeOf(finding)} ${finding.title}`;
+}
+
+/** The labelled facts that qualify a verdict. Lists stop at `most` names. */
+export function qualifiersOf(result: Result, now: number, most: number): [string, string][] {
+  const { change, findings, source } = result;
+  const amounts = { new: 0, 'still open': 0, fixed: 0 };
+  const dismissed = findings.filter(({ state }) => state === 'dismissed');
+  for (const finding of findings)
+    if (finding.state !== 'dismissed') amounts[stateOf(finding) as keyof typeof amounts]++;
+  const omitted = (change?.omitted ?? []).map(
+    ({ path, reason, bytes }) =>
+      `${path} (${reason.replace('_', ' ')}${bytes === null ? '' : `, ${formatBytes(bytes)}`})`,
+  );
+  const masked = (change?.masked ?? []).map(
+    ({ path, line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`,
+  );
+  const carried = result.carried ? ', carried over from another base with the same changes' : '';
+  const rows: [string, string | false | undefined][] = [
+    ...result.notes.map((note): [string, string] => ['Note', note]),
+    ['Reused', source && `the answer of ${source.id}, ${formatAge(now - Date.parse(source.timestamp))} old${carried}`],
+    [
+      'Findings',
+      Object.entries(amounts)
+        .flatMap(([state, amount]) => (amount > 0 ? `${amount} ${state}` : []))
+        .join(', '),
+    ],
+    ['Masked', masked.length > 0 && `${count(masked.length, 'secret')}: ${nameSome(masked, most)}`],
+    ['Omitted', omitted.length > 0 && `${count(omitted.length, 'file')}, not reviewed: ${nameSome(omitted, most)}`],
+    [
+      'Dismissed',
+      dismissed.length > 0 &&
+        `${count(dismissed.length, 'finding')}: ${nameSome(
+          dismissed.map(({ id }) => id),
+          most,
+        )}`,
+    ],
+  ];
+  return rows.filter((row): row is [string, string] => Boolean(row[1]));
+}
+
+function formatAge(milliseconds: number): string {
+  const units = [
+    ['day', 86_400],
+    ['hour', 3600],
+    ['minute', 60],
+  ] as const;
+  const seconds = Math.max(0, milliseconds / 1000);
+  const [unit, size] = units.find(([, length]) => seconds >= length) ?? ['second', 1];
+  return count(Math.floor(seconds / size), unit);
+}

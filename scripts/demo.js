@@ -1,0 +1,53 @@
+// FAIL, fix, PASS and status on a sample repository, with the real Codex and no account.
+import { $, chalk } from 'zx';
+import { say } from '../test/support/model.js';
+import { afterReading, answer, diffIn, earlierFindings, finding } from '../test/support/reviewer.js';
+import { bin, createWorld, filler } from '../test/support/world.js';
+
+const cart = (limit) => `export function total(items) {
+  let sum = 0;
+  for (let i = 0; i ${limit} items.length; i++) {
+    sum += items[i].price * items[i].quantity;
+  }
+  return sum;
+}
+`;
+
+const world = await createWorld();
+world.model.script = afterReading((request) => {
+  if (/^\+.*i <= items\.length/m.test(diffIn(request))) {
+    const body = 'At i === items.length, items[i] is undefined, so total() throws for every cart. Use <.';
+    const found = finding({ title: 'The loop reads past the last item', body, path: `${world.root}/cart.js`, line: 3 });
+    return say(answer([found], { overall_explanation: 'total() throws on every call.' }));
+  }
+  const prior_findings = earlierFindings(request).map(({ id }) => ({ id, state: 'fixed', note: '' }));
+  return say(
+    answer([], { prior_findings, overall_explanation: 'The loop now stops at the last item.', recommendation: '' }),
+  );
+});
+
+async function show(command, expected) {
+  console.log(chalk.bold(`\n$ codex-review ${command}`));
+  const { exitCode } = await $({
+    cwd: world.root,
+    env: world.env,
+    nothrow: true,
+    stdio: 'inherit',
+  })`${process.execPath} ${bin} ${command} --quiet`;
+  console.log(chalk.dim(`exit ${exitCode}`));
+  if (exitCode !== expected) throw new Error(`Expected exit ${expected}.`);
+}
+
+try {
+  console.log(
+    'Codex and git are real. The model is scripted: its findings and token counts say nothing about a real one.',
+  );
+  world.commit({ 'cart.js': cart('<='), 'catalog.js': filler(600) }, 'Add the cart');
+  await show('review', 1);
+  console.log(chalk.bold('\n# Fix the loop'));
+  world.commit({ 'cart.js': cart('<') }, 'Stop at the last item');
+  await show('review', 0);
+  await show('status', 0);
+} finally {
+  world.close();
+}

@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    testTimeout: 90_000,
+    // Most of a test's time is spent waiting for git and Codex.
+    maxWorkers: 3,
+    css: true,
+    expect: { requireAssertions: true },
+  },
+});
