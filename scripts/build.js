@@ -18,6 +18,8 @@ export async function build({ root, types }) {
     mainFields: ['module', 'main'],
     minify: true,
     metafile: true,
+    // write-file-atomic hashes it into the names of its temporary files.
+    define: { __filename: 'import.meta.url' },
     loader: { '.md': 'text', '.css': 'text', '.html': 'text', '.sh': 'text' },
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },

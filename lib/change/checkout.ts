@@ -11,7 +11,10 @@ import { findSecrets, masker } from './secrets.js';
 export async function plainDiff(repository: Repository, base: string, maxBytes: number): Promise<string | null> {
   if ([...repository.settings.keys()].some((key) => key.startsWith('diff.'))) return null;
   const place = { ...repository, env: withoutGitState(repository.env) };
-  const { ok, stdout } = await tryGit(place, ['diff', base, '--'], { maxBytes });
+  const { ok, stdout } = await tryGit(place, ['-c', 'diff.autoRefreshIndex=false', 'diff', base, '--'], {
+    maxBytes,
+    unpinned: true,
+  });
   return ok ? stdout.toString() : null;
 }
 

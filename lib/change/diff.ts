@@ -46,7 +46,10 @@ export async function readDiff(repository: Repository, span: Span, policy: DiffP
   const { shown, omitted } = partition(span.entries, contentOf, policy);
   const tooLarge = (): Problem => refuse(shown, contentOf, policy.maxBytes);
   if (cannotFit(shown, contentOf, policy.maxBytes)) throw tooLarge();
-  const isWhole = omitted.length === 0 && shown.every((entry, index) => entry === span.entries[index]);
+  // A name that is not UTF-8 goes into the diff as it is spelled in the entries.
+  const isAsStored = (entry: Entry, index: number): boolean =>
+    entry === span.entries[index] && !entry.path.includes('\uFFFD');
+  const isWhole = omitted.length === 0 && shown.every(isAsStored);
   const trees: [string, string] = isWhole
     ? [span.baseTree, span.tree]
     : await isolateEntries(repository, shown, policy.scratch);

@@ -15,6 +15,8 @@ interface GitOptions {
   input?: string | Buffer;
   env?: Environment;
   maxBytes?: number;
+  /** Runs under the user's own settings, to learn what git tells others. */
+  unpinned?: boolean;
 }
 
 interface GitOutcome {
@@ -36,7 +38,6 @@ const pins = [
   'core.quotePath=false',
   'core.useReplaceRefs=false',
   'index.sparse=false',
-  'diff.autoRefreshIndex=false',
   'diff.suppressBlankEmpty=false',
   'gc.auto=0',
   'maintenance.auto=false',
@@ -94,7 +95,7 @@ export function splitFields(output: Buffer): string[] {
 }
 
 function start(place: GitPlace, args: string[], options: GitOptions, buffered: boolean) {
-  return execa('git', [...pins, ...args], {
+  return execa('git', [...(options.unpinned ? [] : pins), ...args], {
     cwd: place.root,
     env: { ...place.env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
     extendEnv: false,

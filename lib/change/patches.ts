@@ -5,7 +5,7 @@ import { Problem } from '../core/reasons.js';
 import type { Entry } from '../core/record.js';
 import { nameSome } from '../core/words.js';
 import { diffTree } from './entries.js';
-import { git, gitFailure, gitText, splitFields, tryGit, withoutHooks } from './git.js';
+import { git, gitFailure, gitText, tryGit, withoutHooks } from './git.js';
 import type { Repository } from './repository.js';
 
 const patchFormat = ['--patch', '--text', '--no-ext-diff', '--no-textconv', '--no-color', '-U3', '-M', '-l1000'];
@@ -44,7 +44,7 @@ export async function readPatches(
   // The raw listing comes first and ends with an empty field. The patches follow in the same order.
   const end = stdout.indexOf('\0\0');
   if (stdout.length - end - 2 > maxBytes) return null;
-  const fields = splitFields(stdout.subarray(0, end + 1));
+  const fields = stdout.toString('utf8', 0, end).split('\0');
   const sections = stdout.toString('utf8', end + 2).split(/(?<=\n)(?=diff --git )/);
   const patches: Patch[] = [];
   let section = 0;

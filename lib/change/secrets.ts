@@ -13,7 +13,7 @@ interface Source {
 
 // Without the comment filter, so that a `secretlint-disable` in the change switches nothing off.
 const scanners = rules
-  .filter((rule) => rule.meta.type === 'scanner')
+  .filter((rule) => !rule.meta.id.endsWith('-filter-comments'))
   .map((rule) => ({
     id: rule.meta.id,
     rule,

@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import { createWorld } from './world.js';
 
@@ -18,3 +19,12 @@ export const titles = (result, state = 'open') =>
     .filter((finding) => finding.state === state)
     .map((finding) => finding.title)
     .sort();
+
+/** Codex passes over a `bwrap` whose help lacks the flags that it needs, so this one fails only at its work. */
+export function breakSandbox(world) {
+  const path = `${world.dir}/bin/bwrap`;
+  const help = '[ "$1" = --help ] && echo --argv0 --perms --as-pid-1 --ro-bind-fd && exit';
+  world.write({ [path]: `#!/bin/sh\n${help}\necho "bwrap: No permissions to create a new namespace" >&2\nexit 1\n` });
+  chmodSync(path, 0o755);
+  world.env.PATH = `${world.dir}/bin:${world.env.PATH}`;
+}

@@ -1,0 +1,138 @@
+import { chmodSync, cpSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { run, stall } from '../support/model.js';
+import { breakSandbox, setUp } from '../support/setup.js';
+import { codexVersions, filesUnder, processesOf } from '../support/world.js';
+
+async function changed() {
+  const world = await setUp();
+  world.write({ 'app.js': 'changed\n' });
+  return world;
+}
+
+function useWrapper(world, body) {
+  const path = join(world.dir, 'codex');
+  world.write({ [path]: `#!/bin/sh\nreal='${world.env.CODEX_REVIEW_CODEX}'\n${body}\n` });
+  chmodSync(path, 0o755);
+  world.env.CODEX_REVIEW_CODEX = path;
+}
+
+async function expectNothingLeft(world) {
+  await expect.poll(() => processesOf(world), { timeout: 5000 }).toEqual([]);
+  expect(readdirSync(join(world.state, 'tmp'))).toEqual([]);
+  expect(filesUnder(world.env.TMPDIR).filter((path) => !path.includes('codex-bwrap'))).toEqual([]);
+}
+
+test('a stall exits 124 at the deadline, leaves nothing and is logged', async () => {
+  const world = await changed();
+  world.model.script = stall;
+  expect(await world.review('--timeout', '3')).toMatchObject({ code: 124, reason: 'timeout' });
+  await expectNothingLeft(world);
+  expect(world.records()).toMatchObject([{ gate: 'fail', review: { reason: 'timeout' } }]);
+});
+
+test.each([
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+])('%s exits %i, ends the running command and is logged', async (signal, code) => {
+  const world = await changed();
+  world.model.script = ({ outputs }) => (outputs.length === 0 ? run('sleep 987') : stall());
+  const running = world.cli(['review', '--json']);
+  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBeGreaterThan(0);
+  running.kill(signal);
+  const { exitCode, stdout } = await running;
+  expect([exitCode, JSON.parse(stdout).reason]).toEqual([code, 'interrupted']);
+  await expectNothingLeft(world);
+  expect(world.records()).toMatchObject([{ review: { reason: 'interrupted' } }]);
+});
+
+test('Codex does not outlive a KILL of our process', async () => {
+  const world = await changed();
+  world.model.script = stall;
+  const running = world.cli(['review']);
+  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+  expect(processesOf(world).some(({ command }) => command.includes(' exec '))).toBe(true);
+  running.kill('SIGKILL');
+  await expect.poll(() => processesOf(world), { timeout: 10_000 }).toEqual([]);
+});
+
+test('a Codex that ignores TERM is killed', async () => {
+  const world = await changed();
+  useWrapper(world, `[ "$1" = exec ] || exec "$real" "$@"\ntrap '' TERM\nwhile :; do sleep 1; done`);
+  expect((await world.review('--timeout', '3')).code).toBe(124);
+  await expectNothingLeft(world);
+});
+
+test('a descendant that holds the pipes open does not hold up the verdict', async () => {
+  const world = await changed();
+  useWrapper(world, '[ "$1" = exec ] && { setsid sleep 20 & }\nexec "$real" "$@"');
+  expect((await world.review('--timeout', '15')).code).toBe(0);
+  const holders = processesOf(world);
+  expect(holders.map(({ command }) => command.trim())).toEqual(['sleep 20']);
+  process.kill(holders[0].pid);
+});
+
+test.each([
+  ['exits non-zero after a clean turn', '"$real" "$@"; [ "$1" != exec ]'],
+  ['ends without turn.completed', '"$real" "$@" | grep -v turn.completed'],
+])('a Codex that %s is unverified', async (_, body) => {
+  const world = await changed();
+  useWrapper(world, body);
+  expect(await world.review()).toMatchObject({ code: 3, reason: 'codex_failed' });
+});
+
+test('no Codex', async () => {
+  const world = await changed();
+  world.env.CODEX_REVIEW_CODEX = join(world.dir, 'nothing');
+  expect(await world.review()).toMatchObject({
+    code: 3,
+    reason: 'codex_missing',
+    message: expect.stringContaining('npm install'),
+  });
+  expect(world.records()).toHaveLength(1);
+});
+
+test('a launcher whose binary is missing', async () => {
+  const world = await changed();
+  const broken = join(world.dir, 'node_modules/@openai/codex');
+  cpSync(dirname(dirname(codexVersions.newest)), broken, { recursive: true });
+  world.env.CODEX_REVIEW_CODEX = join(broken, 'bin/codex.js');
+  expect(await world.review()).toMatchObject({
+    code: 3,
+    reason: 'codex_missing',
+    message: expect.stringContaining('Missing optional dependency'),
+  });
+});
+
+test('a Codex that is too old is not run', async () => {
+  const world = await changed();
+  useWrapper(world, '[ "$1" = --version ] && echo codex-cli 0.99.0 && exit\nexec "$real" "$@"');
+  expect(await world.review()).toMatchObject({ code: 3, reason: 'codex_too_old' });
+  expect(world.model.requests).toEqual([]);
+});
+
+test('a network that is down is shown, and given up well before the deadline', async () => {
+  const world = await setUp({ codex: 'newest' });
+  world.write({ 'app.js': 'changed\n' });
+  world.model.close();
+  const { exitCode, stdout, stderr } = await world.cli(['review', '--json', '--timeout', '80']);
+  expect([exitCode, JSON.parse(stdout).reason]).toEqual([3, 'network']);
+  expect(stderr).toContain('Reconnecting');
+});
+
+test('doctor passes with one request, and names the fix for each failure', async () => {
+  const world = await changed();
+  const healthy = await world.json(['doctor']);
+  expect(healthy.checks.map(({ name, ok }) => [name, ok])).toEqual(
+    ['git', 'state folder', 'config', 'codex', 'sandbox', 'login', 'model'].map((name) => [name, true]),
+  );
+  expect([healthy.code, world.model.requests.length]).toEqual([0, 1]);
+
+  world.model.script = () => ({ status: 401, error: { message: 'Bad key' } });
+  breakSandbox(world);
+  const { exitCode, stdout } = await world.cli(['doctor']);
+  expect(exitCode).toBe(3);
+  expect(stdout).toMatch(/FAIL {2}sandbox.*\n +Fix: .*namespaces/);
+  expect(stdout).toMatch(/FAIL {2}login.*\n +Fix: .*codex login/);
+});

@@ -1,0 +1,158 @@
+import { expect, test } from 'vitest';
+import { answer, answering, earlierFindings, honest } from '../support/reviewer.js';
+import { setUp, titles } from '../support/setup.js';
+import { filler } from '../support/world.js';
+
+async function released(files = {}) {
+  const world = await setUp({ files: { 'app.js': filler(1500), ...files } });
+  world.git('checkout', '-q', 'main');
+  world.git('tag', '-a', 'v1', '-m', 'v1');
+  const branch = async (name, ...commits) => {
+    world.git('checkout', '-qb', name, 'main');
+    const ids = commits.map((files) => world.commit(files, `Work on ${name}`));
+    return ids;
+  };
+  const reviewed = async (name, ...commits) => {
+    await branch(name, ...commits);
+    const result = await world.review();
+    world.git('checkout', '-q', 'main');
+    return result;
+  };
+  return { world, branch, reviewed, release: () => world.status('--base', 'v1') };
+}
+
+async function closeGaps(world, { gaps }) {
+  for (const command of new Set(gaps.map((gap) => gap.command))) await world.cli(command.split(' ').slice(1));
+}
+
+test('reviews chain across merges, squashes and rebases, while main moves in other files', async () => {
+  const { world, reviewed, release } = await released();
+  const first = await reviewed('merged', { 'a.js': '1\n' }, { 'a.js': '2\n', 'temp.js': '1\n' });
+  await reviewed('squashed', { 'b.js': '1\n' }, { 'b.js': '2\n' });
+  await reviewed('rebased', { 'c.js': '1\n' });
+  world.git('merge', '-q', '--no-ff', 'merged');
+  world.git('merge', '-q', '--squash', 'squashed');
+  world.commit();
+  world.git('cherry-pick', 'rebased');
+  await reviewed('later', { 'a.js': '3\n', 'b.js': '3\n', 'temp.js': null });
+  world.git('merge', '-q', 'later');
+  const calls = world.model.requests.length;
+
+  const result = await release();
+  expect([result.code, result.chain.length, result.gaps, world.model.requests.length]).toEqual([0, 4, [], calls]);
+  expect(result.chain).toContainEqual({
+    record: first.id,
+    model: first.model,
+    timestamp: expect.any(String),
+    base_tree: first.change.base_tree,
+    tree: first.change.tree,
+    carried: false,
+    dismissals: [],
+  });
+  expect(result.chain.filter(({ carried }) => carried)).toHaveLength(2);
+});
+
+test('each commit that no review covers is named, and reviewing just those completes the chain', async () => {
+  const { world, branch, reviewed, release } = await released();
+  await reviewed('one', { 'a.js': '1\n' }, { 'a.js': '2\n' });
+  await reviewed('partly', { 'p.js': '1\n' }, { 'p.js': '2\n' });
+  world.git('checkout', '-q', 'partly');
+  const afterReview = world.commit({ 'p.js': '3\n' });
+  const unreviewed = await branch('never', { 'n.js': '1\n' }, { 'n.js': '2\n' });
+  world.git('checkout', '-q', 'main');
+  world.git('merge', '-q', 'one');
+  const direct = world.commit({ 'a.js': '3\n' }, 'Hotfix');
+  world.git('merge', '-q', 'partly');
+  world.git('merge', '-q', 'never');
+  await reviewed('two', { 'a.js': '4\n' });
+  world.git('merge', '-q', 'two');
+  world.write({ 'dirty.js': '1\n' });
+
+  const result = await release();
+  expect([result.code, result.gaps.map(({ commit }) => commit)]).toEqual([
+    3,
+    [direct, afterReview, ...unreviewed, null],
+  ]);
+  expect((await world.cli(['status', '--base', 'v1'])).stdout).toContain(
+    `${direct.slice(0, 12)} Hotfix\n    codex-review review --commit ${direct.slice(0, 12)}`,
+  );
+  await closeGaps(world, result);
+  expect((await release()).code).toBe(0);
+});
+
+test.each([
+  [
+    'joins two edits of one file',
+    (world) => world.git('merge', '-q', 'bottom'),
+    { 'app.js': `${filler(1500)}bottom\n` },
+  ],
+  [
+    'brings content of its own',
+    (world) => {
+      world.git('merge', '-q', '--no-commit', 'bottom');
+      world.commit({ 'smuggled.js': '1\n' });
+    },
+    { 'b.js': '1\n' },
+  ],
+])('a merge that %s is a gap', async (_, merge, files) => {
+  const { world, reviewed, release } = await released();
+  await reviewed('top', { 'app.js': `top\n${filler(1500)}` });
+  await reviewed('bottom', files);
+  world.git('merge', '-q', 'top');
+  merge(world);
+  const result = await release();
+  expect([result.code, result.gaps.map(({ commit }) => commit)]).toEqual([3, [world.git('rev-parse', 'HEAD')]]);
+  await closeGaps(world, result);
+  expect((await release()).code).toBe(0);
+});
+
+test('half of a reviewed change is not covered', async () => {
+  const { world, reviewed, release } = await released();
+  await reviewed('both', { 'caller.js': '1\n' }, { 'callee.js': '1\n' });
+  world.git('merge', '-q', 'both^');
+  expect(await release()).toMatchObject({ code: 3, message: expect.stringContaining('callee.js') });
+});
+
+test('a merged P1 blocks the release, and no other branch, until a later review confirms its fix', async () => {
+  const { world, reviewed, release } = await released();
+  const { findings } = await reviewed('faulty', { 'a.js': 'const value = BUG_merged;\n' });
+  world.git('merge', '-q', '--squash', 'faulty');
+  world.commit();
+  expect((await release()).code).toBe(1);
+
+  expect(await reviewed('unrelated', { 'b.js': '1\n' })).toMatchObject({ code: 0, notes: [] });
+  const nearby = await reviewed('nearby', { 'a.js': 'const value = 1 + BUG_merged;\n' });
+  expect(earlierFindings(world.model.requests.at(-1))).toMatchObject([{ id: findings[0].id }]);
+  expect([nearby.code, nearby.notes.join()]).toEqual([0, expect.stringContaining('Still open in the base')]);
+  world.git('merge', '-q', 'unrelated', 'nearby');
+  expect((await release()).code).toBe(1);
+
+  expect(titles(await reviewed('fix', { 'a.js': 'const value = 1;\n' }), 'fixed')).toEqual(['BUG_merged']);
+  world.git('merge', '-q', 'fix');
+  expect((await release()).code).toBe(0);
+
+  world.git('revert', '--no-edit', 'HEAD');
+  expect((await release()).code).toBe(1);
+});
+
+test('a merged P1 that a later review passed over in silence is asked about again, or dismissed', async () => {
+  const { world, reviewed, release } = await released();
+  await reviewed('faulty', { 'a.js': 'BUG_merged\n', 'b.js': 'BUG_accepted\n' });
+  world.git('merge', '-q', 'faulty');
+  world.model.script = answering(answer());
+  await reviewed('fix', { 'a.js': 'fine\n' });
+  world.git('merge', '-q', 'fix');
+  const blocked = await release();
+  expect(titles(blocked)).toEqual(['BUG_accepted', 'BUG_merged']);
+  await world.cli(['dismiss', blocked.findings.find(({ path }) => path === 'b.js').id, '--reason', 'Known']);
+  world.model.script = honest;
+  expect([(await world.review('--base', 'v1')).code, (await release()).code]).toEqual([0, 0]);
+});
+
+test('a finding on a branch that was never merged does not block the release', async () => {
+  const { world, reviewed, release } = await released();
+  await reviewed('abandoned', { 'app.js': `BUG_abandoned\n${filler(1500)}` });
+  await reviewed('kept', { 'app.js': `kept\n${filler(1500)}` });
+  world.git('merge', '-q', 'kept');
+  expect(await release()).toMatchObject({ code: 0, findings: [] });
+});

@@ -1,0 +1,325 @@
+import { rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { say, stall } from '../support/model.js';
+import { answer, answering, diffIn, earlierFindings, finding, honest, liar } from '../support/reviewer.js';
+import { setUp, titles } from '../support/setup.js';
+import { filler } from '../support/world.js';
+
+const source = (line, top = '') => `${top}${filler(600, 1)}${line}\n${filler(600, 2)}`;
+const faulty = source('const total = BUG_sum;');
+const mended = source('const total = sum;');
+const silent = answering(answer());
+
+async function failing(files = {}) {
+  const world = await setUp({ files: { 'app.js': source('const total = 0;'), 'other.js': 'other\n' } });
+  world.commit({ 'app.js': faulty, 'big.js': filler(5000, 3), ...files });
+  const first = await world.review();
+  expect(first.code).toBe(1);
+  return { world, id: first.findings.find(({ title }) => title === 'BUG_sum').id };
+}
+
+function moveMain(world, files) {
+  world.git('checkout', '-q', 'main');
+  world.commit(files);
+  world.git('checkout', '-q', '-');
+}
+
+describe('reuse', () => {
+  test('answers the same question from the log, on any branch, and adds a line only where one is needed', async () => {
+    const world = await setUp();
+    world.commit({ 'new.js': 'fine\n' });
+    const first = await world.review('--engine', 'inline');
+    expect(await world.review()).toMatchObject({
+      code: 0,
+      reused: true,
+      carried: false,
+      source: { id: first.id },
+      output: first.output,
+    });
+    expect((await world.cli(['review'])).stdout).toMatch(/Reused: the answer of \w+, \d+ seconds? old/);
+    expect(world.records()).toHaveLength(1);
+    world.git('checkout', '-qb', 'copy');
+    expect((await world.review()).reused).toBe(true);
+    moveMain(world, { 'elsewhere.js': '1\n' });
+    world.git('rebase', '-q', 'main');
+    expect(await world.status()).toMatchObject({ code: 0, carried: true });
+    expect(await world.review()).toMatchObject({ code: 0, reused: true, carried: true });
+    expect([world.records().length, world.model.requests.length]).toEqual([3, 1]);
+  });
+
+  test('is not used for another question, for --full, or after a run that did not complete', async () => {
+    const world = await setUp();
+    world.write({ 'new.js': 'fine\n' });
+    world.model.script = answering('Continue?');
+    await world.review();
+    world.model.script = honest;
+    for (const args of [[], ['a focus'], ['-m', 'gpt-5.5'], ['--effort', 'low'], ['--full']]) {
+      expect(await world.review(...args)).toMatchObject({ code: 0, reused: false, incremental: false });
+    }
+    world.configureCodex({ top: 'model = "gpt-5.6-terra"' });
+    expect((await world.review()).reused).toBe(false);
+  });
+
+  test('makes one model call of four identical runs at once', async () => {
+    const world = await setUp();
+    world.write({ 'new.js': 'BUG_shared\n' });
+    world.model.delay = () => 1500;
+    const results = await Promise.all([1, 2, 3, 4].map(() => world.review()));
+    expect(results.map(({ code }) => code)).toEqual([1, 1, 1, 1]);
+    expect([world.model.requests.length, results.filter(({ reused }) => reused).length]).toEqual([1, 3]);
+  });
+
+  test('does not wait for a run that died', async () => {
+    const world = await setUp();
+    world.write({ 'new.js': 'fine\n' });
+    world.model.script = stall;
+    const doomed = world.cli(['review']);
+    await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+    world.model.script = honest;
+    const waiting = world.review('--timeout', '30');
+    doomed.kill('SIGKILL');
+    expect(await waiting).toMatchObject({ code: 0, reused: false });
+  });
+});
+
+describe('a fix round', () => {
+  test('sends only the edits, keeps the ids, and tells fixed from open from new', async () => {
+    const { world, id } = await failing({ 'second.js': 'BUG_second\n' });
+    world.write({ 'app.js': mended, 'second.js': '// moved down\nBUG_second\n', 'third.js': 'BUG_third\n' });
+    const result = await world.review();
+    expect(result).toMatchObject({ code: 1, incremental: true });
+    expect(
+      result.findings.map(({ title, state, new: isNew, line_start }) => [title, state, isNew, line_start]),
+    ).toEqual([
+      ['BUG_sum', 'fixed', false, expect.any(Number)],
+      ['BUG_second', 'open', false, 2],
+      ['BUG_third', 'open', true, 1],
+    ]);
+    expect(result.findings[0].id).toBe(id);
+    expect(diffIn(world.model.requests.at(-1))).not.toContain('big.js');
+    expect(world.records().at(-1)).toMatchObject({ findings: 3, findings_fixed: 1 });
+    expect((await world.cli(['show'])).stdout).toContain('Findings: 1 new, 1 still open, 1 fixed');
+
+    world.write({ 'second.js': null, 'third.js': 'fine\n' });
+    expect(titles(await world.review(), 'fixed')).toEqual(['BUG_second', 'BUG_third']);
+    world.model.script = silent;
+    world.write({ 'app.js': `${mended}// more\n` });
+    expect(await world.review()).toMatchObject({ code: 0, findings: [] });
+    expect((await world.status()).code).toBe(0);
+  });
+
+  test('calls the model for any difference, even in an omitted file', async () => {
+    const world = await setUp();
+    world.write({ 'new.js': filler(900) });
+    await world.review();
+    world.write({ 'yarn.lock': 'x\n' });
+    expect(await world.review()).toMatchObject({ code: 0, reused: false });
+    expect(world.model.requests).toHaveLength(2);
+  });
+
+  test('reviews the whole when the earlier tree is gone, or the difference is the larger', async () => {
+    const world = await setUp();
+    world.write({ 'a.js': filler(3000), 'b.js': 'BUG_gone\n' });
+    await world.review();
+    rmSync(join(dirname(world.logFiles()[0]), 'objects'), { recursive: true });
+    world.write({ 'b.js': 'fine\n' });
+    expect(await world.review()).toMatchObject({ code: 0, incremental: false, findings: [{ state: 'fixed' }] });
+    world.write({ 'a.js': null });
+    expect(await world.review()).toMatchObject({ code: 0, incremental: false });
+  });
+
+  test('accepts a fix in another file, also across a rebase', async () => {
+    const { world } = await failing();
+    world.commit({ 'other.js': 'guard\n' });
+    moveMain(world, { 'elsewhere.js': '1\n' });
+    world.git('rebase', '-q', 'main');
+    world.model.script = liar;
+    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
+    world.model.script = silent;
+    world.commit({ 'later.js': '1\n' });
+    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
+  });
+});
+
+describe('no washing', () => {
+  const washes = {
+    '--full': () => ['--full'],
+    'another focus': () => ['another focus'],
+    'another model': () => ['-m', 'gpt-5.5'],
+    'another branch': (world) => {
+      world.git('checkout', '-qb', 'fresh');
+      return ['--full'];
+    },
+    'another scope': () => ['--commit', 'HEAD', '--full'],
+    'a clean rebase': (world) => {
+      moveMain(world, { 'elsewhere.js': '1\n' });
+      world.git('rebase', '-q', 'main');
+      return ['--full'];
+    },
+    'a rebase onto an edit of the same file': (world) => {
+      moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
+      world.git('rebase', '-q', 'main');
+    },
+    'a merge of main': (world) => {
+      moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
+      world.git('merge', '-q', 'main');
+    },
+    'a merge into main, among other work': (world) => {
+      world.git('tag', 'v1', 'main');
+      moveMain(world, { 'elsewhere.js': '1\n' });
+      world.git('checkout', '-q', 'main');
+      world.git('merge', '-q', 'feature');
+      return ['--base', 'v1'];
+    },
+  };
+  test.each(Object.entries(washes))('%s stays FAIL, although the model calls the finding fixed', async (_, wash) => {
+    const { world, id } = await failing();
+    world.model.script = liar;
+    const args = wash(world) ?? [];
+    expect(await world.review(...args)).toMatchObject({ code: 1, reused: false, findings: [{ id, state: 'open' }] });
+    expect((await world.status(...(args[0] === '--base' ? args : []))).code).toBe(1);
+  });
+
+  const edits = {
+    'an edit of another file': (world) => world.write({ 'other.js': 'edited\n' }),
+    'an amended edit of its lines': (world) => {
+      world.write({ 'app.js': source('const total = 1 + BUG_sum;') });
+      world.git('commit', '-qa', '--amend', '--no-edit');
+    },
+    'a renamed file on a new branch': (world) => {
+      world.git('checkout', '-qb', 'fresh', 'main');
+      world.commit({ 'app.js': null, 'moved.js': `// moved\n${faulty}` });
+    },
+    'a squash onto a new branch, with an edit': (world) => {
+      world.git('checkout', '-qb', 'fresh', 'main');
+      world.commit({ 'app.js': `// edited\n${faulty}` });
+    },
+  };
+  test.each(Object.entries(edits))('silence after %s leaves the finding open', async (_, change) => {
+    const { world, id } = await failing();
+    world.model.script = silent;
+    change(world);
+    expect(await world.review()).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
+    expect((await world.status()).code).toBe(1);
+  });
+
+  test('a later FAIL on content that passed stands', async () => {
+    const world = await setUp();
+    world.commit({ 'app.js': faulty });
+    world.model.script = silent;
+    await world.review();
+    world.model.script = honest;
+    await world.review('a focus');
+    expect([(await world.review()).code, (await world.status()).code]).toEqual([1, 1]);
+  });
+
+  test('a finding of an unverified run stays, and an unverified run fixes nothing', async () => {
+    const { world } = await failing();
+    world.write({ 'app.js': mended });
+    world.model.script = (request) =>
+      say(
+        answer([], {
+          complete: false,
+          prior_findings: [{ id: earlierFindings(request)[0].id, state: 'fixed', note: '' }],
+        }),
+      );
+    expect(titles(await world.review())).toEqual(['BUG_sum']);
+    world.model.script = honest;
+    expect((await world.review()).code).toBe(0);
+  });
+
+  test('FAIL, fix, rebase, review ends in PASS', async () => {
+    for (const reviewFirst of [true, false]) {
+      const { world } = await failing();
+      world.commit({ 'app.js': mended });
+      if (reviewFirst) await world.review();
+      if (reviewFirst) world.model.script = silent;
+      moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
+      world.git('rebase', '-q', 'main');
+      expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
+    }
+  });
+
+  test('state belongs to content: going back restores the PASS, and going forward the FAIL', async () => {
+    const world = await setUp();
+    world.commit({ 'app.js': mended });
+    await world.review();
+    world.commit({ 'caller.js': 'calls it\n' });
+    world.model.script = answering(answer([finding({ path: 'app.js', line: 3 })]));
+    expect((await world.review()).code).toBe(1);
+    world.git('revert', '--no-edit', 'HEAD');
+    expect([(await world.status()).code, await world.review()]).toMatchObject([0, { code: 0, reused: true }]);
+    world.git('revert', '--no-edit', 'HEAD');
+    expect([(await world.status()).code, await world.review()]).toMatchObject([1, { code: 1, reused: true }]);
+  });
+
+  test('undoing a fix reopens the finding', async () => {
+    const { world, id } = await failing();
+    world.commit({ 'app.js': mended });
+    await world.review();
+    world.commit({ 'app.js': faulty, 'other.js': 'edited\n' });
+    world.model.script = silent;
+    expect(await world.review()).toMatchObject({ code: 1, findings: [{ id }] });
+  });
+
+  test('other work inherits nothing, even under the same branch name and in the same file', async () => {
+    const { world } = await failing();
+    world.model.script = silent;
+    world.git('checkout', '-q', 'main');
+    world.git('branch', '-D', 'feature');
+    await sleep(1100);
+    world.git('checkout', '-qb', 'feature');
+    world.commit({ 'app.js': source('const total = 5;') });
+    expect(await world.review()).toMatchObject({ code: 0, findings: [], engine: 'native' });
+  });
+});
+
+describe('dismiss', () => {
+  test('needs a reason and a known finding', async () => {
+    const { world, id } = await failing();
+    for (const args of [[id], [id, '--reason', ' '], ['f0000000000', '--reason', 'why']])
+      expect((await world.json(['dismiss', ...args])).code).toBe(2);
+    expect((await world.status()).code).toBe(1);
+  });
+
+  test('holds at once, stays visible, is told to the reviewer, and lapses when its lines change', async () => {
+    const { world, id } = await failing();
+    const calls = world.model.requests.length;
+    expect((await world.cli(['dismiss', id, '--reason', 'It is a constant'])).exitCode).toBe(0);
+    const dismissal = { by: 'Test <test@example.com>', at: expect.any(String), reason: 'It is a constant' };
+    expect(await world.status()).toMatchObject({
+      code: 0,
+      findings: [{ id, state: 'dismissed', dismissal }],
+      chain: [{ dismissals: [{ finding: id }] }],
+    });
+    expect((await world.cli(['review'])).stdout).toMatch(/It is a constant.*Dismissed: 1 finding.*GATE: PASS/s);
+    expect(world.model.requests).toHaveLength(calls);
+
+    world.write({ 'app.js': `// a line above\n${faulty}` });
+    expect((await world.review()).code).toBe(0);
+    expect(earlierFindings(world.model.requests.at(-1))).toMatchObject([
+      { id, state: 'dismissed', reason: 'It is a constant' },
+    ]);
+
+    world.write({ 'app.js': source('const total = 2 * BUG_sum;') });
+    expect(await world.review()).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
+    await world.cli(['dismiss', id, '--reason', 'Still a constant']);
+    expect((await world.status()).code).toBe(0);
+  });
+
+  test('absorbs a repeat of the finding, but not the same title elsewhere', async () => {
+    const world = await setUp();
+    world.write({ 'new.js': filler(900) });
+    const reportAt = (...lines) => answering(answer(lines.map((line) => finding({ path: 'new.js', line }))));
+    world.model.script = reportAt(2);
+    await world.cli(['dismiss', (await world.review()).findings[0].id, '--reason', 'No']);
+    expect((await world.review('--full')).code).toBe(0);
+    world.model.script = reportAt(2, 9);
+    expect((await world.review('--full')).findings.map(({ state, line_start }) => [state, line_start])).toEqual([
+      ['dismissed', 2],
+      ['open', 9],
+    ]);
+  });
+});

@@ -1,0 +1,88 @@
+import { chmodSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { say } from '../support/model.js';
+import { afterReading, answer, finding } from '../support/reviewer.js';
+import { setUp } from '../support/setup.js';
+
+const ref = 'refs/codex-review/log';
+const idsOf = (checkout) =>
+  checkout
+    .records()
+    .map(({ review }) => review.id)
+    .sort();
+
+async function team() {
+  const world = await setUp();
+  const remote = world.addRemote();
+  const shared = () => world.git('--git-dir', remote, 'grep', '-h', '', ref);
+  return { world, remote, shared };
+}
+
+test('another machine gets the verdict and the dismissal, and none of the private text', async () => {
+  const { world, shared } = await team();
+  world.commit({ 'app.js': 'SOURCE-CANARY\n' });
+  world.git('push', '-q', 'origin', 'feature');
+  const found = finding({
+    title: `Bad value in ${world.root}/app.js and ${world.home}/x`,
+    body: 'SOURCE-CANARY',
+    path: `${world.root}/app.js`,
+  });
+  world.model.script = afterReading(() => say(answer([found], { overall_explanation: 'WORDS-CANARY' })));
+  const { findings } = await world.review('FOCUS-CANARY');
+  await world.json(['consult', 'CONSULT-CANARY']);
+  await world.json(['challenge']);
+  await world.json(['review', '--full'], { env: { CODEX_REVIEW_CODEX: `${world.dir}/missing` } });
+  const refsBefore = world.git('for-each-ref');
+  expect(await world.json(['sync'])).toMatchObject({ code: 0, sent: 2, received: 0 });
+  expect(world.git('for-each-ref')).toBe(refsBefore);
+  expect(shared()).not.toMatch(new RegExp(`CANARY|${world.dir}`));
+
+  const ci = world.clone('ci', '--branch', 'feature');
+  expect((await ci.status()).code).toBe(3);
+  expect(await ci.json(['sync'])).toMatchObject({ sent: 0, received: 2 });
+  expect(await ci.status()).toMatchObject({ code: 1, findings: [{ id: findings[0].id }] });
+  await ci.cli(['dismiss', findings[0].id, '--reason', 'Agreed']);
+  await ci.cli(['sync']);
+  await world.cli(['sync']);
+  expect((await world.status()).code).toBe(0);
+  expect(await world.json(['sync'])).toMatchObject({ sent: 0, received: 0 });
+});
+
+test('clones that sync at once lose and duplicate nothing', async () => {
+  const { world, shared } = await team();
+  const clones = ['a', 'b', 'c'].map((name) => world.clone(name));
+  for (const [index, clone] of clones.entries()) {
+    clone.write({ 'new.js': `${index}\n` });
+    await clone.review();
+  }
+  const all = clones.flatMap(idsOf).sort();
+  for (let round = 0; round < 2; round++) {
+    const results = await Promise.all([...clones, clones[0]].map((clone) => clone.json(['sync'])));
+    expect(results.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
+  }
+  expect(clones.map(idsOf)).toEqual([all, all, all]);
+  expect(shared().split('\n')).toHaveLength(3);
+});
+
+test('what does not validate is counted and not imported', async () => {
+  const { world } = await team();
+  world.write({ 'app.js': 'BUG_real\n' });
+  await world.review();
+  const forged = world.logText().replaceAll('"priority":1', '"priority":3');
+  const meddler = world.clone('meddler');
+  meddler.git('checkout', '-q', '--orphan', 'log');
+  meddler.commit({ 'app.js': null, 'x.jsonl': `${forged}not json\n{"skill":"other"}\n` });
+  meddler.git('push', '-q', 'origin', `HEAD:${ref}`);
+  const ci = world.clone('ci');
+  expect(await ci.json(['sync'])).toMatchObject({ code: 0, received: 0, rejected: 3 });
+  expect(ci.records()).toEqual([]);
+});
+
+test('an unknown remote and a refused push are clear errors', async () => {
+  const { world, remote } = await team();
+  world.write({ 'app.js': 'two\n', [`${remote}/hooks/pre-receive`]: '#!/bin/sh\necho not allowed\nexit 1\n' });
+  chmodSync(`${remote}/hooks/pre-receive`, 0o755);
+  await world.review();
+  expect(await world.json(['sync', 'nowhere'])).toMatchObject({ code: 2 });
+  expect(await world.json(['sync'])).toMatchObject({ code: 3, message: expect.stringContaining('not allowed') });
+});
