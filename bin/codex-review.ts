@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { main } from '../lib/cli/main.js';
+import { loadCli } from '../lib/cli/load.js';
 
 // Node's own code for a crash is 1, which here means FAIL.
 process.exitCode = 3;
@@ -8,6 +8,9 @@ process.on('uncaughtException', (error) => {
   process.exit(3);
 });
 
-main(process.argv.slice(2)).then((code) => {
-  process.exitCode = code;
-});
+const argv = process.argv.slice(2);
+loadCli(__dirname, argv[0])
+  .main(argv, __filename)
+  .then((code) => {
+    process.exitCode = code;
+  });

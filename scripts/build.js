@@ -1,29 +1,41 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
+
+export const bundling = {
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  loader: { '.md': 'text', '.css': 'text', '.sh': 'text' },
+  alias: { '@secretlint/profiler': fileURLToPath(new URL('no-profiler.js', import.meta.url)) },
+  // write-file-atomic hashes it into the names of its temporary files.
+  define: { __filename: 'import.meta.url' },
+  // Bundled CommonJS packages call require() for Node's own modules.
+  banner: {
+    js: "import{createRequire as createBundleRequire}from'node:module';const require=createBundleRequire(import.meta.url);",
+  },
+};
 
 export async function build({ root, types }) {
   rmSync(join(root, 'dist/chunks'), { recursive: true, force: true });
-  const { metafile } = await esbuild.build({
-    absWorkingDir: root,
-    entryPoints: { 'codex-review': 'bin/codex-review.ts', index: 'lib/index.ts' },
-    outdir: 'dist',
-    chunkNames: 'chunks/[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    mainFields: ['module', 'main'],
-    minify: true,
-    metafile: true,
-    // write-file-atomic hashes it into the names of its temporary files.
-    define: { __filename: 'import.meta.url' },
-    loader: { '.md': 'text', '.css': 'text', '.html': 'text', '.sh': 'text' },
-    // Bundled CommonJS packages call require() for Node's own modules.
-    banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
-  });
+  const shared = { ...bundling, absWorkingDir: root, outdir: 'dist', minify: true, metafile: true };
+  const [{ metafile }] = await Promise.all([
+    // CommonJS, because only a script can be loaded with its compiled code. Each command still starts on demand.
+    esbuild.build({
+      ...shared,
+      entryPoints: { 'codex-review': 'bin/codex-review.ts', cli: 'lib/cli/main.ts' },
+      format: 'cjs',
+      outExtension: { '.js': '.cjs' },
+      supported: { 'dynamic-import': false },
+      define: {},
+      banner: {},
+    }),
+    esbuild.build({ ...shared, entryPoints: ['lib/index.ts'], splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+  ]);
   writeFileSync(join(root, 'dist/THIRD-PARTY-LICENSES.txt'), collectLicenses(root, metafile));
   if (types) {
     const flags = ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'];

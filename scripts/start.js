@@ -7,4 +7,4 @@ try {
   process.exit(3);
 }
 process.chdir(process.env.INIT_CWD ?? '.');
-await import('../dist/codex-review.js');
+await import('../dist/codex-review.cjs');

@@ -33,8 +33,10 @@ export async function findBase(repository: Repository, tip: Tip, named: string |
     );
   }
 
-  const isTag = named !== undefined && repository.refs.has(`refs/tags/${name}`);
-  const branches = isTag ? [] : branchRefs(repository, name);
+  const known = branchRefs(repository, name);
+  // As in git, a name that the user typed means the tag where there are both.
+  const isTag = named !== undefined && known.length > 0 && (await findCommit(repository, `refs/tags/${name}`)) !== null;
+  const branches = isTag ? [] : known;
   // On the base branch itself, the work is what the remote does not have yet.
   const refs = tip.branch === name ? branches.slice(0, 1) : branches;
   const candidates = refs.length > 0 ? refs : [await resolveCommit(repository, name)];

@@ -20,35 +20,37 @@ export async function visitBlobs(
 ): Promise<void> {
   const wanted = [...new Set(names)];
   if (wanted.length === 0) return;
-  await streamGit(repository, ['cat-file', '--batch', '--buffer'], `${wanted.join('\n')}\n`, async (stdout) => {
-    let answered = 0;
-    let header = '';
-    let body: { size: number; seen: number; chunks: Buffer[] } | null = null;
-    for await (let chunk of stdout as AsyncIterable<Buffer>) {
-      while (chunk.length > 0) {
-        if (body === null) {
-          const end = chunk.indexOf('\n');
-          header += chunk.toString('latin1', 0, end < 0 ? chunk.length : end);
-          if (end < 0) break;
-          const size = /^\w+ \w+ (\d+)$/.exec(header)?.[1];
-          if (size === undefined) answered++;
-          else body = { size: Number(size), seen: 0, chunks: [] };
-          header = '';
-          chunk = chunk.subarray(end + 1);
-          continue;
-        }
-        const taken = chunk.subarray(0, body.size + 1 - body.seen);
-        if (body.seen < limit) body.chunks.push(taken);
-        body.seen += taken.length;
-        chunk = chunk.subarray(taken.length);
-        if (body.seen <= body.size) continue;
-        visit(wanted[answered++] as string, {
-          size: body.size,
-          bytes: Buffer.concat(body.chunks, Math.min(body.size, limit)),
-        });
-        body = null;
-      }
+  let answered = 0;
+  let header = '';
+  let body: { size: number; seen: number; chunks: Buffer[] } | null = null;
+
+  // Each takes what it can use of a chunk, and returns how many bytes that was.
+  const readHeader = (chunk: Buffer): number => {
+    const end = chunk.indexOf('\n');
+    header += chunk.toString('latin1', 0, end < 0 ? chunk.length : end);
+    if (end < 0) return chunk.length;
+    const size = /^\w+ \w+ (\d+)$/.exec(header)?.[1];
+    if (size === undefined) answered++;
+    else body = { size: Number(size), seen: 0, chunks: [] };
+    header = '';
+    return end + 1;
+  };
+  const readBody = (chunk: Buffer, open: NonNullable<typeof body>): number => {
+    const taken = chunk.subarray(0, open.size + 1 - open.seen);
+    if (open.seen < limit) open.chunks.push(taken);
+    open.seen += taken.length;
+    if (open.seen > open.size) {
+      visit(wanted[answered++] as string, {
+        size: open.size,
+        bytes: Buffer.concat(open.chunks, Math.min(open.size, limit)),
+      });
+      body = null;
     }
+    return taken.length;
+  };
+  await streamGit(repository, ['cat-file', '--batch', '--buffer'], `${wanted.join('\n')}\n`, (chunk) => {
+    for (let at = 0; at < chunk.length; )
+      at += body ? readBody(chunk.subarray(at), body) : readHeader(chunk.subarray(at));
   });
 }
 

@@ -92,6 +92,5 @@ async function chooseBase(
 
 async function treeOf(repository: Repository, commit: string | null): Promise<string> {
   if (commit === null) return repository.emptyTree;
-  if (commit === repository.head?.commit) return repository.head.tree;
-  return gitText(repository, ['rev-parse', `${commit}^{tree}`]);
+  return repository.trees.get(commit) || gitText(repository, ['rev-parse', `${commit}^{tree}`]);
 }

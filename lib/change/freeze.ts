@@ -87,5 +87,5 @@ function excludeOwnState(root: string, home: string): string[] {
   if (path === '..' || path.startsWith('../') || isAbsolute(path)) return [];
   // Written as a glob, because git refuses a literal path that is ignored.
   const prefix = path === '' ? '' : `${path.replace(/[*?[\\]/g, '\\$&')}/`.replace(/^[\w.]/, '[$&]');
-  return ['projects', 'tmp'].map((folder) => `:(exclude,glob)${prefix}${folder}/**`);
+  return ['projects', 'tmp', 'compiled'].map((folder) => `:(exclude,glob)${prefix}${folder}/**`);
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import type { Readable } from 'node:stream';
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 
@@ -58,7 +59,14 @@ export async function gitText(place: GitPlace, args: string[], options: GitOptio
 
 /** For commands whose failure is an answer. */
 export async function tryGit(place: GitPlace, args: string[], options: GitOptions = {}): Promise<GitOutcome> {
-  return finish(place, await start(place, args, options, true));
+  const chunks: Buffer[] = [];
+  let room = options.maxBytes ?? Number.POSITIVE_INFINITY;
+  const { ok, stderr } = await spawnGit(place, args, options, (chunk) => {
+    chunks.push(chunk);
+    room -= chunk.length;
+    return room >= 0;
+  });
+  return { ok: ok && room >= 0, overflowed: room < 0, stdout: Buffer.concat(chunks), stderr };
 }
 
 /** For output that is too large to hold. */
@@ -66,12 +74,13 @@ export async function streamGit(
   place: GitPlace,
   args: string[],
   input: string,
-  consume: (stdout: Readable) => Promise<void>,
+  onChunk: (chunk: Buffer) => void,
 ): Promise<void> {
-  const subprocess = start(place, args, { input }, false);
-  const [, ended] = await Promise.all([consume(subprocess.stdout), subprocess]);
-  const outcome = finish(place, ended);
-  if (!outcome.ok) throw gitFailure(args, outcome.stderr);
+  const { ok, stderr } = await spawnGit(place, args, { input }, (chunk) => {
+    onChunk(chunk);
+    return true;
+  });
+  if (!ok) throw gitFailure(args, stderr);
 }
 
 export function gitFailure(args: string[], stderr: string): Problem {
@@ -94,30 +103,43 @@ export function splitFields(output: Buffer): string[] {
   return fields.slice(0, -1);
 }
 
-function start(place: GitPlace, args: string[], options: GitOptions, buffered: boolean) {
-  return execa('git', [...(options.unpinned ? [] : pins), ...args], {
-    cwd: place.root,
-    env: { ...place.env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
-    extendEnv: false,
-    input: options.input ?? '',
-    encoding: 'buffer',
-    buffer: { stdout: buffered, stderr: true },
-    maxBuffer: { stdout: options.maxBytes ?? 2 ** 30 },
-    stripFinalNewline: false,
-    cancelSignal: place.signal,
-    reject: false,
+// Not execa: its set-up for each call takes longer than most of these commands, and `status` makes nine.
+function spawnGit(
+  { root, env, signal }: GitPlace,
+  args: string[],
+  options: GitOptions,
+  wantsMore: (chunk: Buffer) => boolean,
+): Promise<{ ok: boolean; stderr: string }> {
+  signal?.throwIfAborted();
+  const child = spawn(gitProgram(env), [...(options.unpinned ? [] : pins), ...args], {
+    cwd: root,
+    env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
+    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    signal,
+    windowsHide: true,
+  });
+  // If git leaves before it has read everything, its exit code says so.
+  child.stdin?.on('error', () => {}).end(options.input);
+  const errors: Buffer[] = [];
+  child.stderr?.on('data', (chunk) => errors.push(chunk));
+  child.stdout?.on('data', (chunk) => wantsMore(chunk) || child.kill());
+  return new Promise((resolve, reject) => {
+    child.on('close', (code) => resolve({ ok: code === 0, stderr: Buffer.concat(errors).toString() }));
+    child.on('error', (error) => {
+      // A filter that git started may hold the pipes open.
+      for (const stream of child.stdio) stream?.destroy();
+      reject(
+        signal?.aborted
+          ? signal.reason
+          : new Problem('git_failed', `git does not start: ${error.message}`, 'Install git 2.34 or later.'),
+      );
+    });
   });
 }
 
-function finish(place: GitPlace, ended: Awaited<ReturnType<typeof start>>): GitOutcome {
-  place.signal?.throwIfAborted();
-  if (ended.code === 'ENOENT') throw new Problem('git_failed', 'git was not found.', 'Install git 2.34 or later.');
-  const bytes = (output: unknown): Buffer =>
-    output instanceof Uint8Array ? Buffer.from(output.buffer, output.byteOffset, output.length) : Buffer.alloc(0);
-  return {
-    ok: !ended.failed,
-    overflowed: ended.isMaxBuffer,
-    stdout: bytes(ended.stdout),
-    stderr: bytes(ended.stderr).toString() || (ended.shortMessage ?? ''),
-  };
+// Windows looks in the working folder first, where the change under review could have put a git.exe.
+function gitProgram(env: Environment): string {
+  if (process.platform !== 'win32') return 'git';
+  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  return folders.map((folder) => join(folder, 'git.exe')).find(existsSync) ?? 'git';
 }

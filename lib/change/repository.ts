@@ -15,40 +15,43 @@ export interface Repository extends GitPlace {
   head: { commit: string; tree: string } | null;
   /** Null when HEAD is detached. */
   branch: string | null;
-  /** Full ref name → the object that it names. */
+  /** The tree of HEAD and of each branch's commit. */
+  trees: Map<string, string>;
+  /** Full name of a local or remote branch → its commit. */
   refs: Map<string, string>;
   /** Full name of a symbolic ref → the ref that it names. */
   symbolicRefs: Map<string, string>;
   settings: Map<string, string>;
 }
 
-const facts = ['--show-toplevel', '--git-dir', '--git-common-dir', '--git-path', 'index', '--git-path', 'objects'];
+const facts =
+  '--show-toplevel --git-dir --git-common-dir --git-path index --git-path objects --is-shallow-repository --show-object-format';
+// Before the first commit, git prints the facts and then fails here.
+const headFacts = 'HEAD HEAD^{tree} --symbolic-full-name HEAD';
 const settingNames = String.raw`^(remote\..*\.url|branch\..*\.remote|user\.(name|email)|diff\.(external|.*\.command))$`;
 
 export async function openRepository(start: GitPlace): Promise<Repository> {
   if (!existsSync(start.root)) throw new Problem('usage', `There is no folder ${start.root}.`);
-  const [located, listed, configured, headed] = await Promise.all([
-    tryGit(start, ['rev-parse', '--path-format=absolute', ...facts, '--is-shallow-repository', '--show-object-format']),
+  const [located, listed, configured] = await Promise.all([
+    tryGit(start, `rev-parse --path-format=absolute ${facts} ${headFacts} --`.split(' ')),
     tryGit(start, [
       'for-each-ref',
-      '--format=%(refname) %(objectname) %(symref)',
+      '--format=%(refname) %(objectname) %(symref) %(tree)',
       'refs/heads',
       'refs/remotes',
-      'refs/tags',
     ]),
     tryGit(start, ['config', '-z', '--get-regexp', settingNames]),
-    tryGit(start, ['rev-parse', 'HEAD', 'HEAD^{tree}', '--symbolic-full-name', 'HEAD', '--']),
   ]);
-  if (!located.ok)
+  const [root = '', gitDir, commonDir = '', indexFile = '', objectsDir = '', shallow, format, ...head] = lines(
+    located.stdout,
+  );
+  if (format === undefined)
     throw new Problem('not_a_repository', `${start.root} is not in a git checkout: ${located.stderr.trim()}`);
   if (!listed.ok) throw new Problem('git_failed', `git cannot list the branches: ${listed.stderr.trim()}`);
 
-  const [root = '', gitDir, commonDir = '', indexFile = '', objectsDir = '', shallow, format = ''] = lines(
-    located.stdout,
-  );
-  const [commit = '', tree = '', headRef = ''] = headed.ok ? lines(headed.stdout) : [];
-  const ref = headed.ok ? headRef : await gitText(start, ['symbolic-ref', 'HEAD']);
-  const rows = lines(listed.stdout).map((line) => line.split(' ') as [string, string, string]);
+  const [commit = '', tree = '', headRef = ''] = head;
+  const ref = located.ok ? headRef : await gitText(start, ['symbolic-ref', 'HEAD']);
+  const rows = lines(listed.stdout).map((line) => line.split(' ') as [string, string, string, string]);
   const settings = configured.stdout.toString().split('\0');
   return {
     root,
@@ -59,9 +62,10 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
     objectsDir,
     shallow: shallow === 'true',
     emptyTree: createHash(format).update('tree 0\0').digest('hex'),
-    head: headed.ok ? { commit, tree } : null,
+    head: located.ok ? { commit, tree } : null,
     branch: ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null,
     refs: new Map(rows.map(([name, id]) => [name, id])),
+    trees: new Map([...rows.map(([, id, , itsTree]): [string, string] => [id, itsTree]), [commit, tree]]),
     symbolicRefs: new Map(rows.filter((row) => row[2]).map(([name, , target]) => [name, target])),
     settings: new Map(settings.map((setting) => setting.split('\n', 2) as [string, string])),
   };

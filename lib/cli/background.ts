@@ -2,7 +2,7 @@ import type { ReviewOptions } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import { cancelRun, runInBackground, startInBackground, waitForRun } from '../modes/background.js';
 import { json } from '../report/escape.js';
-import { entryPoint, type Invocation } from './invocation.js';
+import type { Invocation } from './invocation.js';
 import { present, print } from './output.js';
 import { readStdin } from './stdin.js';
 
@@ -14,7 +14,9 @@ export function start(invocation: Invocation, options: ReviewOptions): Promise<n
       'Give --output to `codex-review wait`.',
     );
   }
-  return present(invocation, (context) => startInBackground({ ...options, ...context }, [entryPoint(), '(worker)']));
+  return present(invocation, (context) =>
+    startInBackground({ ...options, ...context }, [invocation.script, '(worker)']),
+  );
 }
 
 export async function run(invocation: Invocation): Promise<number> {

@@ -6,13 +6,13 @@ import { planStopHook } from '../hosts/install-stop-hook.js';
 import { applyEdits } from '../hosts/installation.js';
 import { locateCheckout } from '../modes/workspace.js';
 import { line } from '../report/escape.js';
-import { entryPoint, type Invocation } from './invocation.js';
+import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 
-export async function run({ name, words: [what], flags, context }: Invocation): Promise<number> {
+export async function run({ name, words: [what], flags, context, script }: Invocation): Promise<number> {
   const wanted = name === 'install';
   const checkout = flags.project || what === 'git-hook' ? await locateCheckout(context) : null;
-  const installation = { projectRoot: checkout?.root ?? null, env: context.env, script: entryPoint() };
+  const installation = { projectRoot: checkout?.root ?? null, env: context.env, script };
   try {
     const edits =
       what === 'skill'

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import packageJson from '../../package.json' with { type: 'json' };
 import type { Context } from '../core/options.js';
 
@@ -21,10 +20,7 @@ export interface Invocation {
     name?: string;
   };
   context: Required<Pick<Context, 'cwd' | 'env' | 'signal'>>;
+  /** This program's entry point. */
+  script: string;
   help: () => string;
-}
-
-/** The built command's file. The code that asks lies in a chunk, one folder below it. */
-export function entryPoint(): string {
-  return fileURLToPath(new URL('../codex-review.js', import.meta.url));
 }

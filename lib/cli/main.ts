@@ -8,7 +8,7 @@ import type { Invocation } from './invocation.js';
 import { commands, createProgram } from './program.js';
 
 /** Arguments in, exit code out. */
-export async function main(argv: string[]): Promise<number> {
+export async function main(argv: string[], script: string): Promise<number> {
   // A reader that has gone, as `| head` does, must not change the verdict or lose the record.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const interrupt = new AbortController();
@@ -24,17 +24,17 @@ export async function main(argv: string[]): Promise<number> {
   }
 
   const context = { cwd: process.cwd(), env: process.env, signal: interrupt.signal };
-  const code = await runCommand(argv, context).catch((error) => {
+  const code = await runCommand(argv, { context, script }).catch((error) => {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
     return reportFailure(argv, interrupt.signal.aborted ? interrupt.signal.reason : error);
   });
   return code === 130 ? interruptCode : code;
 }
 
-async function runCommand(argv: string[], context: Invocation['context']): Promise<number> {
+async function runCommand(argv: string[], surroundings: Pick<Invocation, 'context' | 'script'>): Promise<number> {
   let invocation: Invocation | undefined;
   createProgram((parsed) => {
-    invocation = { ...parsed, context };
+    invocation = { ...parsed, ...surroundings };
   }).parse(argv, { from: 'user' });
   const command = invocation && commands[invocation.name];
   if (!invocation || !command) throw new Problem('usage');
@@ -47,7 +47,7 @@ function reportFailure(argv: string[], error: unknown): number {
     error instanceof CommanderError
       ? new Problem('usage', error.message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1'))
       : toProblem(error);
-  const mode: Result['mode'] = resultSchema.shape.mode.catch('review').parse(argv[0]);
+  const mode: Result['mode'] = resultSchema.unwrap().shape.mode.catch('review').parse(argv[0]);
   const result = createResult({ id: createId(), mode, ...verdictOf(problem) });
   const flags = argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined);
   const wantsJson = flags.some(

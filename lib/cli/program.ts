@@ -146,7 +146,7 @@ export const commands: Record<string, Definition> = {
   },
 };
 
-type Parsed = Omit<Invocation, 'context'>;
+type Parsed = Omit<Invocation, 'context' | 'script'>;
 
 /** Commander throws where it would exit, and prints nothing but help and the version. */
 export function createProgram(onCommand: (parsed: Parsed) => void): Command {

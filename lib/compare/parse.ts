@@ -107,13 +107,13 @@ export function parseRemarks(text: string, file: string): { remarks: Remark[]; t
 
 // In backticks a path may hold spaces. Bare, it needs a letter, which a time of day lacks.
 const place =
-  /`([^`\n]{1,300}?):(\d{1,9})(?:[-–](\d{1,9}))?(?::\d+)?`|(?<![^\s([*"'])((?:[A-Za-z]:)?[^\s:`*"'()[\]]{1,300}):(\d{1,9})(?:[-–](\d{1,9}))?(?::\d+)?/gu;
+  /`([^`\n]{1,300}?):(\d{1,9})(?:[-\u2013](\d{1,9}))?(?::\d+)?`|(?<![^\s([*"'])((?:[A-Za-z]:)?[^\s:`*"'()[\]]{1,300}):(\d{1,9})(?:[-\u2013](\d{1,9}))?(?::\d+)?/gu;
 
 function parseMarkdown(text: string, file: string): Remark[] {
   const items: { indent: number; rows: string[] }[] = [];
   let open: (typeof items)[number] | undefined;
   for (const row of text.split('\n')) {
-    const bullet = /^(\s*)(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)/.exec(row);
+    const bullet = /^(\s*)(?:[-*+\u2022]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)/.exec(row);
     const indent = bullet?.[1]?.length ?? 0;
     // A nested item adds to its parent, unless both name a place.
     const isDetail = bullet && open && indent > open.indent && !(findPlace(row) && open.rows.some(findPlace));
@@ -128,7 +128,7 @@ function parseMarkdown(text: string, file: string): Remark[] {
     const title = (rows[0] ?? '')
       .replace(found?.text ?? '', '')
       .replace(/[*`]|\(\s*\)|\[\]\([^)]*\)/g, '')
-      .replace(/^[\s:—–-]+|(?<![\s:—–-])[\s:—–-]+$/g, '');
+      .replace(/^[\s:\u2014\u2013-]+|(?<![\s:\u2014\u2013-])[\s:\u2014\u2013-]+$/g, '');
     return { title, path: tidyPath(found?.path), line: found?.line ?? null, lineEnd: found?.lineEnd };
   });
   if (remarks.some(({ path }) => path !== null)) return remarks;

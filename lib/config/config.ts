@@ -11,18 +11,20 @@ export const repositoryConfigName = '.codex-review.toml';
 const { failOn, ...sameNamed } = settingSchemas;
 const rate = z.number().min(0);
 
-const fileSchema = z
-  .strictObject({
-    ...sameNamed,
-    fail_on: failOn,
-    exclude: z.array(z.string().trim().regex(/^[^!]/, 'A glob cannot be empty or begin with "!"')),
-    max_diff_bytes: z
-      .int()
-      .positive()
-      .max(256 * 1024 ** 2),
-    prices: z.record(z.string(), z.strictObject({ input: rate, cached: rate.optional(), output: rate })),
-  })
-  .partial();
+const fileSchema = z.lazy(() =>
+  z
+    .strictObject({
+      ...sameNamed,
+      fail_on: failOn,
+      exclude: z.array(z.string().trim().regex(/^[^!]/, 'A glob cannot be empty or begin with "!"')),
+      max_diff_bytes: z
+        .int()
+        .positive()
+        .max(256 * 1024 ** 2),
+      prices: z.record(z.string(), z.strictObject({ input: rate, cached: rate.optional(), output: rate })),
+    })
+    .partial(),
+);
 
 type ConfigFile = z.infer<typeof fileSchema>;
 
@@ -40,7 +42,7 @@ export function parseConfig(bytes: Uint8Array | null, name: string): ConfigFile 
   if (bytes === null) return {};
   const parsed = fileSchema.safeParse(parseToml(decodeText(bytes, name, 'bad_config'), name), { reportInput: true });
   if (parsed.success) return parsed.data;
-  const keys = Object.keys(fileSchema.shape).join(', ');
+  const keys = Object.keys(fileSchema.unwrap().shape).join(', ');
   throw new Problem('bad_config', `${name}: ${describeIssues(parsed.error)}`, `Correct it. The keys are ${keys}.`);
 }
 

@@ -1,9 +1,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
 import type { Environment } from './options.js';
 
 export function userHome(env: Environment): string {
   return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
+}
+
+export function stateHome(env: Environment, cwd: string): string {
+  return resolve(cwd, env.CODEX_REVIEW_HOME || env.GSTACK_HOME || join(userHome(env), '.codex-review'));
 }
 
 /** Null means that there is no such file. Any other failure is thrown. */

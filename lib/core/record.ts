@@ -5,70 +5,81 @@ const sideSchema = z.string().describe('One version of a file, as "mode:blob". E
 
 const entrySchema = z.object({ path: z.string(), from: sideSchema, to: sideSchema });
 
-const anchorSchema = z
-  .object({
-    first: z.int().describe('CRC-32 of the first line.'),
-    hash: z.string(),
-    lines: z.int().min(1),
-    copies: z.int().describe('How often the lines stand in the file.'),
-    distinct: z.boolean().describe('The change added them, and they are long enough to recognise it by.'),
-  })
-  .describe('The lines that a finding points to, as hashes.');
+const anchorSchema = z.lazy(() =>
+  z
+    .object({
+      first: z.int().describe('CRC-32 of the first line.'),
+      hash: z.string(),
+      lines: z.int().min(1),
+      copies: z.int().describe('How often the lines stand in the file.'),
+      distinct: z.boolean().describe('The change added them, and they are long enough to recognise it by.'),
+    })
+    .describe('The lines that a finding points to, as hashes.'),
+);
 
-const markSchema = z
-  .object({
-    id: z.string(),
-    state: z.enum(['open', 'fixed', 'inherited']).describe('Inherited: still open, but it lies in the base.'),
-    since: z.string().describe('When the finding was raised, or fixed.'),
-    path: z.string().nullable(),
-    side: sideSchema,
-    anchor: anchorSchema.nullable(),
-  })
-  .describe("A finding's state at the record's content.");
+const markSchema = z.lazy(() =>
+  z
+    .object({
+      id: z.string(),
+      state: z.enum(['open', 'fixed', 'inherited']).describe('Inherited: still open, but it lies in the base.'),
+      since: z.string().describe('When the finding was raised, or fixed.'),
+      path: z.string().nullable(),
+      side: sideSchema,
+      anchor: anchorSchema.nullable(),
+    })
+    .describe("A finding's state at the record's content."),
+);
 
-const reviewSchema = resultSchema.omit({ chain: true, gaps: true, preview: true }).extend({
-  change_key: z.string().nullable().describe('Digest of the entries.'),
-  patch_key: z.string().nullable().describe('Digest of the changed lines alone, which a rebase keeps.'),
-  question: z
-    .object({ key: z.string(), model: z.string().nullable(), effort: z.string(), rubric: z.string() })
-    .nullable(),
-  branch: z.string().nullable(),
-  head: z.string().nullable().describe('The commit that the content is, or was edited from.'),
-  committed: z.boolean().describe("The content is that commit's tree."),
-  codex_version: z.string().nullable(),
-  answered: z.boolean().describe('The reviewer finished, and was shown the whole change.'),
-  covered: z.boolean().describe('Answered, and the content did not move meanwhile.'),
-  previous: z.string().nullable().describe('The record of the round before.'),
-  entries: z.array(entrySchema),
-  marks: z.array(markSchema),
-  dismissal: dismissalSchema
-    .extend({ finding: z.string(), anchor: anchorSchema.nullable(), sides: z.array(sideSchema) })
-    .nullable(),
-  checksum: z.string().describe('Digest of the other fields of `review`.'),
-});
+const reviewSchema = z.lazy(() =>
+  resultSchema
+    .unwrap()
+    .omit({ chain: true, gaps: true, preview: true })
+    .extend({
+      change_key: z.string().nullable().describe('Digest of the entries.'),
+      patch_key: z.string().nullable().describe('Digest of the changed lines alone, which a rebase keeps.'),
+      question: z
+        .object({ key: z.string(), model: z.string().nullable(), effort: z.string(), rubric: z.string() })
+        .nullable(),
+      branch: z.string().nullable(),
+      head: z.string().nullable().describe('The commit that the content is, or was edited from.'),
+      committed: z.boolean().describe("The content is that commit's tree."),
+      codex_version: z.string().nullable(),
+      answered: z.boolean().describe('The reviewer finished, and was shown the whole change.'),
+      covered: z.boolean().describe('Answered, and the content did not move meanwhile.'),
+      previous: z.string().nullable().describe('The record of the round before.'),
+      entries: z.array(entrySchema),
+      marks: z.array(markSchema),
+      dismissal: dismissalSchema
+        .extend({ finding: z.string(), anchor: anchorSchema.nullable(), sides: z.array(sideSchema) })
+        .nullable(),
+      checksum: z.string().describe('Digest of the other fields of `review`.'),
+    }),
+);
 
-export const recordSchema = z.object({
-  skill: z.enum(['codex-review', 'codex-challenge', 'codex-consult', 'codex-dismiss']),
-  timestamp: z.iso.datetime(),
-  status: z.enum(['clean', 'issues_found']).nullable(),
-  gate: z.enum(['pass', 'fail']).nullable().describe('Null where no gate applies.'),
-  findings: z.int(),
-  findings_fixed: z.int(),
-  commit: z.string().nullable(),
-  commit_full: z.string().nullable(),
-  tree: z.string().nullable(),
-  dirty: z.boolean(),
-  wtree: z.string().nullable(),
-  completed: z.boolean(),
-  converged: z.boolean(),
-  review_binding: z.object({
-    state: z.enum(['verified', 'changed', 'incomplete']),
-    start_wtree: z.string().nullable(),
-    end_wtree: z.string().nullable(),
-    started_at: z.string(),
+export const recordSchema = z.lazy(() =>
+  z.object({
+    skill: z.enum(['codex-review', 'codex-challenge', 'codex-consult', 'codex-dismiss']),
+    timestamp: z.iso.datetime(),
+    status: z.enum(['clean', 'issues_found']).nullable(),
+    gate: z.enum(['pass', 'fail']).nullable().describe('Null where no gate applies.'),
+    findings: z.int(),
+    findings_fixed: z.int(),
+    commit: z.string().nullable(),
+    commit_full: z.string().nullable(),
+    tree: z.string().nullable(),
+    dirty: z.boolean(),
+    wtree: z.string().nullable(),
+    completed: z.boolean(),
+    converged: z.boolean(),
+    review_binding: z.object({
+      state: z.enum(['verified', 'changed', 'incomplete']),
+      start_wtree: z.string().nullable(),
+      end_wtree: z.string().nullable(),
+      started_at: z.string(),
+    }),
+    review: reviewSchema,
   }),
-  review: reviewSchema,
-});
+);
 
 export type LogRecord = z.infer<typeof recordSchema>;
 export type Review = LogRecord['review'];

@@ -1,99 +1,116 @@
 import * as z from 'zod';
 import { type Problem, type Reason, reasons } from './reasons.js';
 
+// The larger shapes are lazy: building them all would take a tenth of the time of a `status`.
 export const thresholdSchema = z.enum(['P0', 'P1', 'P2', 'P3']);
 
 export const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
 
-export const findingSchema = z.object({
-  id: z.string().describe('Stays the same from round to round.'),
-  priority: z.int().min(0).max(3).nullable().describe('0 is the most severe. Null: the reviewer gave none.'),
-  title: z.string(),
-  body: z.string(),
-  path: z.string().nullable().describe("Relative to the repository's root."),
-  line_start: z.int().nullable(),
-  line_end: z.int().nullable(),
-  confidence: z.number().nullable(),
-  state: z.enum(['open', 'fixed', 'dismissed']),
-  new: z.boolean().describe('First reported in this run.'),
-  dismissal: dismissalSchema.nullable(),
-});
+export const findingSchema = z.lazy(() =>
+  z.object({
+    id: z.string().describe('Stays the same from round to round.'),
+    priority: z.int().min(0).max(3).nullable().describe('0 is the most severe. Null: the reviewer gave none.'),
+    title: z.string(),
+    body: z.string(),
+    path: z.string().nullable().describe("Relative to the repository's root."),
+    line_start: z.int().nullable(),
+    line_end: z.int().nullable(),
+    confidence: z.number().nullable(),
+    state: z.enum(['open', 'fixed', 'dismissed']),
+    new: z.boolean().describe('First reported in this run.'),
+    dismissal: dismissalSchema.nullable(),
+  }),
+);
 
-const omissionSchema = z.object({
-  path: z.string(),
-  reason: z.enum(['binary', 'nested_repository', 'lock_file', 'secret_file', 'excluded']),
-  bytes: z.int().nullable(),
-});
+const omissionSchema = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    reason: z.enum(['binary', 'nested_repository', 'lock_file', 'secret_file', 'excluded']),
+    bytes: z.int().nullable(),
+  }),
+);
 
-const changeSchema = z.object({
-  base: z.string(),
-  merge_base: z.string().nullable().describe('Null when the base is the empty tree.'),
-  base_tree: z.string(),
-  tree: z.string().describe('The content that was judged.'),
-  files: z.int().describe('Changed files, omitted ones included.'),
-  omitted: z.array(omissionSchema),
-  masked: z.array(z.object({ path: z.string(), line: z.int().nullable(), rule: z.string() })),
-});
+const changeSchema = z.lazy(() =>
+  z.object({
+    base: z.string(),
+    merge_base: z.string().nullable().describe('Null when the base is the empty tree.'),
+    base_tree: z.string(),
+    tree: z.string().describe('The content that was judged.'),
+    files: z.int().describe('Changed files, omitted ones included.'),
+    omitted: z.array(omissionSchema),
+    masked: z.array(z.object({ path: z.string(), line: z.int().nullable(), rule: z.string() })),
+  }),
+);
 
-const usageSchema = z.object({
-  input_tokens: z.int().describe('Cached tokens included.'),
-  cached_input_tokens: z.int(),
-  output_tokens: z.int(),
-  cost_usd: z.number().nullable(),
-});
+const usageSchema = z.lazy(() =>
+  z.object({
+    input_tokens: z.int().describe('Cached tokens included.'),
+    cached_input_tokens: z.int(),
+    output_tokens: z.int(),
+    cost_usd: z.number().nullable(),
+  }),
+);
 
-const linkSchema = z.object({
-  record: z.string(),
-  timestamp: z.string(),
-  model: z.string().nullable(),
-  base_tree: z.string(),
-  tree: z.string(),
-  carried: z.boolean().describe('The same entries were reviewed on another base.'),
-  dismissals: z.array(dismissalSchema.extend({ finding: z.string() })),
-});
+const linkSchema = z.lazy(() =>
+  z.object({
+    record: z.string(),
+    timestamp: z.string(),
+    model: z.string().nullable(),
+    base_tree: z.string(),
+    tree: z.string(),
+    carried: z.boolean().describe('The same entries were reviewed on another base.'),
+    dismissals: z.array(dismissalSchema.extend({ finding: z.string() })),
+  }),
+);
 
-const gapSchema = z.object({
-  commit: z.string().nullable().describe('Null for uncommitted content.'),
-  subject: z.string(),
-  command: z.string(),
-});
+const gapSchema = z.lazy(() =>
+  z.object({
+    commit: z.string().nullable().describe('Null for uncommitted content.'),
+    subject: z.string(),
+    command: z.string(),
+  }),
+);
 
-const previewSchema = z.object({
-  files: z.array(z.string()),
-  why: z.string().describe('Why this engine was chosen.'),
-  instructions: z.string().nullable(),
-  parts: z.array(z.object({ files: z.array(z.string()), prompt: z.string(), estimated_tokens: z.int() })),
-  estimated_tokens: z.int(),
-  estimated_cost_usd: z.number().nullable(),
-  priced_as: z.string(),
-});
+const previewSchema = z.lazy(() =>
+  z.object({
+    files: z.array(z.string()),
+    why: z.string().describe('Why this engine was chosen.'),
+    instructions: z.string().nullable(),
+    parts: z.array(z.object({ files: z.array(z.string()), prompt: z.string(), estimated_tokens: z.int() })),
+    estimated_tokens: z.int(),
+    estimated_cost_usd: z.number().nullable(),
+    priced_as: z.string(),
+  }),
+);
 
-export const resultSchema = z.object({
-  schema_version: z.literal(1),
-  id: z.string(),
-  mode: z.enum(['review', 'challenge', 'consult', 'status', 'dismiss']),
-  engine: z.enum(['native', 'inline']).nullable(),
-  reused: z.boolean(),
-  carried: z.boolean(),
-  incremental: z.boolean(),
-  duration_ms: z.int(),
-  verdict: z.enum(['pass', 'fail', 'unverified', 'skipped', 'done', 'error']),
-  reason: z.enum(Object.keys(reasons) as Reason[]).nullable(),
-  message: z.string(),
-  recommendation: z.string(),
-  change: changeSchema.nullable(),
-  findings: z.array(findingSchema),
-  output: z.string().describe("Codex's own words, whole."),
-  usage: usageSchema.nullable(),
-  model: z.string().nullable(),
-  focus: z.string().nullable(),
-  fail_on: thresholdSchema.nullable().describe('Null where no gate applies.'),
-  notes: z.array(z.string()),
-  source: z.object({ id: z.string(), timestamp: z.string() }).optional().describe('The answer that was reused.'),
-  chain: z.array(linkSchema).optional().describe('From `status`: the reviews that cover the range, oldest first.'),
-  gaps: z.array(gapSchema).optional().describe('From `status`: what no review covers.'),
-  preview: previewSchema.optional().describe('From `--dry-run`.'),
-});
+export const resultSchema = z.lazy(() =>
+  z.object({
+    schema_version: z.literal(1),
+    id: z.string(),
+    mode: z.enum(['review', 'challenge', 'consult', 'status', 'dismiss']),
+    engine: z.enum(['native', 'inline']).nullable(),
+    reused: z.boolean(),
+    carried: z.boolean(),
+    incremental: z.boolean(),
+    duration_ms: z.int(),
+    verdict: z.enum(['pass', 'fail', 'unverified', 'skipped', 'done', 'error']),
+    reason: z.enum(Object.keys(reasons) as Reason[]).nullable(),
+    message: z.string(),
+    recommendation: z.string(),
+    change: changeSchema.nullable(),
+    findings: z.array(findingSchema),
+    output: z.string().describe("Codex's own words, whole."),
+    usage: usageSchema.nullable(),
+    model: z.string().nullable(),
+    focus: z.string().nullable(),
+    fail_on: thresholdSchema.nullable().describe('Null where no gate applies.'),
+    notes: z.array(z.string()),
+    source: z.object({ id: z.string(), timestamp: z.string() }).optional().describe('The answer that was reused.'),
+    chain: z.array(linkSchema).optional().describe('From `status`: the reviews that cover the range, oldest first.'),
+    gaps: z.array(gapSchema).optional().describe('From `status`: what no review covers.'),
+    preview: previewSchema.optional().describe('From `--dry-run`.'),
+  }),
+);
 
 export type Result = z.infer<typeof resultSchema>;
 export type Finding = z.infer<typeof findingSchema>;

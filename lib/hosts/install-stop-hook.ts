@@ -33,7 +33,7 @@ export function planStopHook(installation: Installation, wanted: boolean): Edit[
 
   const findOurs = (): JSONPath | undefined =>
     (readSettings(text, path).hooks?.Stop ?? []).flatMap(({ hooks }, group) => {
-      const index = hooks.findIndex(({ command = '' }) => /codex-review(\.js)?['"]? hook stop$/.test(command));
+      const index = hooks.findIndex(({ command = '' }) => /codex-review(\.cjs)?['"]? hook stop$/.test(command));
       return index < 0 ? [] : [['hooks', 'Stop', group, 'hooks', index]];
     })[0];
   const found = findOurs();

@@ -86,7 +86,7 @@ function register(
 
   server.registerTool(
     name,
-    { description: tool.description, inputSchema, outputSchema: resultSchema, annotations },
+    { description: tool.description, inputSchema, outputSchema: resultSchema.unwrap(), annotations },
     async (args, { mcpReq }) => {
       const progressToken = mcpReq._meta?.progressToken;
       let [progress, message, isOver] = [0, 'starting', false];

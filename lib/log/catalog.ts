@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import { readIfPresent } from '../core/files.js';
+import { openSealed, seal } from '../core/sealed.js';
 import { keysOf } from './keys.js';
 import { readLine, splitLines } from './lines.js';
 import { logFiles, type Project } from './project.js';
@@ -90,18 +91,13 @@ function extend<List extends Float64Array | Uint32Array>(list: List, kept: List 
 }
 
 function loadCache(file: string): Map<string, Shelf> {
-  const bytes = readIfPresent(file);
-  const isIntact = bytes !== null && bytes.length > 4 && bytes.readUInt32LE() === crc32(bytes.subarray(4), format);
-  return isIntact ? deserialize(bytes.subarray(4)) : new Map();
+  const body = openSealed(readIfPresent(file), format);
+  return body ? deserialize(body) : new Map();
 }
 
 function saveCache(file: string, shelves: Map<string, Shelf>): void {
-  const body = serialize(shelves);
-  const check = Buffer.alloc(4);
-  check.writeUInt32LE(crc32(body, format));
   try {
-    // Written in place: the CRC turns a torn or mixed write into a miss.
-    writeFileSync(file, Buffer.concat([check, body]), { mode: 0o600 });
+    writeFileSync(file, seal(serialize(shelves), format), { mode: 0o600 });
   } catch {
     // A full or read-only disk costs only the time to read the log again.
   }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
 
 // A holder touches its lock every second. One that has died holds the others up for this long.
 const staleMs = 4000;
@@ -14,6 +13,8 @@ export async function withLock<Value>(
   { signal, onWait }: Waiting,
   work: () => Promise<Value> | Value,
 ): Promise<Value> {
+  // It patches `fs` and the signals as it loads, which a command that only reads can do without.
+  const { lock } = await import('proper-lockfile');
   // Losing a lock costs a second model call or an interleaved append, both of which the log survives.
   const options = { realpath: false, stale: staleMs, update: 1000, onCompromised: () => {} };
   for (let attempt = 0; ; attempt++) {

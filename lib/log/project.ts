@@ -1,7 +1,6 @@
 import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { listIfPresent, userHome } from '../core/files.js';
-import type { Environment } from '../core/options.js';
+import { listIfPresent } from '../core/files.js';
 
 /** One repository's place in the state folder. */
 export interface Project {
@@ -12,10 +11,6 @@ export interface Project {
 }
 
 const day = 86_400_000;
-
-export function stateHome(env: Environment, cwd: string): string {
-  return resolve(cwd, env.CODEX_REVIEW_HOME || env.GSTACK_HOME || join(userHome(env), '.codex-review'));
-}
 
 /** `owner-repo` from the remote's URL, else the name of the main checkout's folder. */
 export function slugOf(originUrl: string | undefined, commonDir: string): string {

@@ -11,12 +11,12 @@ import {
   withObjectStore,
 } from '../change/repository.js';
 import { type Config, mergeConfig, parseConfig, repositoryConfigName } from '../config/config.js';
-import { readIfPresent } from '../core/files.js';
+import { readIfPresent, stateHome } from '../core/files.js';
 import type { Context } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { Result } from '../core/result.js';
 import { appendRecords } from '../log/append.js';
-import { logFile, openProject, type Project, slugOf, stateHome } from '../log/project.js';
+import { logFile, openProject, type Project, slugOf } from '../log/project.js';
 import { type Binding, createRecord, type Details } from '../log/record.js';
 import type { Job } from './job.js';
 

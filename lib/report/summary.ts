@@ -1,6 +1,6 @@
 import { reasons } from '../core/reasons.js';
 import { type Finding, isBlocking, placeOf, type Result, type Usage } from '../core/result.js';
-import { count, formatBytes, nameSome } from '../core/words.js';
+import { count, formatBytes, formatNumber, nameSome } from '../core/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
 
@@ -34,7 +34,7 @@ export function titleOf({ mode, engine }: Result): string {
 
 export function formatUsage(usage: Usage | null): string {
   if (usage === null) return 'Tokens: unknown';
-  const tokens = `Tokens: ${(usage.input_tokens + usage.output_tokens).toLocaleString('en-US')}`;
+  const tokens = `Tokens: ${formatNumber(usage.input_tokens + usage.output_tokens)}`;
   return usage.cost_usd === null ? tokens : `${tokens} | Est. cost: ~${formatCost(usage.cost_usd)}`;
 }
 

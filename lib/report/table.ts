@@ -1,6 +1,6 @@
 import type { LogRecord } from '../core/record.js';
 import { totalUsage } from '../core/usage.js';
-import { count } from '../core/words.js';
+import { count, formatNumber } from '../core/words.js';
 import { line } from './escape.js';
 import { formatCost, formatUsage } from './summary.js';
 
@@ -16,7 +16,7 @@ export function renderLogTable(records: LogRecord[]): string {
       review.verdict + (review.reused ? ' (reused)' : review.reason ? ` (${review.reason})` : ''),
       amount('open'),
       amount('fixed'),
-      usage ? (usage.input_tokens + usage.output_tokens).toLocaleString('en-US') : '-',
+      usage ? formatNumber(usage.input_tokens + usage.output_tokens) : '-',
       typeof usage?.cost_usd === 'number' ? formatCost(usage.cost_usd) : '-',
       review.branch ?? '(detached)',
     ].map(line);

@@ -18,7 +18,7 @@ import { startModel } from './model.js';
 import { honest } from './reviewer.js';
 
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
-export const bin = join(projectRoot, 'dist/codex-review.js');
+export const bin = join(projectRoot, 'dist/codex-review.cjs');
 export const codexVersions = {
   newest: join(projectRoot, 'node_modules/@openai/codex/bin/codex.js'),
   oldest: join(projectRoot, 'node_modules/codex-oldest/bin/codex.js'),

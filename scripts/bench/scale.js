@@ -1,0 +1,152 @@
+// Large repositories, long logs and long chains. Their records are made by the program's own record code.
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { filler } from '../../test/support/world.js';
+import { loadSource } from '../source.js';
+import { bareNode, inWorld, limitRow, mb, measure, measureMemory, ms, race, ratioRow } from './measure.js';
+
+const { createRecord, changeKey } = await loadSource('log/record', 'change/entries');
+
+const pathOf = (index) => `src/d${index % 200}/file${index}.js`;
+const status = (world, args = []) => measure(world, () => world.cli(['status', ...args]));
+
+function recordLike({ review }, id, entries, baseTree, tree) {
+  const { checksum: _, ...rest } = review;
+  const result = {
+    ...rest,
+    id: id.toString(16).padStart(12, '0'),
+    change: { ...review.change, base_tree: baseTree, tree },
+  };
+  const binding = { head: null, dirty: false, spansBranch: true, endTree: tree, startedAt: new Date().toISOString() };
+  return `${JSON.stringify(createRecord(result, { ...result, entries, change_key: changeKey(entries) }, binding))}\n`;
+}
+
+async function fill(world, fileCount, recordCount) {
+  world.git('checkout', '-q', 'main');
+  world.commit(
+    Object.fromEntries(
+      Array.from({ length: fileCount }, (_, index) => [pathOf(index), `export const n = ${index};\n`]),
+    ),
+  );
+  world.git('checkout', '-qB', 'feature');
+  world.commit({ [pathOf(1)]: 'export const n = -1;\n' });
+  world.write({ [pathOf(2)]: 'export const n = -2;\n' });
+  await world.review();
+  const [real] = world.records();
+  const hash = (number) => number.toString(16).padStart(40, 'a');
+  const entriesOf = (index) =>
+    [0, 1, 2].map((offset) => ({
+      path: pathOf((index * 3 + offset) % fileCount),
+      from: `100644:${hash(index)}`,
+      to: `100644:${hash(index + 1)}`,
+    }));
+  const lines = Array.from({ length: recordCount }, (_, index) =>
+    recordLike(real, index, entriesOf(index), hash(index), hash(index + 1)),
+  );
+  appendFileSync(world.logFiles()[0], lines.join(''));
+  // Git rereads the files of the index's last second on every call, until the index is written again.
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+  world.git('status');
+}
+
+async function bigRepository(world) {
+  await fill(world, 20_000, 20_000);
+  const cold = await measureMemory(world, ['status'], 0);
+  const [ours, git, node] = await race(9, [
+    () => status(world),
+    () => measure(world, () => world.exec('git', ['status'])),
+    () => bareNode(world),
+  ]);
+  const [tenth] = await inWorld({}, async (small) => {
+    await fill(small, 2000, 2000);
+    return race(9, [() => status(small)]);
+  });
+  const name = '`status`, 20,000 files and 20,000 records';
+  return [
+    ratioRow(name, 'time against `git status` plus `node -e 0`', ours, git + node, ms, 3),
+    limitRow(name, 'peak memory', (await measureMemory(world, ['status'], 0)).mb, mb, 150),
+    ratioRow('The same, once, while the catalog is built', 'time against later calls', cold.ms, ours, ms),
+    limitRow('The same, once, while the catalog is built', 'peak memory', cold.mb, mb, 150),
+    ratioRow('Ten times the files and records', 'time of `status`', ours, tenth, ms, 10),
+  ];
+}
+
+async function timeChain(world, length) {
+  world.git('tag', 'v1');
+  const commit = (index) => {
+    const edits = [index % 50, 50 + (index % 37)].map(
+      (file) => `M 644 inline ${pathOf(file)}\ndata <<END\nexport const n = ${index};\nEND\n`,
+    );
+    return `commit refs/heads/feature\ncommitter T <t@example.com> ${1.7e9 + index} +0000\ndata 4\nWork\n${index === 0 ? 'from v1\n' : ''}${edits.join('')}\n`;
+  };
+  await world.exec('git', ['fast-import', '--quiet'], {
+    input: Array.from({ length }, (_, index) => commit(index)).join(''),
+  });
+  world.git('reset', '-q', '--hard');
+  await world.review('--commit', 'HEAD');
+  const [real] = world.records();
+  let baseTree = world.git('rev-parse', 'v1^{tree}');
+  const history = world
+    .git('log', '--reverse', '--raw', '--no-abbrev', '--format=@%T', 'v1..HEAD^')
+    .split('@')
+    .slice(1);
+  const lines = history.map((text, index) => {
+    const side = (mode, blob) => (mode === '000000' ? '' : `${mode}:${blob}`);
+    const entries = [...text.matchAll(/^:(\d+) (\d+) (\w+) (\w+) \w\t(.*)/gm)].map(([, a, b, from, to, path]) => ({
+      path,
+      from: side(a, from),
+      to: side(b, to),
+    }));
+    const line = recordLike(real, index, entries, baseTree, text.slice(0, 40));
+    baseTree = text.slice(0, 40);
+    return line;
+  });
+  appendFileSync(world.logFiles()[0], lines.join(''));
+  if ((await world.status('--base', 'v1')).chain.length !== length)
+    throw new Error('The chain is not as long as it should be.');
+  return race(7, [() => status(world, ['--base', 'v1']), () => status(world, ['--base', 'HEAD^'])]);
+}
+
+async function longChain(world) {
+  const [chain, single] = await timeChain(world, 1000);
+  const [tenth] = await inWorld({}, (small) => timeChain(small, 100));
+  return [
+    ratioRow('`status --base TAG` over a chain of 1,000 reviews', 'time against a single step', chain, single, ms, 10),
+    ratioRow('Ten times the chain', 'time of `status --base TAG`', chain, tenth, ms, 10),
+  ];
+}
+
+async function growingDiff(world) {
+  const timeWith = async (count) => {
+    world.commit(
+      Object.fromEntries(Array.from({ length: count }, (_, index) => [pathOf(index), filler(19_000, index)])),
+    );
+    return (await race(3, [() => measure(world, () => world.cli(['review', '--full']))]))[0];
+  };
+  const tenth = await timeWith(20);
+  return [
+    ratioRow(
+      'Ten times the diff (0.4 MB to 4 MB)',
+      'time of `review`, instant model',
+      await timeWith(200),
+      tenth,
+      ms,
+      10,
+    ),
+  ];
+}
+
+async function hugeFile(world) {
+  writeFileSync(join(world.root, 'dump.sql'), filler(60 * 1024 ** 2));
+  const measured = await measureMemory(world, ['review'], 3);
+  const { reason, message } = world.records()[0].review;
+  if (reason !== 'too_large' || !message.includes('dump.sql')) throw new Error(message);
+  const name = 'A 60 MB text file, refused by name';
+  return [limitRow(name, 'time', measured.ms, ms, 5000), limitRow(name, 'peak memory', measured.mb, mb, 250)];
+}
+
+export async function scale() {
+  const rows = [];
+  for (const scenario of [bigRepository, longChain, growingDiff, hugeFile]) rows.push(...(await inWorld({}, scenario)));
+  return rows;
+}
