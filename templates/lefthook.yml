@@ -1,5 +1,6 @@
+# A script, because lefthook skips a command when the checkout has nothing to push, even if another branch is pushed.
 pre-push:
-  commands:
-    codex-review:
-      run: codex-review hook pre-push {1}
+  scripts:
+    codex-review.sh:
+      runner: sh
       use_stdin: true

@@ -1,8 +1,8 @@
 import { parse } from 'smol-toml';
 import * as z from 'zod';
+import { decodeText } from '../core/decode.js';
 import { describeIssues, settingSchemas } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
-import { decodeText } from '../core/text-file.js';
 import { messageOf } from '../core/words.js';
 import { defaultPrices, type Prices } from './prices.js';
 

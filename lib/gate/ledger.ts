@@ -100,14 +100,16 @@ function createRules(range: Range, { chain, previous }: History, lineage: Lineag
     return moved?.path ?? path;
   };
 
+  const bringsLines = ({ anchor }: Mark, path: string): boolean =>
+    anchor?.distinct === true &&
+    locate(anchor, linesOf(side(path))).length > locate(anchor, linesOf(baseSide(path))).length;
+
   // The range holds the version of the file that was faulted, or brings in the very lines.
   const holdsFault = (sighting: Sighting): boolean => {
     const { mark } = sighting;
     const path = pathNow(mark);
     if (path === null || !entryOf(sighting)) return false;
-    if (path !== mark.path || passes(path, mark.side)) return true;
-    const copiesIn = (version: string): number => locate(mark.anchor, linesOf(version)).length;
-    return mark.anchor?.distinct === true && copiesIn(side(path)) > copiesIn(baseSide(path));
+    return path !== mark.path || passes(path, mark.side) || bringsLines(mark, path);
   };
 
   // The work went back to what an older review saw, which restores that review's findings.
@@ -138,7 +140,9 @@ function createRules(range: Range, { chain, previous }: History, lineage: Lineag
     const path = faulted.path ?? '';
     if (isExact(sighting.record)) return false;
     if (fixed.side !== faulted.side || fixed.path !== faulted.path) {
-      if (side(path) === faulted.side) return false;
+      // The fix was undone: the file is as it was, or the lines that the fix removed are back.
+      const isBack = fixed.anchor === null && fixed.side !== side(path) && bringsLines(faulted, path);
+      if (side(path) === faulted.side || isBack) return false;
       // Where the range holds both versions, their order there decides, whatever the clocks said.
       const bothPassed = fixed.path === faulted.path && passes(path, fixed.side) && passes(path, faulted.side);
       return bothPassed ? lineage.ancestors(path, fixed.side).has(faulted.side) : fixed.since > faulted.since;

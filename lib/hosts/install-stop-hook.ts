@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import which from 'which';
 import * as z from 'zod';
+import { decodeText } from '../core/decode.js';
 import { readIfPresent } from '../core/files.js';
 import { describeIssues } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
-import { decodeText } from '../core/text-file.js';
 import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
 import { stopHookSeconds } from './stop-hook.js';
 

@@ -16,7 +16,8 @@ const day = 86_400_000;
 export function slugOf(originUrl: string | undefined, commonDir: string): string {
   const segments =
     originUrl
-      ?.replace(/[\\/]+$/, '')
+      ?.replace(/^[^@]*@(?=[^/]*[:/])/, '')
+      .replace(/[\\/]+$/, '')
       .replace(/\.git$/, '')
       .split(/[:/\\]/)
       .filter(Boolean) ?? [];

@@ -40,7 +40,8 @@ async function baseOf(
     .map((name) => `${name}/${target}`)
     .find((name) => repository.refs.has(`refs/remotes/${name}`));
   const isBaseBranch = target === undefined || [branch, `${remote}/${branch}`].includes(target);
-  if (!isBaseBranch) return tracked ?? target;
+  const isLocalOnly = tracked === undefined && repository.refs.has(`refs/heads/${target}`);
+  if (!isBaseBranch && !isLocalOnly) return tracked ?? target;
   if (before !== undefined && (await findCommit(repository, before))) return before;
   return tracked ?? repository.emptyTree;
 }

@@ -1,6 +1,6 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
-import { createWorld } from './world.js';
+import { bin, createWorld } from './world.js';
 
 /** A world that is removed when the test ends. */
 export async function setUp(options) {
@@ -27,4 +27,11 @@ export function breakSandbox(world) {
   world.write({ [path]: `#!/bin/sh\n${help}\necho "bwrap: No permissions to create a new namespace" >&2\nexit 1\n` });
   chmodSync(path, 0o755);
   world.env.PATH = `${world.dir}/bin:${world.env.PATH}`;
+}
+
+/** Makes `codex-review` a command for the world's shells and hooks. */
+export function putOnPath(world) {
+  mkdirSync(`${world.dir}/installed`);
+  symlinkSync(bin, `${world.dir}/installed/codex-review`);
+  world.env.PATH = `${world.dir}/installed:${world.env.PATH}`;
 }

@@ -1,0 +1,133 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { refuse } from '../support/model.js';
+import { testWith } from '../support/programs.js';
+import { putOnPath, setUp } from '../support/setup.js';
+import { projectRoot } from '../support/world.js';
+
+const template = (name) => readFileSync(join(projectRoot, name), 'utf8');
+
+async function pushing() {
+  const world = await setUp();
+  const remote = world.addRemote();
+  putOnPath(world);
+  world.commit({ 'good.js': 'fine\n' });
+  world.git('checkout', '-qb', 'bad', 'main');
+  world.commit({ 'bad.js': 'const value = BUG_pushed;\n' });
+  const push = async (...args) => (await world.exec('git', ['push', '-q', 'origin', ...args])).exitCode === 0;
+  const pushed = () => world.git('--git-dir', remote, 'branch', '--format=%(refname:short)').split('\n');
+  return { world, push, pushed };
+}
+
+test('judges the pushed branches and not the checkout, from the log when it can', async () => {
+  const { world, push, pushed } = await pushing();
+  await world.cli(['install', 'git-hook']);
+  world.git('checkout', '-q', 'main');
+  world.write({ 'litter.js': 'BUG_litter\n' });
+  expect([await push('feature', 'bad'), pushed(), world.model.requests.length]).toEqual([false, ['main'], 2]);
+  expect([await push('bad'), await push('feature'), await push('feature:copy'), await push('main:empty')]).toEqual([
+    false,
+    true,
+    true,
+    true,
+  ]);
+  expect(
+    world
+      .records()
+      .map(({ review }) => review.branch)
+      .sort(),
+  ).toEqual(['bad', 'feature']);
+
+  world.git('tag', '-a', 'v1', '-m', 'v1', 'bad');
+  expect([await push('v1'), await push(':copy'), await push('feature'), (await world.cli(['sync'])).exitCode]).toEqual([
+    true,
+    true,
+    true,
+    0,
+  ]);
+  expect(world.model.requests).toHaveLength(2);
+});
+
+test('counts what a local main has that the remote lacks, and stops a push that cannot be verified', async () => {
+  const { world, push } = await pushing();
+  await world.cli(['install', 'git-hook']);
+  world.git('branch', '-f', 'main', 'bad');
+  world.commit({ 'top.js': 'fine\n' });
+  expect([await push('HEAD:topic'), await push('main'), await push('HEAD:main')]).toEqual([false, false, false]);
+  world.model.script = () => refuse(401, { message: 'Bad key' });
+  expect(await push('feature')).toBe(false);
+});
+
+test('the first push of a repository is reviewed whole', async () => {
+  const world = await setUp({ files: { 'app.js': 'BUG_root\n' } });
+  world.git('init', '-q', '--bare', '../empty.git');
+  world.git('remote', 'add', 'origin', '../empty.git');
+  await world.cli(['install', 'git-hook']);
+  for (const branch of ['main', 'feature']) {
+    expect(await world.exec('git', ['push', 'origin', branch])).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining('BUG_root'),
+    });
+  }
+});
+
+test('the installer respects core.hooksPath, and never touches another hook', async () => {
+  const { world, push } = await pushing();
+  world.git('config', 'core.hooksPath', '../hooks');
+  const hook = join(world.dir, 'hooks/pre-push');
+  await world.cli(['install', 'git-hook']);
+  expect([(await world.cli(['install', 'git-hook'])).stdout, await push('bad')]).toEqual([
+    'The git-hook is already installed.',
+    false,
+  ]);
+  const ours = world.read(hook);
+  await world.cli(['uninstall', 'git-hook']);
+  expect(existsSync(hook)).toBe(false);
+  for (const theirs of ['#!/bin/sh\nmake test\n', ours.replace('node=', 'make test\nnode=')]) {
+    world.write({ [hook]: theirs });
+    const codes = [
+      (await world.cli(['install', 'git-hook'])).exitCode,
+      (await world.cli(['uninstall', 'git-hook'])).exitCode,
+    ];
+    expect([codes.toSorted(), world.read(hook)]).toEqual([[0, 2], theirs]);
+  }
+});
+
+async function expectGuarded({ world, push }) {
+  expect([await push('bad'), await push('feature')]).toEqual([false, true]);
+  // From a checkout that has nothing of its own to push.
+  world.git('checkout', '-q', 'feature');
+  world.git('branch', '-q', '--set-upstream-to', 'origin/feature');
+  expect(await push('bad')).toBe(false);
+  expect(world.records().map(({ gate }) => gate)).toEqual(['fail', 'pass']);
+}
+
+test('works under husky', async () => {
+  const setting = await pushing();
+  setting.world.write({ '.husky/pre-push': template('templates/hook-manager.sh') });
+  await setting.world.exec(join(projectRoot, 'node_modules/.bin/husky'), []);
+  await expectGuarded(setting);
+});
+
+test('works under lefthook', async () => {
+  const setting = await pushing();
+  setting.world.write({
+    'lefthook.yml': template('templates/lefthook.yml'),
+    '.lefthook/pre-push/codex-review.sh': template('templates/hook-manager.sh'),
+  });
+  await setting.world.exec(join(projectRoot, 'node_modules/.bin/lefthook'), ['install']);
+  await expectGuarded(setting);
+});
+
+testWith('pre-commit')('works under the pre-commit framework', async () => {
+  const setting = await pushing();
+  const { world } = setting;
+  const source = world.clone('hooks');
+  const rev = source.commit({ '.pre-commit-hooks.yaml': template('.pre-commit-hooks.yaml') });
+  world.write({
+    '.pre-commit-config.yaml': `repos:\n- repo: ${source.root}\n  rev: ${rev}\n  hooks:\n  - id: codex-review\n`,
+  });
+  await world.exec('pre-commit', ['install', '--hook-type', 'pre-push']);
+  await expectGuarded(setting);
+});

@@ -1,0 +1,89 @@
+import { existsSync, lstatSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { refuse } from '../support/model.js';
+import { setUp } from '../support/setup.js';
+
+async function stop(
+  world,
+  event = {},
+  input = JSON.stringify({ session_id: 's', cwd: world.root, hook_event_name: 'Stop', ...event }),
+) {
+  const { exitCode, stdout } = await world.cli(['hook', 'stop'], { cwd: world.home, input });
+  expect(exitCode).toBe(0);
+  return JSON.parse(stdout);
+}
+
+const letGo = (why) => ({ systemMessage: expect.stringMatching(new RegExp(`has NOT passed.*${why}`)) });
+
+test('blocks with the findings three times at no further cost, then lets go and says so', async () => {
+  const world = await setUp();
+  expect(await stop(world)).toEqual({});
+  world.write({ 'new.js': 'BUG_blocking\nBUG_minor_P3\n' });
+  for (const active of [false, true, true]) {
+    const reply = await stop(world, { stop_hook_active: active });
+    expect(reply).toEqual({ decision: 'block', reason: expect.stringContaining('new.js:1 BUG_blocking') });
+    expect(reply.reason).not.toContain('BUG_minor');
+  }
+  expect((await stop(world, { session_id: 'other' })).decision).toBe('block');
+  expect(await stop(world, { stop_hook_active: true })).toEqual(letGo('3 blocks'));
+  expect(world.model.requests).toHaveLength(1);
+  world.write({ 'new.js': 'fine\n' });
+  expect(await stop(world)).toEqual({});
+});
+
+test('lets go, and says so, when the review cannot be verified', async () => {
+  const world = await setUp();
+  world.write({ 'new.js': 'fine\n' });
+  world.model.script = () => refuse(401, { message: 'Bad key' });
+  expect(await stop(world)).toEqual(letGo('codex login'));
+  expect(await stop(world, {}, 'not json')).toEqual(letGo('Stop event'));
+  expect(await stop(world, { cwd: world.home })).toEqual({});
+});
+
+test("the reason fits Claude Code's limit", async () => {
+  const world = await setUp();
+  world.write({ 'new.js': Array.from({ length: 200 }, (_, index) => `BUG_${'x'.repeat(200)}${index}\n`).join('') });
+  expect((await stop(world)).reason).toMatch(/^.{5000,9900}codex-review show \w+$/s);
+});
+
+test.each([
+  ['other keys', '{\n  "model": "x",\n  "big": 12345678901234567890\n}\n'],
+  [
+    'other hooks, a BOM, tabs and CRLF',
+    `\uFEFF${JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: 'command', command: 'mine' }] }], PreToolUse: [] } }, null, '\t').replaceAll('\n', '\r\n')}`,
+  ],
+])('the installer merges into a file with %s, once, and uninstall restores it', async (_, original) => {
+  const world = await setUp();
+  const [file, real] = [join(world.home, '.claude/settings.json'), join(world.home, 'dotfiles.json')];
+  world.write({ [`${world.home}/.claude/.keep`]: '', 'new.js': 'BUG_hooked\n' });
+  writeFileSync(real, original, { mode: 0o600 });
+  symlinkSync(real, file);
+  await world.cli(['install', 'stop-hook']);
+  expect((await world.cli(['install', 'stop-hook'])).stdout).toBe('The stop-hook is already installed.');
+  const [handler] = JSON.parse(world.read(file).trim()).hooks.Stop.at(-1).hooks;
+  expect(JSON.parse((await world.exec('sh', ['-c', handler.command], { input: '{}' })).stdout).decision).toBe('block');
+  await world.cli(['uninstall', 'stop-hook']);
+  expect([world.read(file), lstatSync(file).isSymbolicLink(), statSync(real).mode & 0o777]).toEqual([
+    original,
+    true,
+    0o600,
+  ]);
+});
+
+test("a project's settings get no local path, and a file that is not valid is left alone", async () => {
+  const world = await setUp();
+  await world.cli(['install', 'stop-hook', '--project']);
+  expect(JSON.parse(world.read('.claude/settings.json'))).toEqual({
+    hooks: { Stop: [{ hooks: [{ type: 'command', command: 'codex-review hook stop', timeout: 600 }] }] },
+  });
+  await world.cli(['uninstall', 'stop-hook', '--project']);
+  expect(existsSync(join(world.root, '.claude/settings.json'))).toBe(false);
+  for (const broken of ['{\n"a": }', '[]', '{"hooks": {"Stop": 1}}']) {
+    world.write({ '.claude/settings.json': broken });
+    expect([
+      (await world.cli(['install', 'stop-hook', '--project'])).exitCode,
+      world.read('.claude/settings.json'),
+    ]).toEqual([2, broken]);
+  }
+});

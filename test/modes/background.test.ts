@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { stall } from '../support/model.js';
+import { honest } from '../support/reviewer.js';
+import { setUp } from '../support/setup.js';
+import { processesOf } from '../support/world.js';
+
+async function started(script) {
+  const world = await setUp();
+  world.write({ 'new.js': 'BUG_background\n' });
+  world.model.script = script;
+  const result = await world.review('--background');
+  expect(result).toMatchObject({ code: 4, reason: 'background' });
+  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+  return { world, id: result.id };
+}
+
+test('returns before the model has answered, and wait gives the report and the exit code', async () => {
+  let release = () => {};
+  const { world, id } = await started(
+    (request) =>
+      new Promise((resolve) => {
+        release = () => resolve(honest(request));
+      }),
+  );
+  const waiting = world.json(['wait']);
+  release();
+  expect(await waiting).toMatchObject({ id, code: 1 });
+  expect((await world.cli(['wait', id])).stdout).toContain('GATE: FAIL');
+  expect(world.records()).toMatchObject([{ review: { id } }]);
+  await expect.poll(() => processesOf(world)).toEqual([]);
+});
+
+test('cancel ends it', async () => {
+  const { world, id } = await started(stall);
+  expect((await world.cli(['cancel'])).stdout).toBe(`Review ${id} is cancelled.`);
+  expect(await world.json(['wait'])).toMatchObject({ code: 130, reason: 'interrupted' });
+  await expect.poll(() => processesOf(world)).toEqual([]);
+});
+
+test('a run that died is reported as dead', async () => {
+  const { world } = await started(stall);
+  process.kill(processesOf(world).find(({ command }) => command.includes('(worker)')).pid, 'SIGKILL');
+  expect(await world.json(['wait'])).toMatchObject({ code: 3, reason: 'run_died' });
+});
+
+test('a wrong call is reported at once', async () => {
+  const world = await setUp();
+  const calls = [
+    ['review', '--background', '--base', 'nowhere'],
+    ['wait'],
+    ['cancel', '../x'],
+    ['review', '--background'],
+  ];
+  expect(await Promise.all(calls.map(async (args) => (await world.json(args)).reason))).toEqual([
+    'bad_ref',
+    'usage',
+    'usage',
+    'no_changes',
+  ]);
+});
