@@ -6,7 +6,7 @@ import { git, gitText, tryGit, withoutHooks } from './git.js';
 import type { Repository } from './repository.js';
 
 /** Holds one immutable file for each batch of records, so two writers never conflict over a file. */
-export const sharedRef = 'refs/codex-review/log';
+const sharedRef = 'refs/codex-review/log';
 
 export interface SharedLog {
   commit: string | null;

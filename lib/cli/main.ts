@@ -5,7 +5,29 @@ import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '
 import { createId } from '../modes/job.js';
 import { json, line } from '../report/escape.js';
 import type { Invocation } from './invocation.js';
-import { commands, createProgram } from './program.js';
+import { createProgram, dispatcher } from './program.js';
+
+// Each command is loaded when it runs, so that `status` does not wait for the MCP server's code.
+const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => Promise<number> }>> = {
+  review: () => import('./review.js'),
+  challenge: () => import('./review.js'),
+  consult: () => import('./consult.js'),
+  status: () => import('./status.js'),
+  log: () => import('./log.js'),
+  show: () => import('./show.js'),
+  dismiss: () => import('./dismiss.js'),
+  compare: () => import('./compare.js'),
+  wait: () => import('./background.js'),
+  cancel: () => import('./background.js'),
+  sync: () => import('./sync.js'),
+  doctor: () => import('./doctor.js'),
+  mcp: () => import('./mcp.js'),
+  hook: () => import('./hook.js'),
+  install: () => import('./install.js'),
+  uninstall: () => import('./install.js'),
+  '(worker)': () => import('./background.js'),
+  [dispatcher]: () => import('./dispatch.js'),
+};
 
 /** Arguments in, exit code out. */
 export async function main(argv: string[], script: string): Promise<number> {
@@ -36,9 +58,9 @@ async function runCommand(argv: string[], surroundings: Pick<Invocation, 'contex
   createProgram((parsed) => {
     invocation = { ...parsed, ...surroundings };
   }).parse(argv, { from: 'user' });
-  const command = invocation && commands[invocation.name];
-  if (!invocation || !command) throw new Problem('usage');
-  return (await command.load()).run(invocation);
+  const load = invocation && runners[invocation.name];
+  if (!invocation || !load) throw new Problem('usage');
+  return (await load()).run(invocation);
 }
 
 // The command line may not have parsed, so it is searched as text.

@@ -11,8 +11,6 @@ import {
 } from '../core/options.js';
 import { type Invocation, version } from './invocation.js';
 
-export type Runner = { run: (invocation: Invocation) => Promise<number> };
-
 interface Definition {
   summary: string;
   /** "[name]" or "<name>", with the values that it may take. */
@@ -20,7 +18,6 @@ interface Definition {
   options?: z.ZodObject;
   flags?: (keyof Invocation['flags'])[];
   hidden?: boolean;
-  load: () => Promise<Runner>;
 }
 
 const formats = ['text', 'json', 'markdown', 'sarif', 'github', 'gitlab', 'html'];
@@ -40,109 +37,92 @@ const reporting = ['quiet', 'json', 'format', 'output'] as const;
 /** The command that runs when none is named. */
 export const dispatcher = '(default)';
 
-// Each command is loaded when it runs, so that `status` does not wait for the MCP server's code.
 export const commands: Record<string, Definition> = {
   review: {
     summary: 'review the change and apply the gate',
     words: [['[focus...]']],
     options: reviewOptions,
     flags: ['background', ...reporting],
-    load: () => import('./review.js'),
   },
   challenge: {
     summary: 'look for the ways in which the change fails in production',
     words: [['[focus...]']],
     options: challengeOptions,
     flags: [...reporting],
-    load: () => import('./review.js'),
   },
   consult: {
     summary: 'ask Codex anything; - reads the question from stdin',
     words: [['[question...]']],
     options: consultOptions,
     flags: [...reporting],
-    load: () => import('./consult.js'),
   },
   status: {
     summary: 'is this exact content reviewed and clear? never calls Codex',
     options: statusOptions,
     flags: [...reporting],
-    load: () => import('./status.js'),
   },
   log: {
     summary: "list this branch's runs, with tokens and cost",
     options: logOptions,
     flags: ['json'],
-    load: () => import('./log.js'),
   },
   show: {
     summary: "print a run's report again (default: this branch's newest)",
     words: [['[ID]']],
     flags: [...reporting],
-    load: () => import('./show.js'),
   },
   dismiss: {
     summary: 'record that a finding does not block',
     words: [['<FINDING>']],
     options: dismissOptions,
     flags: ['json'],
-    load: () => import('./dismiss.js'),
   },
   compare: {
     summary: "set another reviewer's findings beside the last review's",
     words: [['<FILE>']],
     flags: ['name', 'json'],
-    load: () => import('./compare.js'),
   },
   wait: {
     summary: 'give the report and exit code of a background review',
     words: [['[ID]']],
     flags: [...reporting],
-    load: () => import('./background.js'),
   },
   cancel: {
     summary: 'end a background review',
     words: [['[ID]']],
     flags: ['json'],
-    load: () => import('./background.js'),
   },
   sync: {
     summary: 'share gated records and dismissals through a git remote',
     words: [['[remote]']],
     flags: ['json'],
-    load: () => import('./sync.js'),
   },
   doctor: {
     summary: 'check git, Codex, the login, the sandbox, the state folder and the model',
     flags: ['json'],
-    load: () => import('./doctor.js'),
   },
-  mcp: { summary: 'serve review, challenge, consult and status over MCP on stdio', load: () => import('./mcp.js') },
+  mcp: { summary: 'serve review, challenge, consult and status over MCP on stdio' },
   hook: {
     summary: "run as Claude Code's Stop hook, or as git's pre-push hook",
     words: [['<event>', ['stop', 'pre-push']], ['[remote]'], ['[url]']],
-    load: () => import('./hook.js'),
   },
   install: {
     summary: 'install the skill or a hook',
     words: [['<what>', installables]],
     flags: ['project'],
-    load: () => import('./install.js'),
   },
   uninstall: {
     summary: 'undo `install`',
     words: [['<what>', installables]],
     flags: ['project'],
-    load: () => import('./install.js'),
   },
-  '(worker)': { summary: '', hidden: true, words: [['<ID>']], load: () => import('./background.js') },
+  '(worker)': { summary: '', hidden: true, words: [['<ID>']] },
   [dispatcher]: {
     summary: '',
     hidden: true,
     words: [['[question...]']],
     options: reviewOptions.extend(consultOptions.shape),
     flags: ['background', ...reporting],
-    load: () => import('./dispatch.js'),
   },
 };
 

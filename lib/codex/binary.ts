@@ -14,7 +14,7 @@ import { configLayerFlags } from './isolation.js';
 import { captureProcess, type Launch } from './process.js';
 import { readCodexSettings } from './settings.js';
 
-export const oldestVersion = '0.147.0';
+const oldestVersion = '0.147.0';
 
 export interface Codex extends Launch {
   version: string;

@@ -8,7 +8,7 @@ import { keysOf } from './keys.js';
 import { readLine, splitLines } from './lines.js';
 import { logFiles, type Project } from './project.js';
 
-export interface Damage {
+interface Damage {
   offset: number;
   /** The trees and change keys whose earlier coverage it voids. */
   names: string[];

@@ -25,7 +25,7 @@ export function slugOf(originUrl: string | undefined, commonDir: string): string
   return toFileName(segments.length >= 2 ? segments.slice(-2).join('-') : folder).replace(/^\.*$/, 'project');
 }
 
-export function toFileName(name: string): string {
+function toFileName(name: string): string {
   return name
     .replaceAll('/', '-')
     .replace(/[^A-Za-z0-9._-]/g, '')

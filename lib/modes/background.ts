@@ -8,9 +8,9 @@ import { type Context, parseOptions, type ReviewOptions, reviewOptions } from '.
 import { Problem } from '../core/reasons.js';
 import { type Result, resultSchema, verdictOf } from '../core/result.js';
 import { type Notebook, openNotebook } from '../log/notebook.js';
+import { examine } from './examine.js';
 import { type Job, runJob, splitInput } from './job.js';
 import { refuseUnderCodex } from './request.js';
-import { examine } from './review.js';
 import { withSession } from './session.js';
 import { openWorkspace } from './workspace.js';
 

@@ -1,22 +1,7 @@
-import { join } from 'node:path';
-import { readCodexSettings } from '../codex/settings.js';
-import { digest } from '../core/digest.js';
-import {
-  type ChallengeOptions,
-  type Context,
-  challengeOptions,
-  parseOptions,
-  type ReviewOptions,
-  reviewOptions,
-} from '../core/options.js';
+import type { ChallengeOptions, Context, ReviewOptions } from '../core/options.js';
 import type { Result } from '../core/result.js';
-import { withLock } from '../log/lock.js';
-import { createQuestion } from '../plan/plan.js';
-import { openSessionLog } from './history.js';
-import { type Job, runJob, splitInput } from './job.js';
-import { effortOf, type Request, refuseUnderCodex } from './request.js';
-import { reuseAnswer } from './reuse.js';
-import { type Session, withSession } from './session.js';
+import { examine } from './examine.js';
+import { runJob, splitInput } from './job.js';
 
 /** Reviews a change and applies the gate. */
 export function review(input: ReviewOptions & Context = {}): Promise<Result> {
@@ -28,46 +13,4 @@ export function review(input: ReviewOptions & Context = {}): Promise<Result> {
 export function challenge(input: ChallengeOptions & Context = {}): Promise<Result> {
   const [options, context] = splitInput(input);
   return runJob('challenge', context, (job) => examine(job, 'challenge', options));
-}
-
-export async function examine(job: Job, mode: Request['mode'], given: unknown): Promise<Result> {
-  const options: ChallengeOptions = parseOptions(mode === 'review' ? reviewOptions : challengeOptions, given);
-  refuseUnderCodex(job, options);
-  job.setDeadline(options.timeout ?? 330);
-  return withSession(job, options, async (session) => {
-    job.setDeadline(options.timeout ?? session.config.timeout);
-    const request = createRequest(session, mode, options);
-    job.known.fail_on = request.threshold;
-
-    const reused = await reuseAnswer(session, request, openSessionLog(session));
-    if (reused) return reused;
-    // Loaded only now, so that a reused answer does not wait for the secret rules to load.
-    const { askCodex, previewRun } = await import('./round.js');
-    if (options.dryRun) return previewRun(session, request, openSessionLog(session));
-
-    const lock = join(session.project.folder, `run-${digest([session.change.key, request.question.key])}`);
-    const onWait = (): void => job.tell({ kind: 'step', text: 'waiting for another run of the same review' });
-    return askCodex(session, request, (ask) =>
-      withLock(lock, { signal: job.signal, onWait }, async () => {
-        const log = openSessionLog(session);
-        return (await reuseAnswer(session, request, log)) ?? ask(log);
-      }),
-    );
-  });
-}
-
-function createRequest({ job, config }: Session, mode: Request['mode'], options: ChallengeOptions): Request {
-  const focus = options.focus?.trim() || null;
-  const model = options.model ?? config.model;
-  const effort = effortOf(options, config, 'high');
-  // A change of model in Codex's own config makes a new question too.
-  const settings = model === undefined ? readCodexSettings(job.env) : {};
-  return {
-    mode,
-    options,
-    focus,
-    model,
-    threshold: mode === 'review' || options.gate ? (options.failOn ?? config.fail_on) : null,
-    question: createQuestion(mode, focus, model ?? settings.review_model ?? settings.model ?? null, effort),
-  };
 }

@@ -7,10 +7,10 @@ export interface Piece extends Patch {
   firstLine: number;
 }
 
-export const partBytes = 100 * 1024;
+const partBytes = 100 * 1024;
 
 /** Follows a line that had to be cut. The rest of it opens the next piece. */
-export const continuedMark = '\\ This line continues in the next hunk';
+const continuedMark = '\\ This line continues in the next hunk';
 
 /** Splits a diff into parts of about equal size, in its own order, which keeps neighbours together. */
 export function splitIntoParts(patches: Patch[], limit: number = partBytes): Piece[][] {

@@ -11,7 +11,7 @@ export const say = (content) => ({
   content: [{ type: 'output_text', text: typeof content === 'string' ? content : JSON.stringify(content) }],
 });
 
-export const call = (name, args) => ({
+const call = (name, args) => ({
   type: 'function_call',
   name,
   call_id: `c${++serial}`,
