@@ -26,9 +26,16 @@ export function line(text: string): string {
 
 /** No markup, link, image, mention or reference survives. */
 export function markdown(text: string): string {
+  // At the start of a line, "/" is a GitLab quick action.
   return block(text)
-    .replace(/[\\`*_{}[\]<>()#+!|~&$=/-]/g, '\\$&')
-    .replace(/@|#|:(?=\S)|\bwww(?=\.)/g, '$&\u200b');
+    .replace(/[\\`*_[\]<>#|~&$]|^[-+=/]/gm, '\\$&')
+    .replace(/@|[#!](?=\d)|:(?=\/\/)|\bwww(?=\.)/g, '$&\u200b');
+}
+
+export function markdownCode(text: string): string {
+  const fence = '`'.repeat(1 + Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)));
+  const padding = fence.length > 1 ? ' ' : '';
+  return fence + padding + line(text) + padding + fence;
 }
 
 export function html(text: string): string {

@@ -1,5 +1,5 @@
 import type { Finding, Result } from '../core/result.js';
-import { markdown } from './escape.js';
+import { markdown, markdownCode } from './escape.js';
 import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, spendOf, stateOf, tagOf } from './summary.js';
 
 // GitHub refuses a comment of more than 65,536 characters.
@@ -32,7 +32,7 @@ export function renderMarkdown(result: Result, now: number): string {
 }
 
 function renderFinding(finding: Finding): string {
-  const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${inline(rangeOf(finding))} · \`${finding.id}\` · ${inline(stateOf(finding))}`;
+  const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${markdownCode(rangeOf(finding))} · \`${finding.id}\` · ${inline(stateOf(finding))}`;
   return finding.body ? `${heading}\n\n${quote(finding.body)}` : heading;
 }
 
@@ -41,5 +41,5 @@ function inline(text: string): string {
 }
 
 function quote(text: string): string {
-  return markdown(text).replace(/^[ \t]*/gm, '> ');
+  return markdown(text.replace(/^[ \t]+/gm, '')).replace(/^/gm, '> ');
 }
