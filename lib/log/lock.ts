@@ -14,7 +14,7 @@ export async function withLock<Value>(
   work: () => Promise<Value> | Value,
 ): Promise<Value> {
   // It patches `fs` and the signals as it loads, which a command that only reads can do without.
-  const { lock } = await import('proper-lockfile');
+  const { lock } = (await import('proper-lockfile')).default;
   // Losing a lock costs a second model call or an interleaved append, both of which the log survives.
   const options = { realpath: false, stale: staleMs, update: 1000, onCompromised: () => {} };
   for (let attempt = 0; ; attempt++) {
