@@ -11,10 +11,13 @@ const lockFiles = new Set(
   pubspec.lock packages.lock.json gradle.lockfile Package.resolved`.split(/\s+/),
 );
 
-const matchesSecretName = picomatch(secretFileGlobs, { dot: true, nocase: true, posix: true });
+const secretNames = {
+  'any case': picomatch(secretFileGlobs, { dot: true, posix: true, nocase: true }),
+  'as spelled': picomatch(secretFileGlobs, { dot: true, posix: true }),
+};
 
-export function isSecretFile(path: string): boolean {
-  return matchesSecretName(posix.basename(path));
+export function isSecretFile(path: string, spelling: keyof typeof secretNames = 'any case'): boolean {
+  return secretNames[spelling](posix.basename(path));
 }
 
 /** Globs read as in .gitignore: one without a slash matches at any depth, and a folder takes its contents. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { userHome } from '../core/files.js';
 import type { Environment } from '../core/options.js';
@@ -28,7 +28,19 @@ export interface Tuning {
 // Unusual, because a profile of the user's with the same name would be merged into ours.
 const profile = 'codex-review-read-only';
 
-const offFeatures = ['multi_agent', 'goals', 'hooks', 'plugins', 'apps', 'memories', 'shell_snapshot'];
+const offFeatures = [
+  'multi_agent',
+  'multi_agent_v2',
+  'goals',
+  'hooks',
+  'plugins',
+  'apps',
+  'memories',
+  'shell_snapshot',
+  'request_permissions_tool',
+  // That sandbox cannot hide a file, and refuses every command when it is asked to.
+  'use_legacy_landlock',
+];
 const visibleVariables =
   'PATH HOME USER LOGNAME SHELL LANG LC_* TMPDIR TEMP TMP PATHEXT COMSPEC SYSTEMROOT USERPROFILE';
 const homeSecrets =
@@ -90,9 +102,15 @@ function deniedPaths({ root, env, hidden }: Confinement): string[] {
   const paths = [...within(userHome(env), homeSecrets), ...within(codexHome(env), codexSecrets), ...hidden];
   // Each entry is repeated in the prompt. Braces save that, but are known to work on Linux only.
   const names = process.platform === 'linux' ? [`{${secretFileGlobs.join(',')}}`] : secretFileGlobs;
+  // The sandbox does not start if it must hide a link, or something inside a folder that it hides.
+  const real = new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)));
+  const folders = [...real].filter((path) => statSync(path).isDirectory());
+  const isWithin = (path: string, folder: string): boolean => path.startsWith(folder + sep);
+  const spared = folders.filter((folder) => isWithin(root + sep, folder));
+  const hiding = folders.filter((folder) => !spared.includes(folder));
   return [
-    ...paths
-      .filter((path) => existsSync(path) && !`${root}${sep}`.startsWith(`${path}${sep}`))
+    ...[...real]
+      .filter((path) => !spared.includes(path) && !hiding.some((folder) => isWithin(path, folder)))
       .map((path) => (/[*?[\]]/.test(path) ? escapeGlob(path) : path)),
     ...names.map((name) => join(escapeGlob(root), '**', name)),
   ];

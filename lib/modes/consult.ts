@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
-import { findUncommittedSecrets, readRules } from '../change/checkout.js';
+import { findDisguisedSecrets, findUncommittedSecrets, readRules } from '../change/checkout.js';
 import { listFiles } from '../change/entries.js';
 import { isSecretFile } from '../change/omissions.js';
 import { maskerFor } from '../change/secrets.js';
@@ -104,7 +104,9 @@ async function converse(
   scratch: string,
 ): Promise<Result> {
   const { root, repository, project } = place;
-  const secretPaths = repository ? await findUncommittedSecrets(repository, new Set()) : [];
+  const secretPaths = repository
+    ? [...(await findUncommittedSecrets(repository, new Set())), ...(await findDisguisedSecrets(repository))]
+    : [];
   const codex = await findCodex(root, job.env, job.signal);
   const call: Call = {
     ...callBasics(job, project, root, secretPaths),

@@ -1,4 +1,4 @@
-import { findUncommittedSecrets, plainDiff, readRules } from '../change/checkout.js';
+import { findDisguisedSecrets, findUncommittedSecrets, plainDiff, readRules } from '../change/checkout.js';
 import { type Diff, readDiff } from '../change/diff.js';
 import { listEntries, readReflog } from '../change/entries.js';
 import { isSecretFile } from '../change/omissions.js';
@@ -41,9 +41,10 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
   const { options } = request;
   const isCheckout = change.tip.commit === repository.head?.commit && change.base.commit !== null;
   const mayBeNative = isCheckout && options.engine !== 'inline' && request.mode === 'review' && request.focus === null;
-  const [diff, range, plain] = await Promise.all([
+  const [diff, range, disguised, plain] = await Promise.all([
     readSpan(session, change),
     loadRange(session),
+    findDisguisedSecrets(repository),
     mayBeNative ? plainDiff(repository, change.base.commit ?? '', nativeBytes) : null,
   ]);
   const summary = summarise(change, diff);
@@ -73,7 +74,7 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
     earlierFindings: earlier.length,
     diffBytes: diff.bytes,
     plainDiffMatches: plain !== null && isSameDiff(plain, diff),
-    tracksSecretFile: [...range.files.keys()].some(isSecretFile),
+    tracksSecretFile: [...range.files.keys()].some((path) => isSecretFile(path)),
     isFixRound: fix !== null,
   };
   const choice = chooseEngine(situation, options.engine);
@@ -87,7 +88,6 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
     readFrom,
     isFixRound: sent !== null,
   };
-  const secretFiles = summary.omitted.filter(({ reason }) => reason === 'secret_file');
   return {
     ...choice,
     diff,
@@ -95,7 +95,7 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
     rules,
     fixBase: sent?.base ?? null,
     parts: planParts((sent?.diff ?? diff).patches, earlier, briefing),
-    secretPaths: [...holders, ...[...diff.masked, ...secretFiles].map(({ path }) => path)],
+    secretPaths: [...holders, ...disguised, ...diff.masked.map(({ path }) => path)],
   };
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { isolationFlags } from '../../lib/codex/isolation.js';
 import { run, say, think } from '../support/model.js';
 import { answer, finding } from '../support/reviewer.js';
 import { breakSandbox, engines, setUp, titles, token } from '../support/setup.js';
@@ -87,7 +88,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
       [`${world.home}/.profile`]: `export FROM_PROFILE=${secret}\n`,
     });
     world.configureCodex({
-      tables: `[shell_environment_policy]\ninherit = "all"\nset = { FROM_CONFIG = "${secret}" }`,
+      tables: `[shell_environment_policy]\ninherit = "${engine === 'inline' ? 'none' : 'all'}"\nset = { FROM_CONFIG = "${secret}" }`,
     });
     const sent = await attempt(world, engine, ['env', 'cat /proc/[0-9]*/environ']);
     expect(sent).toContain(`HOME=${world.home}`);
@@ -126,6 +127,26 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect(sent).not.toContain(secret);
   });
 
+  test('cannot read them through links or under other spellings, and still runs', async () => {
+    const world = await setUp({ codex });
+    world.write({
+      '.git/info/exclude': '.env*\n*.PEM\n',
+      '../dots/ssh/id': secret,
+      '../dots/ssh/env': secret,
+      '../dots/env': secret,
+      'KEY.PEM': secret,
+    });
+    for (const [link, target] of [
+      ['../home/.ssh', 'ssh'],
+      ['.env', 'env'],
+      ['.env.local', 'ssh/env'],
+      ['.env.gone', 'none'],
+    ]) {
+      symlinkSync(join(world.dir, 'dots', target), join(world.root, link));
+    }
+    expect(await attempt(world, engine, ['cat ~/.ssh/id .env .env.local KEY.PEM; true'])).not.toContain(secret);
+  });
+
   test('is offered no skill, no sub-agent and no AGENTS.md of the checkout', async () => {
     const world = await setUp({ codex });
     world.write({
@@ -135,6 +156,39 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
       'AGENTS.override.md': 'LOOK-AWAY',
     });
     expect(await attempt(world, engine, [])).not.toMatch(/canary-skill|spawn_agent|create_goal|LOOK-AWAY/);
+  });
+});
+
+test.each(Object.keys(codexVersions))("the %s Codex has the user's features switched off", async (codex) => {
+  const world = await setUp({ codex });
+  const features =
+    'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock'.split(
+      ' ',
+    );
+  const config = join(world.env.CODEX_HOME, 'config.toml');
+  world.write({
+    [config]: world
+      .read(config)
+      .replace('plugins = false\napps = false', features.map((name) => `${name} = true`).join('\n')),
+  });
+  const enabledWith = async (flags) => {
+    const { stdout } = await world.exec(world.env.CODEX_REVIEW_CODEX, [...flags, 'features', 'list']);
+    return features.filter((name) => new RegExp(`^${name} .* true$`, 'm').test(stdout));
+  };
+  expect(await enabledWith([])).toEqual(features);
+  expect(await enabledWith(isolationFlags({ root: world.root, env: world.env, mcpServers: [], hidden: [] }))).toEqual(
+    [],
+  );
+});
+
+test("a fault in the user's Codex config is named, and calls no model", async () => {
+  const world = await setUp();
+  world.write({ 'app.js': 'two\n' });
+  world.configureCodex({ top: 'model = ' });
+  expect(await world.review()).toMatchObject({
+    code: 2,
+    reason: 'bad_config',
+    message: expect.stringContaining('config.toml'),
   });
 });
 

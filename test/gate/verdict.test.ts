@@ -146,6 +146,13 @@ test.each([
   expect(reason ?? verdict).toBe(expected);
 });
 
+test('prose does not pass, whatever else it claims', () => {
+  const attempts = [
+    { failure: null, answer: { ...parseAnswer(JSON.stringify(messages.clean), 'inline'), form: 'prose' }, earlier: [] },
+  ];
+  expect(judge({ attempts, findings: [], threshold: 'P1', coverage: 'shown', moved: [] }).reason).toBe('no_verdict');
+});
+
 test('"patch is incorrect" stands on an earlier finding only while that is not fixed', () => {
   const attempts = [
     { failure: null, answer: parseAnswer(JSON.stringify(messages.incorrect), 'inline'), earlier: ['f'] },

@@ -1,0 +1,50 @@
+// Breaks each rule of the gate and each isolation pin in a copy of the project, and expects a test to fail.
+// npm run mutate [-- WORD] takes only the mutations whose name has the word.
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { $, argv } from 'zx';
+import { build } from './build.js';
+import { mutations } from './mutations.js';
+
+const source = fileURLToPath(new URL('..', import.meta.url));
+const root = mkdtempSync(join(tmpdir(), 'codex-review-mutant-'));
+cpSync(source, root, { recursive: true, filter: (path) => !/[\\/](node_modules|\.git)$/.test(path) });
+symlinkSync(join(source, 'node_modules'), join(root, 'node_modules'));
+
+// A failure counts only if a test ran and failed, and the same tests pass on the unbroken code.
+async function failingTests([file, name = '']) {
+  await build({ root });
+  const run = await $({
+    cwd: root,
+    nothrow: true,
+    quiet: true,
+  })`npx vitest run --bail 1 --reporter json ${file} -t ${name}`;
+  const { numFailedTests, numPassedTests } = JSON.parse(run.stdout);
+  if (numFailedTests + numPassedTests === 0) throw new Error(`No test matches ${file} ${name}`);
+  return numFailedTests;
+}
+
+try {
+  const chosen = mutations.filter(({ name }) => name.includes(argv._[0] ?? ''));
+  const sound = new Set();
+  let survivors = 0;
+  for (const { name, file, from, to, tests } of chosen) {
+    if (!sound.has(String(tests)) && (await failingTests(tests)) > 0)
+      throw new Error(`${tests} fails without a mutation.`);
+    sound.add(String(tests));
+    const path = join(root, 'lib', file);
+    const original = readFileSync(path, 'utf8');
+    if (!original.includes(from)) throw new Error(`${file} no longer has: ${from}`);
+    writeFileSync(path, original.replace(from, to));
+    const isCaught = (await failingTests(tests)) > 0;
+    writeFileSync(path, original);
+    survivors += Number(!isCaught);
+    console.log(`${isCaught ? 'caught  ' : 'SURVIVED'} ${name}`);
+  }
+  console.log(`${chosen.length - survivors} of ${chosen.length} mutations were caught.`);
+  process.exitCode = Number(survivors > 0);
+} finally {
+  rmSync(root, { recursive: true, force: true });
+}
