@@ -3,7 +3,7 @@ import { shorten } from '../core/words.js';
 
 // The first match wins.
 const patterns: [Reason, RegExp][] = [
-  ['bad_config', /^Error:? (failed to load configuration|loading config)/],
+  ['bad_config', /^Error:? (failed to load (bootstrap )?configuration|loading config)/],
   [
     'auth',
     /\b401\b|unauthorized|token could not be refreshed|not logged in|invalid.api.key|missing environment variable/i,

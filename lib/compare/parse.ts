@@ -1,8 +1,9 @@
 import { unescape as unescapeUri } from 'node:querystring';
+import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
-import { parseJson } from '../core/json.js';
 import { describeIssues } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
+import { parseUserJson } from '../core/user-json.js';
 
 /** A finding of either reviewer, reduced to what matching needs. */
 export interface Remark {
@@ -64,10 +65,14 @@ const sarifSchema = z.object({
 });
 
 /** Reads a JSON list, our own JSON, SARIF or a Markdown list. `tool` is the reviewer's name, where the file has it. */
-export function parseRemarks(text: string, file: string): { remarks: Remark[]; tool?: string } {
-  const value = parseJson(text);
-  if (value === undefined && !/^\s*(\{|\[\s*[{\]"])/.test(text)) return { remarks: parseMarkdown(text, file) };
-  if (typeof value !== 'object' || value === null) throw unreadable(file, 'it is not valid JSON');
+export function parseRemarks(saved: string, file: string): { remarks: Remark[]; tool?: string } {
+  // Findings are often copied from a terminal or a chat.
+  const text = stripVTControlCharacters(saved)
+    .trim()
+    .replace(/^```\w*(\n.*)```$/s, '$1');
+  if (!/^\s*(\{|\/[/*]|\[\s*[{\]"/])/.test(text)) return { remarks: parseMarkdown(text, file) };
+  const { value, fault = 'it is neither a list nor an object' } = parseUserJson(text, true);
+  if (typeof value !== 'object' || value === null) throw unreadable(file, fault);
   const check = <Shape>(schema: z.ZodType<Shape>, data: unknown): Shape => {
     const parsed = schema.safeParse(data, { reportInput: true });
     if (parsed.success) return parsed.data;

@@ -1,12 +1,13 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { applyEdits, type JSONPath, modify } from 'jsonc-parser';
 import which from 'which';
 import * as z from 'zod';
 import { decodeText } from '../core/decode.js';
 import { readIfPresent } from '../core/files.js';
 import { describeIssues } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
+import { parseUserJson } from '../core/user-json.js';
 import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
 import { stopHookSeconds } from './stop-hook.js';
 
@@ -57,16 +58,10 @@ export function planStopHook(installation: Installation, wanted: boolean): Edit[
 }
 
 function readSettings(text: string, path: string): z.infer<typeof settingsSchema> {
-  const errors: ParseError[] = [];
-  const parsed = settingsSchema.safeParse(parse(text, errors, { allowTrailingComma: true }));
-  const [error] = errors;
+  const { value, fault } = parseUserJson(text, false);
+  const parsed = settingsSchema.safeParse(value);
   const next = 'Correct it, then run the command again. It was left as it is.';
-  if (error)
-    throw new Problem(
-      'bad_config',
-      `${path}, line ${text.slice(0, error.offset).split('\n').length}: not valid JSON (${printParseErrorCode(error.error)}).`,
-      next,
-    );
+  if (fault) throw new Problem('bad_config', `${path}: ${fault}.`, next);
   if (!parsed.success) throw new Problem('bad_config', `${path}: ${describeIssues(parsed.error)}`, next);
   return parsed.data;
 }

@@ -81,3 +81,11 @@ test('neighbours are paired by wording, one to one, and never across files', () 
     [ours[2]],
   ]);
 });
+
+test.each([
+  '```json\n[{"Title": "Crash", "path": "a.js", "line": "3"}]\n```\n',
+  '// Mine\n[{"title": "Crash", "path": "a.js", "line": 3,},]',
+  '\u001b[31m- a.js:3 Crash\u001b[0m',
+])('%j reads like a clean file', (text) => {
+  expect(parseRemarks(text, 'file').remarks).toMatchObject([{ title: 'Crash', path: 'a.js', line: 3 }]);
+});
