@@ -20,7 +20,7 @@ async function failingTests([file, name = '']) {
     cwd: root,
     nothrow: true,
     quiet: true,
-  })`npx vitest run --bail 1 --reporter json ${file} -t ${name}`;
+  })`npx vitest run --bail 1 --reporter json ${file} ${`--testNamePattern=${name}`}`;
   const { numFailedTests, numPassedTests } = JSON.parse(run.stdout);
   if (numFailedTests + numPassedTests === 0) throw new Error(`No test matches ${file} ${name}`);
   return numFailedTests;

@@ -43,16 +43,32 @@ export const mutations = [
   ...inFile('gate', 'gate/shown.ts', [
     ['what the native reviewer saw', '!isShown(patch)', 'false', 'codex/verdicts', 'never looks'],
   ]),
-  ...inFile('gate', 'gate/settle.ts', [
-    ['no fix without a change', 'if (sightings.some(isSameContent)) return false;', '', rounds, '--full stays FAIL'],
+  ...inFile('gate', 'gate/fixes.ts', [
+    ['no fix without a change', 'if (sightings.some(isSameContent)) return false;', '', rounds, 'full stays FAIL'],
     ['a rebase is no change', 'review.patch_key === patchKey', 'false', rounds, 'a rebase onto'],
-    ['a merge is no fix', '!mergesWork &&', '', rounds, 'a merge into main'],
+    ['a merge is no fix', ' && !gainedOtherWork(record, view)', '', rounds, 'a merge into main'],
+    ['a fix elsewhere can be undone', '!isUndone &&', '', rounds, 'does not hold once'],
+  ]),
+  ...inFile('gate', 'gate/settle.ts', [
     ['silence is no fix', "said.has('fixed') &&", '', rounds, 'silence after an edit'],
-    ['an unverified run fixes nothing', 'if (answered && !report', 'if (!report', rounds, 'an unverified run'],
+    ['an unverified run fixes nothing', '= answered && !report', '= !report', rounds, 'an unverified run'],
   ]),
   ...inFile('gate', 'gate/ledger.ts', [
-    ['a dismissal lapses', 'if (sides.includes(mark.side)) return true;', 'return true;', rounds, 'lapses'],
-    ['a finding follows its lines', ' || bringsLines(mark, path)', '', rounds, 'a squash onto'],
+    ['a dismissal lapses', 'if (versions.includes(mark.side)) return true;', 'return true;', rounds, 'lapses'],
+    ['a dismissal has a priority', '(finding.priority ?? 0) < priority', 'false', rounds, 'a more severe report'],
+  ]),
+  ...inFile('gate', 'gate/sightings.ts', [
+    ['a finding follows its lines', ' || bringsLines(mark, path, view)', '', rounds, 'a squash onto'],
+    ['earlier findings count', "if (sighting.mark.state !== 'open') return false;", 'return false;', 'modes/sequences'],
+  ]),
+  ...inFile('gate', 'modes/prepare.ts', [
+    [
+      'native reads the reviewed content',
+      "change.source === 'worktree' || (await",
+      'true || (await',
+      'modes/binding',
+      'an uncommitted guard',
+    ],
   ]),
   ...inFile('gate', 'gate/chain.ts', [
     ['a looser exclude', "reason !== 'excluded' || isExcluded(path)", 'true', 'modes/binding', 'a looser run'],

@@ -16,6 +16,8 @@ export interface Base {
 export interface Tip {
   commit: string | null;
   branch: string | null;
+  /** The commit that is being merged into the content, before that merge is committed. */
+  merging?: string;
 }
 
 const emptyBase: Base = { name: 'the empty tree', commit: null, isBranch: true };
@@ -42,12 +44,11 @@ export async function findBase(repository: Repository, tip: Tip, named: string |
   const candidates = refs.length > 0 ? refs : [await resolveCommit(repository, name)];
   if (tip.commit === null) return emptyBase;
 
-  // Given several, git picks the merge base that is closest to the tip.
-  const found = await tryGit(repository, ['merge-base', tip.commit, ...candidates]);
-  if (!found.ok) throw unknownRef(repository, `${name} has no history in common with the content under review.`);
+  const commit = await findMergeBase(repository, tip.commit, candidates);
+  if (commit === null) throw unknownRef(repository, `${name} has no history in common with the content under review.`);
   return {
     name: refs.length === 1 ? (refs[0] as string).replace(/^refs\/\w+\//, '') : name,
-    commit: found.stdout.toString().trim(),
+    commit: await advanceForMerge(repository, tip, candidates, commit),
     isBranch: refs.length > 0 || named === undefined || repository.refs.has(`refs/remotes/${name}`),
   };
 }
@@ -62,8 +63,13 @@ export function defaultBranch(repository: Repository): string | undefined {
 /** The refs that exist for a branch name, the remote's first. */
 export function branchRefs(repository: Repository, name: string): string[] {
   if (name === 'HEAD') return [];
-  const remotes = new Set([repository.settings.get(`branch.${name}.remote`), mainRemote(repository)]);
-  const refs = [...[...remotes].map((remote) => `refs/remotes/${remote}/${name}`), `refs/heads/${name}`];
+  const tracked = repository.settings.get(`branch.${name}.remote`);
+  const remoteRefs = (...remotes: (string | undefined)[]): string[] =>
+    remotes.map((remote) => `refs/remotes/${remote}/${name}`);
+  // A fork's own copy of the branch is often stale.
+  const refs = [
+    ...new Set([...remoteRefs(tracked, mainRemote(repository)), `refs/heads/${name}`, ...remoteRefs('upstream')]),
+  ];
   return refs.filter((ref) => repository.refs.has(ref));
 }
 
@@ -87,8 +93,26 @@ export async function parentOf(repository: Repository, commit: string): Promise<
   return { name: `${commit.slice(0, 7)}^`, commit: await resolveCommit(repository, parent), isBranch: false };
 }
 
+/** Given several others, git picks the merge base that is closest to the tip. */
+export async function findMergeBase(repository: Repository, tip: string, others: string[]): Promise<string | null> {
+  const found = await tryGit(repository, ['merge-base', tip, ...others]);
+  return found.ok ? found.stdout.toString().trim() : null;
+}
+
 export async function isAncestor(repository: Repository, older: string, newer: string): Promise<boolean> {
   return (await tryGit(repository, ['merge-base', '--is-ancestor', older, newer])).ok;
+}
+
+// Content in the middle of a merge of the base already holds the base's newer commits.
+async function advanceForMerge(
+  repository: Repository,
+  { merging }: Tip,
+  candidates: string[],
+  base: string,
+): Promise<string> {
+  if (merging === undefined) return base;
+  const theirs = await findMergeBase(repository, merging, candidates);
+  return theirs !== null && (await isAncestor(repository, base, theirs)) ? theirs : base;
 }
 
 function baseFromCi(env: Environment): string | undefined {

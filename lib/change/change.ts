@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { readIfPresent } from '../core/files.js';
 import type { Scope } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { Entry } from '../core/record.js';
@@ -72,7 +74,12 @@ export async function spansBranch(
 }
 
 async function findTip(repository: Repository, named: string | undefined): Promise<Tip> {
-  if (named === undefined) return { commit: repository.head?.commit ?? null, branch: repository.branch };
+  if (named === undefined) {
+    const merging = readIfPresent(join(repository.env.GIT_DIR ?? '', 'MERGE_HEAD'))
+      ?.toString()
+      .match(/^[0-9a-f]+/)?.[0];
+    return { commit: repository.head?.commit ?? null, branch: repository.branch, merging };
+  }
   const commit = await resolveCommit(repository, named);
   const branch = named.replace(/^refs\/heads\//, '');
   if (repository.refs.get(`refs/heads/${branch}`) === commit) return { commit, branch };

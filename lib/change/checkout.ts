@@ -4,7 +4,7 @@ import { withoutGitState } from '../core/git-environment.js';
 import type { Side } from '../core/record.js';
 import { readLines } from './blobs.js';
 import { git, splitFields, tryGit } from './git.js';
-import { isSecretFile } from './omissions.js';
+import { isHiddenByGlobs, isSecretFile } from './omissions.js';
 import type { Repository } from './repository.js';
 import { findSecrets, masker } from './secrets.js';
 
@@ -46,14 +46,14 @@ export async function findUncommittedSecrets(repository: Repository, scanned: Se
   return holders;
 }
 
-/** Key and .env files that the sandbox's globs would miss: links, and names in another letter case. */
+/** Key and .env files that the sandbox's globs would miss: links, and unusual names. */
 export async function findDisguisedSecrets(repository: Repository): Promise<string[]> {
   // With no exclusions, this lists ignored files too, and does not walk through ignored folders.
   const paths = splitFields(await git(repository, ['ls-files', '-z', '--cached', '--others', '--directory']));
   return paths.filter((path) => {
     if (path.endsWith('/') || !isSecretFile(path)) return false;
     const isLink = lstatSync(join(repository.root, path), { throwIfNoEntry: false })?.isSymbolicLink();
-    return isLink || !isSecretFile(path, 'as spelled');
+    return isLink || !isHiddenByGlobs(path);
   });
 }
 

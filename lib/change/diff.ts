@@ -27,9 +27,11 @@ export interface DiffPolicy {
   isExcluded: (path: string) => boolean;
   maxBytes: number;
   scratch: string;
+  /** Secrets that were found elsewhere, and that no rule may recognise here. */
+  known?: Secrets;
 }
 
-interface Span {
+export interface Span {
   baseTree: string;
   tree: string;
   entries: Entry[];
@@ -62,12 +64,13 @@ export async function readDiff(repository: Repository, span: Span, policy: DiffP
   const patches = raw.map((patch) =>
     wide.has(patch.path) ? { ...patch, text: patch.text.replaceAll('\0', '') } : patch,
   );
-  const secrets = await findSecrets([
+  const found = await findSecrets([
     ...patches.map(({ path, text }) => ({ path, text: text.replace(/(?<=\n)[-+ ]/g, '') })),
     ...shown.flatMap((entry) =>
       sidesOf(entry).flatMap(({ keyText }) => (keyText ? [{ path: entry.path, text: keyText }] : [])),
     ),
   ]);
+  const secrets = new Map([...(policy.known ?? []), ...found]);
   return {
     ...maskPatches(patches, secrets),
     bytes: sum(patches, ({ text }) => Buffer.byteLength(text)),

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, lstatSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { Problem } from '../core/reasons.js';
 import { nameSome } from '../core/words.js';
-import { git, gitFailure, gitText, splitFields, tryGit, withoutHooks } from './git.js';
+import { git, gitFailure, splitFields, tryGit, withoutHooks } from './git.js';
 import type { Repository } from './repository.js';
 
 export interface Frozen {
   tree: string;
-  /** Nested repositories with no commit, which a tree cannot hold. */
+  /** Nested repositories with content that no commit of theirs, and so no tree, holds. */
   unrecorded: string[];
 }
 
@@ -23,8 +23,15 @@ export async function freeze(repository: Repository, source: 'worktree' | 'index
   const copy = copyIndex(repository, folders.scratch);
   try {
     const place = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: copy } };
-    const unrecorded = source === 'worktree' ? await addEverything(place, folders.home) : [];
-    return { tree: await gitText(place, [...withoutHooks, 'write-tree']), unrecorded };
+    const unrecorded =
+      source === 'worktree'
+        ? [...(await addEverything(place, folders.home)), ...(await findDirtySubmodules(place))]
+        : [];
+    const written = await tryGit(place, [...withoutHooks, 'write-tree']);
+    if (written.ok) return { tree: written.stdout.toString().trim(), unrecorded };
+    if (written.stderr.includes(': unmerged'))
+      throw new Problem('usage', 'The index has unresolved conflicts.', 'Resolve them, or leave out --staged.');
+    throw gitFailure(['write-tree'], written.stderr);
   } finally {
     rmSync(copy, { force: true });
   }
@@ -60,6 +67,13 @@ async function addEverything(place: Repository, home: string): Promise<string[]>
   const nested = left.filter((path) => path.endsWith('/'));
   if (nested.length === 0 || /^fatal:/m.test(added.stderr)) throw gitFailure(args, added.stderr);
   return nested.map((path) => path.slice(0, -1));
+}
+
+// Once everything is added, only edits inside a submodule still differ from the index.
+async function findDirtySubmodules(place: Repository): Promise<string[]> {
+  if (!existsSync(join(place.root, '.gitmodules'))) return [];
+  const fields = splitFields(await git(place, ['diff-files', '-z', '--raw', '--ignore-submodules=none']));
+  return fields.filter((_, index) => index % 2 === 1 && fields[index - 1]?.startsWith(':160000'));
 }
 
 // `ls-files -v` prints "h path" for assume-unchanged, "S path" for skip-worktree and "s path" for both.

@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../core/options.js';
+import { findProgram } from '../core/programs.js';
 import { Problem } from '../core/reasons.js';
 
 /** Where, and with which environment, git runs. */
@@ -111,13 +110,17 @@ function spawnGit(
   wantsMore: (chunk: Buffer) => boolean,
 ): Promise<{ ok: boolean; stderr: string }> {
   signal?.throwIfAborted();
-  const child = spawn(gitProgram(env), [...(options.unpinned ? [] : pins), ...args], {
-    cwd: root,
-    env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
-    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-    signal,
-    windowsHide: true,
-  });
+  const child = spawn(
+    (process.platform === 'win32' && findProgram('git.exe', env)) || 'git',
+    [...(options.unpinned ? [] : pins), ...args],
+    {
+      cwd: root,
+      env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
+      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      signal,
+      windowsHide: true,
+    },
+  );
   // If git leaves before it has read everything, its exit code says so.
   child.stdin?.on('error', () => {}).end(options.input);
   const errors: Buffer[] = [];
@@ -135,11 +138,4 @@ function spawnGit(
       );
     });
   });
-}
-
-// Windows looks in the working folder first, where the change under review could have put a git.exe.
-function gitProgram(env: Environment): string {
-  if (process.platform !== 'win32') return 'git';
-  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, 'git.exe')).find(existsSync) ?? 'git';
 }

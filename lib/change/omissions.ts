@@ -11,13 +11,16 @@ const lockFiles = new Set(
   pubspec.lock packages.lock.json gradle.lockfile Package.resolved`.split(/\s+/),
 );
 
-const secretNames = {
-  'any case': picomatch(secretFileGlobs, { dot: true, posix: true, nocase: true }),
-  'as spelled': picomatch(secretFileGlobs, { dot: true, posix: true }),
-};
+const matchesGlobs = picomatch(secretFileGlobs, { dot: true, posix: true });
 
-export function isSecretFile(path: string, spelling: keyof typeof secretNames = 'any case'): boolean {
-  return secretNames[spelling](posix.basename(path));
+export function isSecretFile(path: string): boolean {
+  const name = posix.basename(path).toLowerCase();
+  return matchesGlobs(name) || /^\.env\.(?!(example|sample|template)$)/.test(name);
+}
+
+/** Whether the sandbox's globs, which know no exceptions and no other letter case, hide this name. */
+export function isHiddenByGlobs(path: string): boolean {
+  return matchesGlobs(posix.basename(path));
 }
 
 /** Globs read as in .gitignore: one without a slash matches at any depth, and a folder takes its contents. */

@@ -31,7 +31,7 @@ const headFacts = 'HEAD HEAD^{tree} --symbolic-full-name HEAD';
 const settingNames = String.raw`^(remote\..*\.url|branch\..*\.remote|user\.(name|email)|diff\.(external|.*\.command))$`;
 
 export async function openRepository(start: GitPlace): Promise<Repository> {
-  if (!existsSync(start.root)) throw new Problem('usage', `There is no folder ${start.root}.`);
+  if (!existsSync(`${start.root}/.`)) throw new Problem('usage', `There is no folder ${start.root}.`);
   const [located, listed, configured] = await Promise.all([
     tryGit(start, `rev-parse --path-format=absolute ${facts} ${headFacts} --`.split(' ')),
     tryGit(start, [

@@ -55,8 +55,13 @@ function refuseTypo([word, ...rest]: string[]): void {
     .map((name) => ({ name, distance: leven(word.toLowerCase(), name) }))
     .sort((a, b) => a.distance - b.distance);
   const { name, distance } = distances[0] as (typeof distances)[number];
+  if (word === 'version' && rest.length === 0)
+    throw new Problem('usage', 'There is no command version.', 'Did you mean `codex-review --version`?');
   const takesNext = rest.length === 1 && commands[name]?.words?.[0]?.[1]?.includes(rest[0] as string);
-  if (distance > 2 || (rest.length > 0 && !takesNext)) return;
+  // In front of other words, only a slip of one key in a long name counts: "how" is no typo for "show".
+  const letters = (text: string): string => [...text.toLowerCase()].sort().join('');
+  const isSlip = name.length > 5 && (distance <= 1 || letters(word) === letters(name));
+  if (distance > 2 || (rest.length > 0 && !takesNext && !isSlip)) return;
   const advice =
     distance === 0 && word === name
       ? `Put the command first: \`codex-review ${name} ...\`.`

@@ -47,7 +47,7 @@ export async function main(argv: string[], script: string): Promise<number> {
 
   const context = { cwd: process.cwd(), env: process.env, signal: interrupt.signal };
   const code = await runCommand(argv, { context, script }).catch((error) => {
-    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    if (error instanceof CommanderError && (error.exitCode === 0 || error.code === 'commander.help')) return 0;
     return reportFailure(argv, interrupt.signal.aborted ? interrupt.signal.reason : error);
   });
   return code === 130 ? interruptCode : code;

@@ -7,7 +7,9 @@ import { print } from './output.js';
 export async function run({ words, flags, context }: Invocation): Promise<number> {
   const report = await sync({ remote: words[0], ...context });
   const rejected =
-    report.rejected > 0 ? ` Passed over ${count(report.rejected, 'line')} there that did not validate.` : '';
+    report.rejected > 0
+      ? ` Passed over ${count(report.rejected, 'line')} there that did not validate. A damaged one voids earlier reviews of its content.`
+      : '';
   const text = `Sent ${count(report.sent, 'record')} to ${line(report.remote)} and received ${report.received}.${rejected}\n`;
   await print(flags.json ? json({ schema_version: 1, ...report }) : text);
   return 0;

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, resolve } from 'node:path';
-import which from 'which';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { listIfPresent } from '../core/files.js';
 import { withoutGitState } from '../core/git-environment.js';
 import { parseJson } from '../core/json.js';
 import type { Environment } from '../core/options.js';
+import { findProgram } from '../core/programs.js';
 import { Problem } from '../core/reasons.js';
 import { isOlder } from '../core/version.js';
 import { classifyFailure, lastWords } from './failures.js';
@@ -24,8 +24,8 @@ export interface Codex extends Launch {
 /** Finds Codex and asks it what is free to ask: its version, and which MCP servers it would start. */
 export async function findCodex(root: string, env: Environment, signal: AbortSignal): Promise<Codex> {
   const name = env.CODEX_REVIEW_CODEX || 'codex';
-  const found = which.sync(name, { path: env.PATH ?? env.Path, nothrow: true });
-  if (found === null) {
+  const found = findProgram(name, env);
+  if (found === undefined) {
     throw new Problem(
       'codex_missing',
       env.CODEX_REVIEW_CODEX
@@ -33,7 +33,7 @@ export async function findCodex(root: string, env: Environment, signal: AbortSig
         : 'There is no `codex` on PATH.',
     );
   }
-  const launch = { file: binaryBehind(resolve(found)), root, env: withoutGitState(env) };
+  const launch = { file: binaryBehind(found), root, env: withoutGitState(env) };
 
   // Codex has several layers of config and only it knows them all. It would contact each server that it
   // lists as enabled, so the ones that we can see ourselves are switched off first.

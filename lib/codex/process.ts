@@ -86,7 +86,7 @@ export async function captureProcess(
 
 function signalTree(pid: number, signal: NodeJS.Signals): void {
   if (process.platform === 'win32') {
-    execaSync('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
+    execaSync(`${process.env.SystemRoot}/System32/taskkill.exe`, ['/pid', String(pid), '/t', '/f'], { reject: false });
     return;
   }
   try {

@@ -9,7 +9,7 @@ require('node:readline').createInterface({ input: process.stdin })
   .on('line', (line) => (line[0] === '+' ? groups.add(line.slice(1)) : groups.delete(line.slice(1))))
   .on('close', () => {
     for (const pid of groups) {
-      if (process.platform === 'win32') require('node:child_process').spawnSync('taskkill', ['/pid', pid, '/t', '/f']);
+      if (process.platform === 'win32') require('node:child_process').spawnSync(process.env.SystemRoot + '/System32/taskkill.exe', ['/pid', pid, '/t', '/f']);
       else try { process.kill(-pid, 'SIGKILL'); } catch {}
     }
   });`;

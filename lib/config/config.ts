@@ -38,19 +38,21 @@ export function mergeConfig(files: ConfigFile[]): Config {
   return Object.assign(defaults, ...files, { prices });
 }
 
-export function parseConfig(bytes: Uint8Array | null, name: string): ConfigFile {
+export function parseConfig(bytes: Uint8Array | null, name: string, next = 'Correct the file.'): ConfigFile {
   if (bytes === null) return {};
-  const parsed = fileSchema.safeParse(parseToml(decodeText(bytes, name, 'bad_config'), name), { reportInput: true });
+  const parsed = fileSchema.safeParse(parseToml(decodeText(bytes, name, 'bad_config'), name, next), {
+    reportInput: true,
+  });
   if (parsed.success) return parsed.data;
   const keys = Object.keys(fileSchema.unwrap().shape).join(', ');
-  throw new Problem('bad_config', `${name}: ${describeIssues(parsed.error)}`, `Correct it. The keys are ${keys}.`);
+  throw new Problem('bad_config', `${name}: ${describeIssues(parsed.error)}. The keys are ${keys}.`, next);
 }
 
-function parseToml(text: string, name: string): unknown {
+function parseToml(text: string, name: string, next: string): unknown {
   try {
     return parse(text);
   } catch (error) {
     const line = (error as { line?: number }).line;
-    throw new Problem('bad_config', `${name}, line ${line}: ${messageOf(error).split('\n')[0]}`);
+    throw new Problem('bad_config', `${name}, line ${line}: ${messageOf(error).split('\n')[0]}`, next);
   }
 }

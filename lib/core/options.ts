@@ -3,7 +3,7 @@ import { Problem } from './reasons.js';
 import { thresholdSchema } from './result.js';
 
 // Each option is declared once, here. The flags, their help, the MCP tools and the docs derive from it.
-const text = z.string().trim().min(1);
+const text = z.string().trim().min(1, 'it cannot be empty');
 const flag = (description: string) => z.boolean().optional().meta({ description });
 const valued = <Schema extends z.ZodType>(schema: Schema, value: string, description: string, short?: string) =>
   schema.optional().meta({ description, value, short });
@@ -16,7 +16,7 @@ export const settingSchemas = {
   failOn: anyCase(thresholdSchema, (value) => value.toUpperCase()),
   model: text,
   effort: anyCase(z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']), (value) => value.toLowerCase()),
-  timeout: z.number().positive().max(86_400),
+  timeout: z.number('it must be a number of seconds').positive().max(86_400),
   jobs: z.int().min(1).max(64),
 };
 

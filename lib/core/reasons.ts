@@ -17,7 +17,10 @@ export const reasons = {
     'nothing changed',
     'Choose a change with --base REF, --head REF, --commit SHA, --uncommitted or --staged.',
   ),
-  under_codex: skipped('Codex would review its own work', 'Pass --force to run anyway.'),
+  under_codex: skipped(
+    'Codex would review its own work',
+    'To run anyway, give codex-review --force, or set GSTACK_FORCE_CODEX_REVIEW=1 for a hook.',
+  ),
   dry_run: skipped('this was a dry run', 'Run without --dry-run to call Codex.'),
   background: skipped('the review only started', 'Run `codex-review wait` for its verdict.'),
   usage: wrongCall('the call is wrong', 'See `codex-review --help`.'),

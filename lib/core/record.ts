@@ -50,7 +50,14 @@ const reviewSchema = z.lazy(() =>
       entries: z.array(entrySchema),
       marks: z.array(markSchema),
       dismissal: dismissalSchema
-        .extend({ finding: z.string(), anchor: anchorSchema.nullable(), sides: z.array(sideSchema) })
+        .extend({
+          finding: z.string(),
+          anchor: anchorSchema.nullable(),
+          priority: z.int(),
+          versions: z
+            .array(z.string())
+            .describe('The versions of the file, or else the changes, that it was given for.'),
+        })
         .nullable(),
       checksum: z.string().describe('Digest of the other fields of `review`.'),
     }),

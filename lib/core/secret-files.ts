@@ -1,6 +1,6 @@
 /**
  * Names of files that are neither sent nor readable. Codex's globs cannot make exceptions, so the character
- * classes spell out `.env.*` without `.env.example`, `.env.sample` and `.env.template`.
+ * classes spell out most of `.env.*`, without `.env.example`, `.env.sample` and `.env.template`.
  */
 export const secretFileGlobs: string[] = [
   '.env',

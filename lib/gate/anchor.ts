@@ -3,7 +3,7 @@ import { groupBy } from '../core/collections.js';
 import { digest } from '../core/digest.js';
 import type { Anchor } from '../core/record.js';
 
-const distinctLength = 12;
+const distinctLength = 8;
 const mostLines = 200;
 
 /** Describes lines by their hashes, so that they are found again after they move and no source is stored. */

@@ -1,6 +1,7 @@
 import { groupBy } from '../core/collections.js';
 import type { Commit, Entry, LogRecord, Side } from '../core/record.js';
 import type { Gap } from '../core/result.js';
+import { nameSome } from '../core/words.js';
 import { chainFinder } from './chain.js';
 import { fingerprint, shift } from './fingerprint.js';
 import type { Range } from './range.js';
@@ -96,15 +97,16 @@ function gapFinder(links: LogRecord[], side: (path: string) => Side): (steps: St
   };
 }
 
-/** The paths that differ from the review that came closest, or all of them where there was none. */
-export function stalePaths(entries: Entry[], links: LogRecord[]): string[] {
+/** Says which paths keep a change from being covered. */
+export function describeStale(entries: Entry[], links: LogRecord[]): string {
   const name = ({ path, from, to }: Entry): string => `${from} ${to} ${path}`;
+  const paths = (some: Entry[]): string => nameSome(some.map(({ path }) => path));
   const wanted = new Set(entries.map(name));
   const arrived = new Set(links.flatMap((link) => link.review.entries.map(({ path, to }) => `${to} ${path}`)));
   const unseen = entries.filter(({ path, to }) => !arrived.has(`${to} ${path}`));
-  if (unseen.length > 0) return unseen.map(({ path }) => path);
-  // Every version was seen, so something that was reviewed with them has been taken away.
   const closest = links.findLast((link) => link.review.entries.some((entry) => wanted.has(name(entry))));
   const dropped = closest?.review.entries.filter((entry) => !wanted.has(name(entry))) ?? [];
-  return (dropped.length > 0 ? dropped : entries).map(({ path }) => path);
+  if (unseen.length === 0 && dropped.length > 0)
+    return `It was reviewed only together with a change to ${paths(dropped)}, which it does not hold.`;
+  return `Not reviewed as it stands: ${paths(unseen.length > 0 ? unseen : entries)}.`;
 }

@@ -1,17 +1,15 @@
 import type { Answer, Report } from '../core/answer.js';
 import { groupBy } from '../core/collections.js';
 import { digest } from '../core/digest.js';
-import type { LogRecord, Mark } from '../core/record.js';
+import type { Mark } from '../core/record.js';
 import type { Finding } from '../core/result.js';
 import { keywords } from '../core/words.js';
 import { createAnchor } from './anchor.js';
-import type { Ledger, Sighting, Standing } from './ledger.js';
-import type { Range } from './range.js';
+import { canBeFixed } from './fixes.js';
+import type { Ledger, Standing } from './ledger.js';
 
 export interface Round {
-  range: Range;
   ledger: Ledger;
-  previous: LogRecord[];
   patchKey: string | null;
 }
 
@@ -20,6 +18,8 @@ export interface Settlement {
   marks: Mark[];
   /** Findings in the base that this change left open. */
   inherited: Finding[];
+  /** Findings that the reviewer called fixed, although their content has not changed. */
+  unproven: Finding[];
 }
 
 /**
@@ -27,7 +27,8 @@ export interface Settlement {
  * finding, or record that one stayed open in silence.
  */
 export function settle(round: Round, answers: Answer[], answered: boolean, now: string): Settlement {
-  const { standing, settled, lineage } = round.ledger;
+  const { standing, settled, view } = round.ledger;
+  const { lineage, range } = view;
   const judgements = groupBy(
     answers.flatMap((answer) => answer.judgements),
     ({ id }) => id,
@@ -47,7 +48,7 @@ export function settle(round: Round, answers: Answer[], answered: boolean, now: 
       report.line_start,
       report.line_end,
     );
-    const id = `f${digest([path, wording(report), report.line_start, anchor?.hash ?? (side || round.range.key)]).slice(0, 10)}`;
+    const id = `f${digest([path, wording(report), report.line_start, anchor?.hash ?? (side || range.key)]).slice(0, 10)}`;
     const earlier =
       earlierById.get(id) ?? earlierByPath.get(path)?.find((item) => !repeated.has(item) && restates(report, item));
     if (earlier && !repeated.has(earlier)) repeated.set(earlier, report);
@@ -56,18 +57,27 @@ export function settle(round: Round, answers: Answer[], answered: boolean, now: 
     fresh.set(id, { finding, mark: { id, state: 'open', since: now, path, side, anchor } });
   }
 
-  const settlement: Settlement = { findings: [], marks: [], inherited: [] };
+  const settlement: Settlement = { findings: [], marks: [], inherited: [], unproven: [] };
   for (const item of standing) {
     const report = repeated.get(item);
     const said = new Set(judgements.get(item.finding.id)?.map(({ state }) => state));
-    if (answered && !report && said.has('fixed') && !said.has('open') && canBeFixed(item, round)) {
+    const isCalledFixed = answered && !report && said.has('fixed') && !said.has('open');
+    if (isCalledFixed && canBeFixed(item, view, round.patchKey)) {
       settlement.findings.push({ ...item.finding, state: 'fixed', dismissal: null });
       settlement.marks.push({ ...item.mark, state: 'fixed', since: now });
-    } else if (item.counts || report) {
+    } else if (item.role === 'counts' || report || (item.role === 'withdrawn' && said.has('open'))) {
       const priority = Math.min(item.finding.priority ?? 3, report?.priority ?? 3);
-      settlement.findings.push({ ...item.finding, priority, body: item.finding.body || (report?.body ?? '') });
+      // No one has dismissed the more severe finding that it has become.
+      const reopened = priority === item.finding.priority ? {} : { state: 'open' as const, dismissal: null };
+      settlement.findings.push({
+        ...item.finding,
+        priority,
+        body: item.finding.body || (report?.body ?? ''),
+        ...reopened,
+      });
+      if (isCalledFixed && item.finding.state === 'open') settlement.unproven.push(item.finding);
       if (answered || report) settlement.marks.push({ ...item.mark, state: 'open' });
-    } else {
+    } else if (item.role === 'inherited') {
       settlement.inherited.push(item.finding);
       if (answered) settlement.marks.push({ ...item.mark, state: 'inherited' });
     }
@@ -81,29 +91,6 @@ export function settle(round: Round, answers: Answer[], answered: boolean, now: 
   return settlement;
 }
 
-/** No washing: a claim that a finding is fixed counts only if the content that was faulted has changed. */
-export function canBeFixed({ sightings, mark }: Standing, { range, ledger, previous, patchKey }: Round): boolean {
-  const isSameContent = ({ record: { review } }: Sighting): boolean =>
-    review.change_key === range.key ||
-    review.change?.tree === range.tree ||
-    (patchKey !== null && review.patch_key === patchKey);
-  if (sightings.some(isSameContent)) return false;
-
-  // Within one piece of work, the fix may lie in any file. Once other work is merged in, it must touch this one.
-  const commits = new Set(range.commits.map(({ id }) => id));
-  const mergesWork = range.commits.some(
-    ({ parents }) => parents.length > 1 && parents.every((parent, index) => index === 0 || commits.has(parent)),
-  );
-  const isSameWork = ({ record }: Sighting): boolean =>
-    previous.includes(record) && !commits.has(record.review.change?.merge_base ?? '');
-  if (!mergesWork && sightings.some(isSameWork)) return true;
-  return sightings.every(({ record, mark: seen }) => {
-    const { entries } = record.review;
-    const liesOutside = !entries.some(({ path }) => path === seen.path);
-    return seen.side !== mark.side || (liesOutside && entries.some(({ path, to }) => ledger.lineage.side(path) !== to));
-  });
-}
-
 export function bySeverity(a: Pick<Report, 'priority'>, b: Pick<Report, 'priority'>): number {
   return (a.priority ?? 4) - (b.priority ?? 4);
 }
@@ -111,9 +98,9 @@ export function bySeverity(a: Pick<Report, 'priority'>, b: Pick<Report, 'priorit
 // A dismissed finding absorbs only a report on its own lines, so that it cannot hide a second fault.
 function restates(report: Report, { finding, mark }: Standing): boolean {
   if (wording(report) !== wording(finding)) return false;
-  const overlaps =
-    (report.line_start ?? 0) <= (finding.line_end ?? 0) && (finding.line_start ?? 0) <= (report.line_end ?? 0);
-  return overlaps || (mark.anchor === null && finding.state === 'open');
+  if (finding.state === 'open' && mark.anchor === null) return true;
+  if (report.path === null || report.line_start === null || finding.line_start === null) return false;
+  return report.line_start <= (finding.line_end ?? 0) && finding.line_start <= (report.line_end ?? 0);
 }
 
 function wording({ title }: Report): string {

@@ -1,11 +1,11 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyEdits, type JSONPath, modify } from 'jsonc-parser';
-import which from 'which';
 import * as z from 'zod';
 import { decodeText } from '../core/decode.js';
 import { readIfPresent } from '../core/files.js';
 import { describeIssues } from '../core/options.js';
+import { findProgram } from '../core/programs.js';
 import { Problem } from '../core/reasons.js';
 import { parseUserJson } from '../core/user-json.js';
 import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
@@ -68,10 +68,10 @@ function readSettings(text: string, path: string): z.infer<typeof settingsSchema
 
 // A project's settings are shared, so they cannot hold this machine's paths.
 function launcher({ projectRoot, env, script }: Installation): string {
-  const onPath = which.sync('codex-review', { path: env.PATH ?? env.Path, nothrow: true });
+  const onPath = findProgram('codex-review', env);
   // npm puts node_modules/.bin on PATH for its own scripts only.
   const isInstalled =
-    onPath !== null &&
+    onPath !== undefined &&
     !/node_modules[\\/]\.bin/.test(onPath) &&
     (process.platform === 'win32' || realpathSync(onPath) === script);
   return projectRoot || isInstalled ? 'codex-review' : `${shellQuote(process.execPath)} ${shellQuote(script)}`;

@@ -4,8 +4,8 @@ import { withLock } from './lock.js';
 
 const lockPatienceMs = 30_000;
 
-/** Returns once the records are on disk. */
-export async function appendRecords(file: string, records: LogRecord[]): Promise<void> {
+/** Returns once the lines are on disk. */
+export async function appendLines(file: string, lines: string): Promise<void> {
   await withLock(file, { signal: AbortSignal.timeout(lockPatienceMs) }, () => {
     const descriptor = openSync(file, 'a+', 0o600);
     try {
@@ -13,7 +13,7 @@ export async function appendRecords(file: string, records: LogRecord[]): Promise
       const last = Buffer.from('\n');
       if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
       // A torn line must not swallow this one.
-      writeFileSync(descriptor, (last[0] === 0x0a ? '' : '\n') + toLines(records));
+      writeFileSync(descriptor, (last[0] === 0x0a ? '' : '\n') + lines);
       fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);

@@ -1,11 +1,11 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join, relative } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import { readIfPresent } from '../core/files.js';
 import { openSealed, seal } from '../core/sealed.js';
 import { keysOf } from './keys.js';
-import { readLine, splitLines } from './lines.js';
+import { namesOf, readLine, splitLines } from './lines.js';
 import { logFiles, type Project } from './project.js';
 
 interface Damage {
@@ -14,6 +14,8 @@ interface Damage {
   names: string[];
   /** The time of the next record in the file, which the damaged line cannot be later than. */
   before: string | null;
+  /** For a line that was damaged on the remote: its own time. */
+  dated?: string;
 }
 
 /** What one log file holds and where. It is a cache: the file alone is the truth. */
@@ -38,7 +40,8 @@ const format = crc32(`1 ${process.versions.v8}`);
 export function openCatalog(project: Project): Map<string, Shelf> {
   const cacheFile = join(project.folder, 'catalog.bin');
   const cached = loadCache(cacheFile);
-  const shelves = new Map(logFiles(project).map((file) => [basename(file), refresh(file, cached.get(basename(file)))]));
+  const names = logFiles(project).map((file) => relative(project.folder, file));
+  const shelves = new Map(names.map((name) => [name, refresh(join(project.folder, name), cached.get(name))]));
   if ([...shelves].some(([name, shelf]) => shelf !== cached.get(name))) saveCache(cacheFile, shelves);
   return shelves;
 }
@@ -59,17 +62,17 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
   for (const { offset, length, text } of splitLines(bytes, kept?.size)) {
     const line = readLine(text);
     if (line.kind === 'damaged') {
-      const found = { offset, names: line.names.length > 0 ? line.names : lastNames, before: null };
+      const found = { offset, names: line.names.length > 0 ? line.names : lastNames, before: null, dated: line.before };
       damage.push(found);
       undated.push(found);
     }
     if (line.kind !== 'record') continue;
-    const { timestamp, review } = line.record;
+    const { timestamp } = line.record;
     for (const key of keysOf(line.record)) keys.push(crc32(key), ((kept?.places.length ?? 0) + places.length) / 3);
     places.push(offset, length, Date.parse(timestamp));
     for (const found of undated) found.before = timestamp;
     undated = [];
-    if (review.change && review.change_key) lastNames = [review.change.tree, review.change_key];
+    if (namesOf(line.record).length > 0) lastNames = namesOf(line.record);
   }
   return {
     // File times are coarse: a file this fresh could be changed again without changing its stamp.

@@ -1,4 +1,4 @@
-import { isGated, type LogRecord } from '../core/record.js';
+import type { LogRecord } from '../core/record.js';
 
 /** What a record can be looked up by. */
 export const keys = {
@@ -12,7 +12,8 @@ export const keys = {
   /** A version of a file with a finding, under whichever name. */
   faultedSide: (side: string) => `s${side}`,
   finding: (id: string) => `n${id}`,
-  gated: 'g',
+  /** Any record with an open finding. */
+  faulted: 'o',
 };
 
 export function keysOf(record: LogRecord): string[] {
@@ -23,7 +24,7 @@ export function keysOf(record: LogRecord): string[] {
     keys.id(id),
     keys.branch(branch),
     ...(change_key ? [keys.change(change_key)] : []),
-    ...(isGated(record) ? [keys.gated] : []),
+    ...(marks.some(({ state }) => state === 'open') ? [keys.faulted] : []),
     ...paths.map(keys.path),
     ...faulted.map(keys.faultedPath),
     ...marks.flatMap((mark) => [keys.finding(mark.id), keys.faultedSide(mark.side)]),

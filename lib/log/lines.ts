@@ -6,7 +6,7 @@ export type Line =
   | { kind: 'record'; record: LogRecord }
   | { kind: 'foreign' }
   /** `names` holds the trees and change keys that can still be read in it. */
-  | { kind: 'damaged'; names: string[] };
+  | { kind: 'damaged'; names: string[]; before?: string };
 
 /** Keys are sorted for the digest, so a tool that reorders or reformats the JSON does no harm. */
 export function checksumOf({ checksum: _, ...review }: Omit<Review, 'checksum'> & { checksum?: string }): string {
@@ -29,7 +29,12 @@ export function readLine(text: string): Line {
   const names = [...line.matchAll(/"(?:\w*wtree|change_key)":\s*"([0-9a-f]{32,64})"/g)].map(
     (match) => match[1] as string,
   );
-  return { kind: 'damaged', names };
+  return { kind: 'damaged', names, before: /^\{"damaged_on_remote".*"before":"([^"]+)"\}$/.exec(line)?.[1] };
+}
+
+/** What a damaged line voids when it comes after this record and names nothing itself. */
+export function namesOf({ review }: LogRecord): string[] {
+  return review.change && review.change_key ? [review.change.tree, review.change_key] : [];
 }
 
 /** Each line of a file with its place, from `start` on. */

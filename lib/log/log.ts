@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { groupBy } from '../core/collections.js';
 import { byTime, type LogRecord } from '../core/record.js';
@@ -40,7 +40,9 @@ export function openLog(project: Project, content: string[] = []): Log {
   const isVoid = (record: LogRecord, file: string, offset: number): boolean =>
     [record.review.change?.tree ?? '', record.review.change_key ?? '', ...content]
       .flatMap((name) => damageByName.get(name) ?? [])
-      .some(({ found }) => (found.file === file ? offset < found.offset : record.timestamp < found.before));
+      .some(({ found }) =>
+        found.file === file && !found.dated ? offset < found.offset : record.timestamp < (found.dated ?? found.before),
+      );
 
   const load = (places: Place[]): LogRecord[] =>
     [...groupBy(places, ({ file }) => file)].flatMap(([file, inFile]) => {
@@ -81,7 +83,7 @@ export function openLog(project: Project, content: string[] = []): Log {
   };
 
   const all = (only?: string): LogRecord[] => {
-    const chosen = shelves.filter(([file]) => only === undefined || join(project.folder, file) === only);
+    const chosen = shelves.filter(([file]) => only === undefined || basename(file) === basename(only));
     return load(
       chosen.flatMap(([file, shelf]) =>
         Array.from({ length: shelf.places.length / 3 }, (_, number) => ({ file, shelf, number })),

@@ -6,6 +6,8 @@ import { listIfPresent } from '../core/files.js';
 export interface Project {
   home: string;
   folder: string;
+  /** Where its records went before it had a remote. They are still read. */
+  formerFolder: string;
   /** Git objects that freezing made. */
   objects: string;
 }
@@ -32,11 +34,16 @@ function toFileName(name: string): string {
     .slice(0, 200);
 }
 
-export function openProject(home: string, slug: string): Project {
+export function openProject(home: string, slug: string, formerSlug: string = slug): Project {
   const folder = join(home, 'projects', slug);
   privateFolder(join(folder, 'objects'));
   // Git and Codex's sandbox both see resolved paths, and a temporary folder on macOS is behind a link.
-  return { home: realpathSync.native(home), folder, objects: resolve(folder, 'objects') };
+  return {
+    home: realpathSync.native(home),
+    folder,
+    formerFolder: join(home, 'projects', formerSlug),
+    objects: resolve(folder, 'objects'),
+  };
 }
 
 export function privateFolder(path: string): string {
@@ -53,11 +60,14 @@ export function sharedFile({ folder }: Project): string {
   return join(folder, 'shared.jsonl');
 }
 
-export function logFiles(project: Project): string[] {
-  const names = listIfPresent(project.folder).filter(
-    (name) => name.endsWith('-reviews.jsonl') || name === 'shared.jsonl',
+export function logFiles({ folder, formerFolder }: Project): string[] {
+  const isLog = (name: string): boolean => name.endsWith('-reviews.jsonl') || name === 'shared.jsonl';
+  return [...new Set([folder, formerFolder])].flatMap((within) =>
+    listIfPresent(within)
+      .filter(isLog)
+      .sort()
+      .map((name) => join(within, name)),
   );
-  return names.sort().map((name) => join(project.folder, name));
 }
 
 /** Throws now what the append would throw after the model was paid for. */

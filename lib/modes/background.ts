@@ -30,8 +30,26 @@ const heartbeatMs = 200;
 const silentForMs = 15_000;
 
 /** `worker` is the command line that calls `runInBackground` with the id that is appended to it. */
-export function startInBackground(input: ReviewOptions & Context, worker: string[]): Promise<Result> {
+export async function startInBackground(input: ReviewOptions & Context, worker: string[]): Promise<Result> {
   const [given, context] = splitInput(input);
+  const result = await launch(given, context, worker);
+  if (result.reason === 'background') return result;
+  // A `wait` that follows must get this failure, and not an older run's PASS.
+  const workspace = await openWorkspace({ ...context, signal: undefined }).catch(() => null);
+  if (workspace) {
+    const { root, branch } = workspace.repository;
+    openNotebook(workspace.project, 'runs', runSchema).write(result.id, {
+      root,
+      branch,
+      startedAt: new Date().toISOString(),
+      pid: null,
+      result,
+    });
+  }
+  return result;
+}
+
+function launch(given: unknown, context: Context, worker: string[]): Promise<Result> {
   return runJob('review', context, async (job) => {
     const options = parseOptions(reviewOptions, given);
     refuseUnderCodex(job, options);
@@ -129,7 +147,11 @@ async function findRun(context: Context, wanted: string | undefined) {
   const found = ids
     .filter((id) => wanted === undefined || id === wanted)
     .flatMap((id) => [runs.read(id) ?? []].flat().map((run) => ({ id, run, runs })))
-    .filter(({ run }) => wanted !== undefined || (run.root === repository.root && run.branch === repository.branch))
+    .filter(
+      ({ run }) =>
+        wanted !== undefined ||
+        (run.root === repository.root && (run.branch === repository.branch || run.result === null)),
+    )
     .sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt))
     .at(-1);
   if (found) return found;

@@ -1,9 +1,10 @@
 import { join, posix } from 'node:path';
+import escapeRegExp from 'escape-string-regexp';
 import { maskerFor } from '../change/secrets.js';
 import type { Call } from '../codex/run.js';
 import type { Answer } from '../core/answer.js';
 import { userHome } from '../core/files.js';
-import type { Progress } from '../core/options.js';
+import type { Environment, Progress } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { Project } from '../log/project.js';
 import type { Job } from './job.js';
@@ -16,7 +17,7 @@ import type { Session } from './session.js';
 export async function cleanAnswer(
   answer: Answer,
   { repository, job, change }: Session,
-  { diff, round }: Prepared,
+  { secrets, round }: Prepared,
 ): Promise<Answer> {
   const { reports, judgements, explanation, recommendation } = answer;
   const texts = [
@@ -25,12 +26,11 @@ export async function cleanAnswer(
     ...reports.flatMap(({ title, body, path }) => [title, body, path ?? '']),
     ...judgements.map(({ note }) => note),
   ];
-  const mask = await maskerFor(texts, diff.secrets);
+  const mask = await maskerFor(texts, secrets);
   const root = `${repository.root}/`;
-  const home = userHome(job.env);
-  const tidy = (text: string): string => mask(text).replaceAll(root, '');
+  const tidy = (text: string): string => withoutLocalPaths(mask(text), repository.root, job.env);
   const isKnown = (path: string): boolean =>
-    round.range.files.has(path) || change.entries.some((entry) => entry.path === path);
+    round.ledger.view.range.files.has(path) || change.entries.some((entry) => entry.path === path);
   return {
     ...answer,
     explanation: tidy(explanation),
@@ -38,12 +38,20 @@ export async function cleanAnswer(
     judgements: judgements.map((judgement) => ({ ...judgement, note: tidy(judgement.note) })),
     reports: reports.map((report) => ({
       ...report,
-      // Titles travel with `sync`.
-      title: home.length > 1 ? tidy(report.title).replaceAll(home, '~') : tidy(report.title),
+      title: tidy(report.title),
       body: tidy(report.body),
       path: report.path === null ? null : relativePath(mask(report.path), root, isKnown),
     })),
   };
+}
+
+/** For text that `sync` may send. */
+export function withoutLocalPaths(text: string, root: string, env: Environment): string {
+  const replace = (within: string, folder: string, by: string): string => {
+    const pattern = folder.split(/[\\/]/).map(escapeRegExp).join('[\\\\/]');
+    return folder.length < 4 ? within : within.replace(new RegExp(`(?<![\\w.])${pattern}[\\\\/]`, 'gi'), by);
+  };
+  return replace(replace(text, root, ''), userHome(env), '~/');
 }
 
 export async function cleanFailure(failure: Problem | null): Promise<Problem | null> {

@@ -11,6 +11,7 @@ import { locate } from '../gate/anchor.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { withScratch } from '../log/project.js';
+import { withoutLocalPaths } from './clean.js';
 import { runJob, splitInput } from './job.js';
 import { openWorkspace, recordRun } from './workspace.js';
 
@@ -27,14 +28,14 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
       .flatMap(({ review }) => {
         const mark = review.marks.find((candidate) => candidate.id === id && candidate.state === 'open');
         const finding = review.findings.find((candidate) => candidate.id === id);
-        return mark && finding ? [{ mark, finding }] : [];
+        return mark && finding ? [{ mark, finding, change: review.change_key ?? '' }] : [];
       });
     const newest = sightings.at(-1);
     if (!newest)
       throw new Problem(
         'usage',
         `The log has no finding ${id}.`,
-        '`codex-review status` lists the open ones with their ids.',
+        'Give the whole id. `codex-review status` lists the open findings.',
       );
 
     const { tree } = await withScratch(project.home, (scratch) =>
@@ -47,12 +48,14 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
     const current = files.get(mark.path ?? '') ?? mark.side;
     const lines = (await readLines(repository, [current])).get(current) ?? [];
     const isIntact = locate(mark.anchor, lines).length === mark.anchor?.copies;
-    const sides = [...new Set([mark.side, ...(isIntact ? [] : [current])])];
+    const sides = [mark.side, ...(isIntact ? [] : [current])];
+    const versions = [...new Set(mark.path === null ? sightings.map(({ change }) => change) : sides)];
+    const priority = sightings.reduce((least, seen) => Math.min(least, seen.finding.priority ?? 3), 3);
 
     const dismissal = {
       by: whoIsThis(repository),
       at: new Date().toISOString(),
-      reason: (await maskerFor([reason]))(reason),
+      reason: withoutLocalPaths((await maskerFor([reason]))(reason), repository.root, job.env),
     };
     const result = job.result({
       verdict: 'done',
@@ -61,7 +64,9 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
       recommendation: 'Run `codex-review status` because other findings may still be open.',
       findings: [{ ...finding, state: 'dismissed', new: false, dismissal }],
     });
-    await recordRun(job, workspace, result, { dismissal: { ...dismissal, finding: id, anchor: mark.anchor, sides } });
+    await recordRun(job, workspace, result, {
+      dismissal: { ...dismissal, finding: id, anchor: mark.anchor, versions, priority },
+    });
     return result;
   });
 }

@@ -15,7 +15,7 @@ import { openNotebook } from '../log/notebook.js';
 import { instructions } from '../plan/prompts.js';
 import { cleanAnswer, cleanFailure } from './clean.js';
 import type { Prepared } from './prepare.js';
-import type { Request } from './request.js';
+import { leastRemembered, type Request } from './request.js';
 import type { Session } from './session.js';
 
 /** What came back from Codex for a whole change. */
@@ -75,8 +75,7 @@ export async function runEngine(session: Session, request: Request, prepared: Pr
   job.known.notes.push(`The native run was replaced by an inline one. ${(attempt.failure ?? flaw).message}`);
   if (run.sandboxFailed) job.known.notes.push(blindNote);
   const inline = await runInline(session, request, prepared, call);
-  const least = Math.max(1, Number(request.threshold?.[1]));
-  const reports = answer.reports.filter(({ priority }) => priority !== null && priority <= least);
+  const reports = answer.reports.filter(({ priority }) => priority !== null && priority <= leastRemembered(request));
   return { ...inline, kept: [{ ...emptyAnswer, reports }], usages: [usage, ...inline.usages] };
 }
 

@@ -38,8 +38,20 @@ export async function examine(job: Job, mode: Request['mode'], given: unknown): 
   });
 }
 
-function createRequest({ job, config }: Session, mode: Request['mode'], options: ChallengeOptions): Request {
+function createRequest(
+  { job, config, repository }: Session,
+  mode: Request['mode'],
+  options: ChallengeOptions,
+): Request {
   const focus = options.focus?.trim() || null;
+  if (
+    focus !== null &&
+    (/^HEAD\S*$/.test(focus) ||
+      repository.refs.has(`refs/heads/${focus}`) ||
+      repository.refs.has(`refs/remotes/${focus}`))
+  ) {
+    job.known.notes.push(`${focus} was taken as a focus. To compare with it, use --base ${focus}.`);
+  }
   const model = options.model ?? config.model;
   const effort = effortOf(options, config, 'high');
   // A change of model in Codex's own config makes a new question too.

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { readLines } from '../change/blobs.js';
 import { listCommits, listEntries, listFiles } from '../change/entries.js';
 import type { Dismissal, Entry, LogRecord } from '../core/record.js';
@@ -51,8 +52,9 @@ export async function loadRange(session: Session): Promise<Range> {
 export async function loadMarkedLines(session: Session, range: Range, records: LogRecord[]): Promise<void> {
   const marks = records.flatMap(({ review }) => review.marks).filter(({ anchor }) => anchor !== null);
   // A file that is gone may live on under another name.
-  const mayHaveMoved = marks.some(({ path, anchor }) => anchor?.distinct && !range.files.has(path ?? ''));
-  const added = mayHaveMoved ? range.entries.filter(({ from }) => from === '') : [];
+  const gone = marks.filter(({ path, anchor }) => anchor?.distinct && !range.files.has(path ?? ''));
+  const extensions = new Set(gone.map(({ path }) => posix.extname(path ?? '')));
+  const added = range.entries.filter(({ path, from }) => from === '' && extensions.has(posix.extname(path)));
   await loadLines(
     session,
     range,

@@ -1,24 +1,20 @@
 import { findDisguisedSecrets, findUncommittedSecrets, plainDiff, readRules } from '../change/checkout.js';
-import { type Diff, readDiff } from '../change/diff.js';
-import { listEntries, readReflog } from '../change/entries.js';
+import type { Diff } from '../change/diff.js';
+import { freeze } from '../change/freeze.js';
 import { isSecretFile } from '../change/omissions.js';
-import { maskerFor } from '../change/secrets.js';
+import { maskerFor, type Secrets } from '../change/secrets.js';
 import { Problem } from '../core/reasons.js';
 import type { LogRecord, Side } from '../core/record.js';
-import type { Finding } from '../core/result.js';
-import { vouches } from '../gate/chain.js';
-import { readLedger } from '../gate/ledger.js';
 import type { Range } from '../gate/range.js';
-import { earlierRounds, latestRounds } from '../gate/rounds.js';
 import type { Round } from '../gate/settle.js';
 import { unshownPaths } from '../gate/shown.js';
-import { keys } from '../log/keys.js';
 import type { Log } from '../log/log.js';
 import { inlinePreference, nativeBytes, nativeObstacle, type Situation } from '../plan/engine.js';
 import { type Part, planParts } from '../plan/plan.js';
 import { formatRules } from '../plan/prompts.js';
-import { findFaulted, loadMarkedLines, loadRange } from './history.js';
-import { concerns, type Request } from './request.js';
+import { findEarlier, readSpan } from './earlier.js';
+import { loadRange } from './history.js';
+import type { Request } from './request.js';
 import { type Session, summarise } from './session.js';
 
 /** Everything that a run needs, short of Codex itself. */
@@ -26,6 +22,7 @@ export interface Prepared {
   engine: 'native' | 'inline';
   why: string;
   diff: Diff;
+  secrets: Secrets;
   round: Round;
   /** The record that a fix round starts from. */
   fixBase: LogRecord | null;
@@ -39,13 +36,13 @@ export interface Prepared {
 export async function prepare(session: Session, request: Request, log: Log): Promise<Prepared> {
   const { job, repository, change } = session;
   const { options } = request;
-  const isCheckout = change.tip.commit === repository.head?.commit && change.base.commit !== null;
-  const mayBeNative = isCheckout && options.engine !== 'inline' && request.mode === 'review' && request.focus === null;
+  const wantsNative = options.engine !== 'inline' && request.mode === 'review' && request.focus === null;
+  const isCheckout = wantsNative && (await isInCheckout(session));
   const [diff, range, disguised, plain] = await Promise.all([
     readSpan(session, change),
     loadRange(session),
     findDisguisedSecrets(repository),
-    mayBeNative ? plainDiff(repository, change.base.commit ?? '', nativeBytes) : null,
+    isCheckout ? plainDiff(repository, change.base.commit ?? '', nativeBytes) : null,
   ]);
   const summary = summarise(change, diff);
   job.known.change = summary;
@@ -54,16 +51,16 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
   const scanned = new Set(change.source === 'worktree' ? diff.patches.map(({ path }) => path) : []);
   const isAllScanned = change.source === 'worktree' && range.uncommitted.every(({ path }) => scanned.has(path));
   const [{ round, fix }, ruleFiles, holders] = await Promise.all([
-    findRound(session, request, log, range, diff),
+    findEarlier(session, request, log, range, diff),
     readRules(repository, baseFiles(range), paths),
     isAllScanned ? [] : findUncommittedSecrets(repository, scanned),
   ]);
-  const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], diff.secrets);
+  const mask = await maskerFor([request.focus ?? '', plain ?? '', ...ruleFiles.map(({ text }) => text)], diff.secrets);
   const focus = request.focus === null ? null : mask(request.focus);
   const rules = mask(formatRules(ruleFiles));
   job.known.focus = focus;
 
-  const earlier = earlierFindings(round, request);
+  const earlier = round.ledger.standing.map(({ finding }) => finding);
   const situation: Situation = {
     ...summary,
     mode: request.mode,
@@ -73,8 +70,9 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
     rules,
     earlierFindings: earlier.length,
     diffBytes: diff.bytes,
-    plainDiffMatches: plain !== null && isSameDiff(plain, diff),
-    tracksSecretFile: [...range.files.keys()].some((path) => isSecretFile(path)),
+    // Git's own hunk headers quote lines that are not in the diff.
+    plainDiffMatches: plain !== null && mask(plain) === plain && isSameDiff(plain, diff),
+    tracksSecretFile: [...range.files.keys()].some(isSecretFile),
     isFixRound: fix !== null,
   };
   const choice = chooseEngine(situation, options.engine);
@@ -86,11 +84,12 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
     entries: change.entries,
     omitted: summary.omitted,
     readFrom,
-    isFixRound: sent !== null,
+    fixRound: sent && { omitted: sent.diff.omitted },
   };
   return {
     ...choice,
     diff,
+    secrets: sent?.diff.secrets ?? diff.secrets,
     round,
     rules,
     fixBase: sent?.base ?? null,
@@ -99,67 +98,10 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
   };
 }
 
-function readSpan(
-  { repository, isExcluded, config, folders }: Session,
-  span: Parameters<typeof readDiff>[1],
-): Promise<Diff> {
-  return readDiff(repository, span, { isExcluded, maxBytes: config.max_diff_bytes, scratch: folders.scratch });
-}
-
-async function findRound(session: Session, request: Request, log: Log, range: Range, diff: Diff) {
-  const { repository, change, isExcluded } = session;
-  const { branch } = change.tip;
-  const near = [
-    ...log.find(
-      change.entries.map(({ path }) => keys.path(path)),
-      200,
-    ),
-    ...log.find([keys.branch(branch)], 20),
-  ];
-  const candidates = [...new Set(near)].filter(concerns(request));
-  const reflog = branch !== null && candidates.length > 0 ? await readReflog(repository, branch) : null;
-  const rounds = earlierRounds(candidates, range, { branch, reflog });
-
-  const base = rounds.findLast((record) => {
-    const { answered, question, change: reviewed } = record.review;
-    return (
-      answered &&
-      question?.key === request.question.key &&
-      reviewed?.base_tree === change.baseTree &&
-      vouches(record, isExcluded)
-    );
-  });
-  const fixDiff = base && !request.options.full ? await readFix(session, base, diff) : null;
-  const previous = [...latestRounds(rounds), ...(base && fixDiff ? [base] : [])];
-
-  const faulted = findFaulted(log, change.entries, previous);
-  const records = faulted.records.filter(concerns(request));
-  await loadMarkedLines(session, range, records);
-  const ledger = readLedger(range, { records, dismissals: faulted.dismissals, chain: [], previous });
-  return {
-    round: { range, ledger, previous, patchKey: diff.patchKey },
-    fix: base && fixDiff ? { base, diff: fixDiff } : null,
-  };
-}
-
-// Null where the whole change must be sent: the earlier tree is gone, or the difference is no smaller.
-async function readFix(session: Session, base: LogRecord, whole: Diff): Promise<Diff | null> {
-  const span = { baseTree: base.review.change?.tree ?? '', tree: session.change.tree };
-  try {
-    const entries = await listEntries(session.repository, span.baseTree, span.tree);
-    const diff = await readSpan(session, { ...span, entries });
-    return entries.length > 0 && diff.bytes <= whole.bytes ? diff : null;
-  } catch (error) {
-    if (error instanceof Problem && ['git_failed', 'too_large'].includes(error.reason)) return null;
-    throw error;
-  }
-}
-
-// A minor finding in the base is not worth a word in every later review of its file.
-function earlierFindings({ ledger }: Round, { threshold }: Request): Finding[] {
-  const least = Math.max(1, Number(threshold?.[1] ?? 1));
-  ledger.standing = ledger.standing.filter(({ counts, finding }) => counts || (finding.priority ?? 3) <= least);
-  return ledger.standing.map(({ finding }) => finding);
+// The native reviewer reads the working tree, so that must be the very content under review.
+async function isInCheckout({ repository, change, folders }: Session): Promise<boolean> {
+  if (change.tip.commit !== repository.head?.commit || change.base.commit === null || change.tip.merging) return false;
+  return change.source === 'worktree' || (await freeze(repository, 'worktree', folders)).tree === change.tree;
 }
 
 function chooseEngine(situation: Situation, wanted = 'auto'): Pick<Prepared, 'engine' | 'why'> {

@@ -1,5 +1,5 @@
-import { defaultBranch, findCommit } from '../change/base.js';
-import { mainRemote, type Repository } from '../change/repository.js';
+import { branchRefs, defaultBranch, findCommit, findMergeBase } from '../change/base.js';
+import type { Repository } from '../change/repository.js';
 import type { Context } from '../core/options.js';
 import type { Result } from '../core/result.js';
 import { review } from './review.js';
@@ -27,21 +27,28 @@ export async function judgePush(push: Push, context: Context): Promise<Result> {
   const scope = { ...context, head, base: await baseOf(push, target, workspace.repository) };
   const logged = await status(scope);
   const isSettled = logged.verdict === 'fail' ? logged.chain?.length : logged.reason !== 'not_covered';
-  return isSettled ? logged : review(scope);
+  if (isSettled) return logged;
+  // On a long-lived branch, a review of what this push adds is enough, as long as no finding is open.
+  const added =
+    logged.verdict !== 'fail' && push.before !== undefined ? await status({ ...scope, base: push.before }) : null;
+  return added?.verdict === 'pass' ? added : review(scope);
 }
 
-// The base must be what the remote has: a local base branch may hold commits that travel with this push.
-async function baseOf(
-  { remote, branch, before }: Push,
-  target: string | undefined,
-  repository: Repository,
-): Promise<string | undefined> {
-  const tracked = [remote, mainRemote(repository)]
-    .map((name) => `${name}/${target}`)
-    .find((name) => repository.refs.has(`refs/remotes/${name}`));
-  const isBaseBranch = target === undefined || [branch, `${remote}/${branch}`].includes(target);
-  const isLocalOnly = tracked === undefined && repository.refs.has(`refs/heads/${target}`);
-  if (!isBaseBranch && !isLocalOnly) return tracked ?? target;
-  if (before !== undefined && (await findCommit(repository, before))) return before;
-  return tracked ?? repository.emptyTree;
+// The base must be what a remote has: a local base branch may hold commits that travel with this push.
+async function baseOf(push: Push, target: string | undefined, repository: Repository): Promise<string> {
+  const known = target === undefined ? [] : branchRefs(repository, target);
+  const isBaseBranch = target === undefined || [push.branch, `${push.remote}/${push.branch}`].includes(target);
+  if (target !== undefined && known.length === 0 && !isBaseBranch) return target;
+
+  const tracked = [`refs/remotes/${push.remote}/${target}`, ...known].filter(
+    (ref) => ref.startsWith('refs/remotes/') && repository.refs.has(ref),
+  );
+  const before = push.before && (await findCommit(repository, push.before));
+  const closestOf = async (others: string[]) =>
+    others.length > 0 ? findMergeBase(repository, push.head, others) : null;
+  const base =
+    (await closestOf([...tracked, ...(isBaseBranch && before ? [before] : [])])) ??
+    (await closestOf(before ? [before] : []));
+  if (base === null) return repository.shallow && tracked[0] ? tracked[0] : repository.emptyTree;
+  return tracked.find((ref) => repository.refs.get(ref) === base)?.replace('refs/remotes/', '') ?? base;
 }

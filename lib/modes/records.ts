@@ -47,7 +47,7 @@ export async function findResult(
     throw new Problem(
       'usage',
       id ? `The log has no run ${id}.` : 'This branch has no run on record.',
-      '`codex-review log --all` lists the runs.',
+      'Give a whole id from `codex-review log --all`.',
     );
   const result = resultSchema.parse(record.review);
   if (result.message !== '') return result;

@@ -34,6 +34,11 @@ export function effortOf({ effort, xhigh }: RunOptions, config: Config, fallback
   return xhigh ? 'xhigh' : (effort ?? config.effort ?? fallback);
 }
 
+/** The least severe priority that is kept from a replaced run, or told to later changes of its file. */
+export function leastRemembered({ threshold }: Request): number {
+  return Math.max(1, Number(threshold?.[1] ?? 1));
+}
+
 /** Whose findings a run answers for. An advisory challenge's never reach a review. */
 export function concerns({ mode, threshold }: Request): (record: LogRecord) => boolean {
   return (record) => record.review.mode === mode || (threshold !== null && isGated(record));

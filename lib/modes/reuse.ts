@@ -4,8 +4,9 @@ import type { LogRecord } from '../core/record.js';
 import { type Result, verdictOf } from '../core/result.js';
 import { noTokens } from '../core/usage.js';
 import { toLinks, vouches } from '../gate/chain.js';
+import { canBeFixed } from '../gate/fixes.js';
 import { readLedger } from '../gate/ledger.js';
-import { canBeFixed, settle } from '../gate/settle.js';
+import { settle } from '../gate/settle.js';
 import { judge } from '../gate/verdict.js';
 import { keys } from '../log/keys.js';
 import type { Log } from '../log/log.js';
@@ -37,9 +38,14 @@ export async function reuseAnswer(session: Session, request: Request, log: Log):
     chain: toLinks(sameChange, isExcluded),
     previous,
   });
-  const round = { range, ledger, previous, patchKey: source.review.patch_key };
+  const round = { ledger, patchKey: source.review.patch_key };
   // That answer never judged a finding which this content may have fixed.
-  if (ledger.standing.some((item) => item.counts && item.finding.state === 'open' && canBeFixed(item, round)))
+  if (
+    ledger.standing.some(
+      (item) =>
+        item.role === 'counts' && item.finding.state === 'open' && canBeFixed(item, ledger.view, round.patchKey),
+    )
+  )
     return null;
 
   const { findings, marks } = settle(round, [], true, job.startedAt);

@@ -3,10 +3,10 @@ import { freeze } from '../change/freeze.js';
 import { findCodex } from '../codex/binary.js';
 import type { Answer } from '../core/answer.js';
 import { Problem, toProblem } from '../core/reasons.js';
-import { type Preview, placeOf, type Result, verdictOf } from '../core/result.js';
+import { type Finding, type Preview, placeOf, type Result, verdictOf } from '../core/result.js';
 import { totalUsage } from '../core/usage.js';
 import { nameSome } from '../core/words.js';
-import { settle } from '../gate/settle.js';
+import { type Settlement, settle } from '../gate/settle.js';
 import { isAnswered, judge } from '../gate/verdict.js';
 import type { Log } from '../log/log.js';
 import { checkWritable, prune } from '../log/project.js';
@@ -58,8 +58,8 @@ async function runRound(session: Session, request: Request, log: Log): Promise<R
   const answers = [...outcome.attempts.map(({ answer }) => answer), ...outcome.kept];
   const reportedPaths = answers.flatMap(({ reports }) => reports.flatMap(({ path }) => path ?? []));
   const [moved] = await Promise.all([
-    findMoved({ ...session, ...late }),
-    loadLines(late, prepared.round.range, reportedPaths),
+    findMoved({ ...session, ...late }, outcome.engine),
+    loadLines(late, prepared.round.ledger.view.range, reportedPaths),
   ]);
 
   const now = new Date().toISOString();
@@ -67,16 +67,12 @@ async function runRound(session: Session, request: Request, log: Log): Promise<R
   // What the native reviewer read of a moving checkout is not known.
   const answered =
     isAnswered({ ...outcome, findings: hoped.findings }) && (outcome.engine === 'inline' || moved.paths.length === 0);
-  const { findings, marks, inherited } = answered ? hoped : settle(prepared.round, answers, false, now);
+  const { findings, marks, ...others } = answered ? hoped : settle(prepared.round, answers, false, now);
   const flawed = !answered && outcome.coverage === 'shown' && moved.paths.length === 0;
   const coverage = flawed
     ? new Problem('no_verdict', 'Codex gave no complete verdict, so the change is not covered.')
     : outcome.coverage;
-  const stillOpen = inherited
-    .filter(({ state }) => state === 'open')
-    .map((finding) => `${finding.id} (${placeOf(finding)})`);
-  if (stillOpen.length > 0)
-    job.known.notes.push(`Still open in the base, and not counted against this change: ${nameSome(stillOpen)}.`);
+  job.known.notes.push(...remarksOn(others));
 
   const result = job.result({
     ...judge({ attempts: outcome.attempts, findings, threshold: request.threshold, coverage, moved: moved.paths }),
@@ -87,7 +83,7 @@ async function runRound(session: Session, request: Request, log: Log): Promise<R
     output: joinWords(outcome),
     usage: totalUsage(outcome.usages),
   });
-  const previous = (prepared.fixBase ?? prepared.round.previous.at(-1))?.review.id ?? null;
+  const previous = (prepared.fixBase ?? prepared.round.ledger.view.previous.at(-1))?.review.id ?? null;
   const covered = answered && moved.paths.length === 0;
   const details = {
     answered,
@@ -121,21 +117,30 @@ async function record(
   }
 }
 
-async function findMoved({
-  repository,
-  change,
-  folders,
-  job,
-}: Session): Promise<{ tree: string | null; paths: string[] }> {
-  if (change.source === 'commit') return { tree: change.tree, paths: [] };
+async function findMoved(
+  { repository, change, folders, job }: Session,
+  engine: Outcome['engine'],
+): Promise<{ tree: string | null; paths: string[] }> {
+  const source = engine === 'native' ? 'worktree' : change.source;
+  if (source === 'commit') return { tree: change.tree, paths: [] };
   try {
-    const { tree } = await freeze(repository, change.source, folders);
+    const { tree } = await freeze(repository, source, folders);
     return { tree, paths: (await listEntries(repository, change.tree, tree)).map(({ path }) => path) };
   } catch (error) {
     // It could be frozen before the run, so it is not as it was. The findings must not be lost over that.
     job.known.notes.push(toProblem(error).message);
     return { tree: null, paths: ['The checkout'] };
   }
+}
+
+function remarksOn({ inherited, unproven }: Pick<Settlement, 'inherited' | 'unproven'>): string[] {
+  const names = (findings: Finding[]): string =>
+    nameSome(findings.filter(({ state }) => state === 'open').map((finding) => `${finding.id} (${placeOf(finding)})`));
+  return [
+    names(inherited) && `Still open in the base, and not counted against this change: ${names(inherited)}.`,
+    names(unproven) &&
+      `Codex calls ${names(unproven)} fixed, but the content that was faulted has not changed. Change it, or dismiss the finding.`,
+  ].filter(Boolean);
 }
 
 function joinWords({ attempts }: Outcome): string {

@@ -5,6 +5,7 @@ import type { Config } from '../config/config.js';
 import type { Scope } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { ChangeSummary, Result } from '../core/result.js';
+import { nameSome } from '../core/words.js';
 import { withScratch } from '../log/project.js';
 import type { Job } from './job.js';
 import { loadConfig, openWorkspace, type Workspace } from './workspace.js';
@@ -37,6 +38,11 @@ export async function withSession(
     if (config.status === 'rejected') throw config.reason;
     if (change.status === 'rejected') throw change.reason;
 
+    const { unrecorded } = change.value;
+    if (unrecorded.length > 0)
+      job.known.notes.push(
+        `What is not committed inside ${nameSome(unrecorded)} is not reviewed. Run codex-review there.`,
+      );
     job.known.change = summarise(change.value);
     if (change.value.entries.length === 0)
       throw new Problem('no_changes', `Nothing differs from ${change.value.base.name}.`);
@@ -52,8 +58,10 @@ export async function withSession(
 }
 
 export function summarise(change: Change, { omitted = [], masked = [] }: Partial<ChangeSummary> = {}): ChangeSummary {
-  const nested = change.unrecorded.map((path) => ({ path, reason: 'nested_repository' as const, bytes: null }));
   const paths = new Set(change.entries.map(({ path }) => path));
+  const nested = change.unrecorded
+    .filter((path) => !paths.has(path))
+    .map((path) => ({ path, reason: 'nested_repository' as const, bytes: null }));
   return {
     base: change.base.name,
     merge_base: change.base.commit,

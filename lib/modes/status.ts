@@ -5,7 +5,7 @@ import { type Entry, isGated, type LogRecord } from '../core/record.js';
 import type { Finding, Link, Result } from '../core/result.js';
 import { count, nameSome } from '../core/words.js';
 import { chainFinder, toLinks } from '../gate/chain.js';
-import { findGaps, stalePaths } from '../gate/gaps.js';
+import { describeStale, findGaps } from '../gate/gaps.js';
 import { readLedger } from '../gate/ledger.js';
 import type { Range } from '../gate/range.js';
 import { bySeverity } from '../gate/settle.js';
@@ -31,18 +31,18 @@ async function judgeFromLog(session: Session, options: StatusOptions): Promise<R
   const linksAmong = (records: LogRecord[]): LogRecord[] => toLinks(records.filter(isGated), isExcluded);
   const direct = linksAmong(log.find([keys.change(change.key)]));
   const links = direct.length > 0 ? direct : linksAmong(findTouching(log, change.entries));
-  const faulted = findFaulted(log, change.entries, direct);
-
-  const isSimple = direct.length > 0 && faulted.records.length === 0;
-  const range = isSimple ? bareRange(session) : await loadRange(session);
-  const chain =
-    direct.length > 0
-      ? direct
-      : chainFinder(links)({ entries: change.entries, side: (path) => range.files.get(path) ?? '' });
+  const walked = direct.length > 0 ? null : await loadRange(session);
+  const chain = walked
+    ? chainFinder(links)({ entries: change.entries, side: (path) => walked.files.get(path) ?? '' })
+    : direct;
+  // A file that the chain added and then renamed is not among the change's own entries.
+  const touched = [...change.entries, ...(walked ? (chain ?? []) : []).flatMap(({ review }) => review.entries)];
+  const faulted = findFaulted(log, touched, chain ?? []);
+  const range = walked ?? (faulted.records.length > 0 ? await loadRange(session) : bareRange(session));
   await loadMarkedLines(session, range, faulted.records);
   const openAmong = (records: LogRecord[]): Finding[] =>
     readLedger(range, { records, dismissals: faulted.dismissals, chain: chain ?? [], previous: [] })
-      .standing.filter(({ counts }) => counts)
+      .standing.filter(({ role }) => role === 'counts')
       .map(({ finding }) => finding)
       .sort(bySeverity);
   const findings = openAmong(faulted.records.filter(isGated));
@@ -97,7 +97,7 @@ function describeGap(entries: Entry[], links: LogRecord[], { failOn: _, ...scope
   );
   return new Problem(
     'not_covered',
-    `No completed review covers this content. Not reviewed as it stands: ${nameSome(stalePaths(entries, links))}.`,
+    `No completed review covers this content. ${describeStale(entries, links)}`,
     `Run \`${['codex-review review', ...flags].join(' ')}\`.`,
   );
 }

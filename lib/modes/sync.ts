@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mainRemote, withObjectStore } from '../change/repository.js';
+import { visitBlobs } from '../change/blobs.js';
+import { mainRemote, type Repository, withObjectStore } from '../change/repository.js';
 import { fetchShared, pushShared } from '../change/shared-ref.js';
 import { uniqueBy } from '../core/collections.js';
+import { readIfPresent } from '../core/files.js';
 import type { Context } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import { isGated, type LogRecord } from '../core/record.js';
-import { appendRecords, toLines } from '../log/append.js';
-import { readLine, splitLines } from '../log/lines.js';
+import { appendLines, toLines } from '../log/append.js';
 import { withLock } from '../log/lock.js';
 import { openLog } from '../log/log.js';
-import { type Project, sharedFile, withScratch } from '../log/project.js';
+import { sharedFile, withScratch } from '../log/project.js';
+import { readBatches } from '../log/received.js';
 import { toShared } from '../log/record.js';
 import { splitInput } from './job.js';
 import { openWorkspace } from './workspace.js';
@@ -37,15 +39,19 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
     let received = 0;
     for (let attempt = 1; attempt <= attempts; attempt++) {
       const shared = await fetchShared(place, remote);
-      const lines = shared.batches.flatMap((batch) =>
-        [...splitLines(batch)].filter(({ text }) => text.trim()).map(({ text }) => readLine(text)),
-      );
-      const theirs = lines.flatMap((line) => (line.kind === 'record' && isShareable(line.record) ? [line.record] : []));
-      const { incoming, outgoing } = compare(project, theirs);
-      if (incoming.length > 0) await appendRecords(sharedFile(project), incoming);
+      const { records, markers, lines } = readBatches(shared.batches, new Date().toISOString());
+      const theirs = records.filter(isShareable);
+      const ours = openLog(project).all().filter(isShareable);
+      const [incoming, outgoing] = [
+        missingFrom(ours, theirs),
+        await keepOwn(repository, missingFrom(theirs, ours), ours),
+      ];
+      const stored = markers.length > 0 ? (readIfPresent(sharedFile(project)) ?? '') : '';
+      const added = toLines(incoming) + markers.flatMap(({ id, line }) => (stored.includes(id) ? [] : line)).join('');
+      if (added !== '') await appendLines(sharedFile(project), added);
       received += incoming.length;
       if (outgoing.length === 0 || (await pushShared(place, remote, shared, toLines(outgoing)))) {
-        return { remote, sent: outgoing.length, received, rejected: lines.length - theirs.length };
+        return { remote, sent: outgoing.length, received, rejected: lines - theirs.length };
       }
       await sleep(Math.random() * 100 * attempt);
     }
@@ -60,15 +66,31 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
   return withLock(`${sharedFile(project)}.sync`, { signal }, () => withScratch(project.home, exchange));
 }
 
-function compare(project: Project, theirs: LogRecord[]): { incoming: LogRecord[]; outgoing: LogRecord[] } {
-  const ours = openLog(project).all().filter(isShareable);
-  const missingFrom = (others: LogRecord[], records: LogRecord[]): LogRecord[] => {
-    const ids = new Set(others.map(({ review }) => review.id));
-    return uniqueBy(records, ({ review }) => review.id)
-      .filter(({ review }) => !ids.has(review.id))
-      .map(toShared);
-  };
-  return { incoming: missingFrom(ours, theirs), outgoing: missingFrom(theirs, ours) };
+function missingFrom(others: LogRecord[], records: LogRecord[]): LogRecord[] {
+  const ids = new Set(others.map(({ review }) => review.id));
+  return uniqueBy(records, ({ review }) => review.id)
+    .filter(({ review }) => !ids.has(review.id))
+    .map(toShared);
+}
+
+// Two repositories can share a slug. Only what starts from a commit of this one may go to its remote.
+async function keepOwn(repository: Repository, outgoing: LogRecord[], all: LogRecord[]): Promise<LogRecord[]> {
+  const startOf = ({ review, commit_full }: LogRecord): string =>
+    review.change?.merge_base ?? review.head ?? commit_full ?? '';
+  const dismissed = new Set(outgoing.map(({ review }) => review.dismissal?.finding));
+  const faulted = all.filter(({ review }) => review.marks.some(({ id }) => dismissed.has(id)));
+  const known = new Set<string>();
+  await visitBlobs(
+    repository,
+    [...outgoing, ...faulted].map(startOf).filter((id) => /^[0-9a-f]+$/.test(id)),
+    0,
+    (id) => known.add(id),
+  );
+  const isOwn = (record: LogRecord): boolean => known.has(startOf(record));
+  const ownFindings = new Set(faulted.filter(isOwn).flatMap(({ review }) => review.marks.map(({ id }) => id)));
+  return outgoing.filter((record) =>
+    record.review.dismissal ? ownFindings.has(record.review.dismissal.finding) : isOwn(record),
+  );
 }
 
 function isShareable(record: LogRecord): boolean {

@@ -15,7 +15,7 @@ import { readIfPresent, stateHome } from '../core/files.js';
 import type { Context } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { Result } from '../core/result.js';
-import { appendRecords } from '../log/append.js';
+import { appendLines, toLines } from '../log/append.js';
 import { logFile, openProject, type Project, slugOf } from '../log/project.js';
 import { type Binding, createRecord, type Details } from '../log/record.js';
 import type { Job } from './job.js';
@@ -36,7 +36,7 @@ export interface Place {
 export async function openWorkspace({ cwd = '.', env = process.env, signal }: Context): Promise<Workspace> {
   const repository = await openRepository({ root: cwd, env, signal });
   const slug = slugOf(repository.settings.get(`remote.${mainRemote(repository)}.url`), repository.commonDir);
-  const project = openProject(stateHome(env, cwd), slug);
+  const project = openProject(stateHome(env, cwd), slug, slugOf(undefined, repository.commonDir));
   return { repository: withObjectStore(repository, project.objects), project };
 }
 
@@ -86,7 +86,8 @@ export async function loadConfig({ repository, project }: Omit<Place, 'root'>, n
         : `The checkout's ${repositoryConfigName} differs from the one on ${branch}, which is the one in effect.`,
     );
   }
-  return mergeConfig([personal, parseConfig(trusted, `${repositoryConfigName} on ${branch}`)]);
+  const next = `It is read from ${branch}, so a correction counts once it is merged there. Push that with --no-verify.`;
+  return mergeConfig([personal, parseConfig(trusted, `${repositoryConfigName} on ${branch}`, next)]);
 }
 
 /** The same repository for the few calls that must still run after an interrupt or the deadline. */
@@ -105,5 +106,5 @@ export async function recordRun(
   const dirty = binding.dirty ?? (repository !== null && (await isDirty(afterHours(repository))));
   const defaults = { head: repository?.head ?? null, spansBranch: false, endTree: null, startedAt: job.startedAt };
   const record = createRecord(result, { ...details, branch }, { ...defaults, ...binding, dirty });
-  await appendRecords(logFile(project, branch), [record]);
+  await appendLines(logFile(project, branch), toLines([record]));
 }

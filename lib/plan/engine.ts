@@ -29,7 +29,7 @@ export function nativeObstacle(situation: Situation): string | undefined {
   return firstThatApplies([
     [mode === 'challenge', 'a challenge has its own rubric'],
     [focus !== null, 'the native reviewer takes no focus'],
-    [!situation.isCheckout, 'the native reviewer can only compare the checkout with a commit'],
+    [!situation.isCheckout, 'the native reviewer can only compare the working tree with a commit'],
     [situation.earlierFindings > 0, 'earlier findings must be judged'],
     [situation.masked.length > 0, 'the diff holds a secret'],
     [situation.diffBytes > nativeBytes, 'the diff does not fit in one tool output'],

@@ -58,7 +58,7 @@ export function planParts(patches: Patch[], earlier: Finding[], briefing: Briefi
       );
     }
     return {
-      key: digest([briefing.isFixRound, pieces]),
+      key: digest([briefing.fixRound, pieces]),
       files: [...new Set(pieces.map(({ path }) => path))],
       earlier: findings.map(({ id }) => id),
       prompt,

@@ -25,7 +25,8 @@ export interface Briefing {
   omitted: Omission[];
   /** Where the content can be read, when that is not the checkout: a commit, or '' for the index. */
   readFrom: string | null;
-  isFixRound: boolean;
+  /** For a fix round: the omitted files that were edited since the last. */
+  fixRound: { omitted: Omission[] } | null;
 }
 
 export function formatRules(files: { path: string; text: string }[]): string {
@@ -38,7 +39,7 @@ export function formatRules(files: { path: string; text: string }[]): string {
 export function promptWriter(
   briefing: Briefing,
 ): (pieces: Piece[], earlier: Finding[], part: [number, number]) => string {
-  const { focus, rules, entries, omitted, readFrom, isFixRound } = briefing;
+  const { focus, rules, entries, omitted, readFrom, fixRound } = briefing;
   const shared = [
     asData(rules),
     focus && `Review all of the change, and look hardest at this:\n${asData(focus)}`,
@@ -46,8 +47,11 @@ export function promptWriter(
     omitted.length > 0 &&
       `Left out of the diff on purpose, which does not make your review incomplete:\n${asData(omitted.map(describeOmission).join('\n'))}`,
     readFrom !== null && `The checkout is not the content under review. Read files with \`git show ${readFrom}:PATH\`.`,
-    isFixRound &&
+    fixRound &&
       'The change was reviewed before. The diff holds only what was edited since: review that, and its effect on the rest.',
+    fixRound !== null &&
+      fixRound.omitted.length > 0 &&
+      `Also edited since, and left out: ${asData(fixRound.omitted.map(describeOmission).join(', '))}`,
   ];
   return (pieces, earlier, [number, total]) =>
     joinSections([

@@ -13,8 +13,12 @@ export function renderMarkdown(result: Result, now: number): string {
     `## Codex ${result.mode}: ${outcomeOf(result)}`,
     ...(isInconclusive(result) ? [inline(result.message)] : []),
     `**Recommendation:** ${inline(result.recommendation)}`,
-    [...facts.map(([label, text = '']) => `- **${label}:** ${inline(text)}`), `- ${inline(spendOf(result))}`].join(
-      '\n',
+    [
+      ...facts.map(([label, text = '']) => `- **${label}:** ${inline(text)}`),
+      ...(result.mode === 'status' ? [] : [`- ${inline(spendOf(result))}`]),
+    ].join('\n'),
+    ...(result.gaps ?? []).map(
+      ({ subject, command }) => `No review covers ${markdownCode(subject)}. Run ${markdownCode(command)}.`,
     ),
     ...result.findings.map(renderFinding),
     ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),

@@ -26,9 +26,8 @@ export function outcomeOf(result: Result): string {
   }[result.verdict];
 }
 
-export function titleOf({ mode, engine }: Result): string {
-  if (mode === 'review')
-    return engine === 'inline' ? 'code review — custom instructions via codex exec' : 'code review';
+export function titleOf({ mode, focus }: Result): string {
+  if (mode === 'review') return focus !== null ? 'code review — custom instructions via codex exec' : 'code review';
   return mode === 'challenge' ? 'adversarial challenge' : mode;
 }
 

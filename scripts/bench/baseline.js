@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { run, say } from '../../test/support/model.js';
 import { answer, honest, honestAnswer } from '../../test/support/reviewer.js';
 import { filler } from '../../test/support/world.js';
+import { loadSource } from '../source.js';
 import { bareNode, inWorld, kb, limitRow, mb, measure, measureMemory, ms, race, ratioRow } from './measure.js';
 
 const pageBytes = 36 * 1024;
@@ -34,14 +35,35 @@ async function bareReview(world) {
   return measured;
 }
 
+// The native run with nothing of ours around it.
+async function isolatedReview(world) {
+  const { findCodex, isolationFlags } = await loadSource('codex/binary', 'codex/isolation');
+  const codex = await findCodex(world.root, world.env, new AbortController().signal);
+  const args = [
+    'exec',
+    '--json',
+    '--ignore-rules',
+    ...isolationFlags({ ...codex, hidden: [] }),
+    'review',
+    '--base',
+    'main',
+  ];
+  return () => measure(world, () => world.exec(codex.file, args));
+}
+
 async function smallChange(world) {
   world.commit(files(3, 3000));
-  const first = async () => {
+  const first = (args) => async () => {
     // Earlier runs would make this one a reuse.
     for (const file of world.logFiles()) rmSync(file);
-    return ours(world);
+    return ours(world, args);
   };
-  const [ourTime, bareTime] = await race(11, [first, () => bareReview(world)]);
+  const [ourTime, inlineTime, isolatedTime, bareTime] = await race(11, [
+    first([]),
+    first(['--engine', 'inline']),
+    await isolatedReview(world),
+    () => bareReview(world),
+  ]);
   const before = world.model.requests.length;
   const [again, node] = await race(11, [() => ours(world), () => bareNode(world)]);
   const requests = world.model.requests.length - before;
@@ -52,6 +74,8 @@ async function smallChange(world) {
   const bareExec = await measure(world, () => world.exec(world.env.CODEX_REVIEW_CODEX, ['exec', '-'], { input }));
   return [
     ratioRow('First review, small change, instant model', 'wall time', ourTime, bareTime, ms, 1.35),
+    ratioRow('… of which Codex alone, under our isolation', 'wall time', isolatedTime, bareTime, ms),
+    ratioRow('… with `--engine inline`', 'wall time', inlineTime, bareTime, ms),
     ratioRow('Small change with a focus', 'bytes', focused.bytes, bareExec.bytes, kb, 0.5),
     limitRow('Same content again', 'requests', requests, String, 0),
     ratioRow('Same content again', 'wall time against `node -e 0`', again, node, ms, 4),

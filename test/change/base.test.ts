@@ -160,3 +160,32 @@ test('a sparse checkout, a subfolder, a hook environment and a state folder in t
   world.write({ '.git/info/exclude': '.state\n' });
   expect((await world.status()).code).toBe(0);
 });
+
+test("a fork's stale main, and a merge of main that is under way, pull in no one else's commits", async () => {
+  const world = await setUp();
+  world.git('remote', 'add', 'upstream', world.addRemote());
+  const other = world.clone('other');
+  const advance = (files) => {
+    other.commit(files);
+    other.git('push', '-q');
+    world.git('fetch', '-q', 'upstream');
+  };
+  advance({ 'theirs.js': '1\n' });
+  world.git('reset', '-q', '--hard', 'upstream/main');
+  world.commit({ 'app.js': 'mine\n' });
+  expect(await filesOf(world)).toEqual(['app.js']);
+  advance({ 'app.js': 'theirs\n', 'later.js': '1\n' });
+  expect(() => world.git('merge', 'upstream/main')).toThrow();
+  expect([await filesOf(world), await filesOf(world, '--staged')]).toEqual([['app.js'], 'usage']);
+});
+
+test('edits inside a submodule are named as not reviewed', async () => {
+  const world = await setUp();
+  world.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', world.addRemote(), 'sub');
+  world.commit();
+  world.write({ 'sub/app.js': 'edited\n' });
+  expect(await world.review('--uncommitted')).toMatchObject({
+    code: 4,
+    notes: [expect.stringContaining('inside sub')],
+  });
+});

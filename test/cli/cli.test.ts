@@ -17,6 +17,7 @@ test('a wrong call exits 2 with a suggestion, is one object with --json, and cos
   world.write({ 'app.js': 'two\n' });
   const calls = [
     [['stauts'], /Did you mean `codex-review status`/],
+    [['reveiw', 'auth'], /Did you mean `codex-review review`/],
     [['Review'], /Did you mean `codex-review review`/],
     [['instal', 'skill'], /Did you mean `codex-review install`/],
     [['--quiet', 'status'], /Put the command first/],
@@ -51,6 +52,7 @@ test('with no command it reviews the change, and with free text it consults', as
     mode: 'consult',
     verdict: 'done',
   });
+  expect((await world.cli(['help', 'review'])).exitCode).toBe(0);
   expect((await world.cli(['--help'])).stdout).toMatch(/review \[options\].*Exit codes/s);
 });
 

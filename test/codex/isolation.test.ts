@@ -5,7 +5,7 @@ import { isolationFlags } from '../../lib/codex/isolation.js';
 import { run, say, think } from '../support/model.js';
 import { answer, finding } from '../support/reviewer.js';
 import { breakSandbox, engines, setUp, titles, token } from '../support/setup.js';
-import { codexVersions, filesUnder } from '../support/world.js';
+import { codexVersions, filesUnder, filler } from '../support/world.js';
 
 const secret = 'hunter2-canary';
 
@@ -102,6 +102,8 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
       '.env.local',
       '.env.test',
       '.env.staging',
+      '.env.sandbox',
+      '.env.temp',
       'deep/er/.env',
       '.hidden/.env',
       'tls/server.pem',
@@ -223,6 +225,23 @@ describe('a secret', () => {
     await world.review();
     expect(world.model.requests[0].prompt).toContain('+changed');
     expect(world.model.requests[0].text).not.toContain('QUJDQUJD');
+  });
+
+  test('that the whole change reveals is masked in a fix round too', async () => {
+    const world = await setUp();
+    world.write({ 'aws.ini': `aws_secret_access_key = ${awsSecret}\n`, 'big.js': filler(900) });
+    await world.review();
+    world.write({ 'use.js': `connect("${awsSecret}");\n` });
+    expect((await world.review()).incremental).toBe(true);
+    expect(world.model.requests[1].text).not.toContain(awsSecret);
+  });
+
+  test("that git would quote in a hunk's header keeps the change from the native engine", async () => {
+    const body = '  step();\n'.repeat(9);
+    const world = await setUp({ files: { 'app.js': `login('${token}')\n${body}` } });
+    world.write({ 'app.js': `login('${token}')\n${body}  more();\n` });
+    expect((await world.review()).code).toBe(0);
+    expect(world.model.requests.at(-1).text).not.toContain(token);
   });
 
   test('in an untracked file outside the scope cannot be opened either', async () => {

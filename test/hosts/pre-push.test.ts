@@ -131,3 +131,17 @@ testWith('pre-commit')('works under the pre-commit framework', async () => {
   await world.exec('pre-commit', ['install', '--hook-type', 'pre-push']);
   await expectGuarded(setting);
 });
+
+test('an orphan branch is reviewed whole, and a long-lived one needs only what the push adds', async () => {
+  const { world, push } = await pushing();
+  await push('feature');
+  await world.cli(['install', 'git-hook']);
+  world.git('checkout', '-q', 'feature');
+  world.commit({ 'hotfix.js': 'fine\n' });
+  await world.review('--commit', 'HEAD');
+  const calls = world.model.requests.length;
+  expect([await push('feature'), world.model.requests.length]).toEqual([true, calls]);
+  world.git('checkout', '-q', '--orphan', 'pages');
+  world.commit();
+  expect([await push('pages'), world.model.requests.length]).toEqual([true, calls + 1]);
+});

@@ -45,16 +45,15 @@ test('a run that died is reported as dead', async () => {
 
 test('a wrong call is reported at once', async () => {
   const world = await setUp();
-  const calls = [
-    ['review', '--background', '--base', 'nowhere'],
+  const reasons = [];
+  for (const args of [
     ['wait'],
     ['cancel', '../x'],
     ['review', '--background'],
-  ];
-  expect(await Promise.all(calls.map(async (args) => (await world.json(args)).reason))).toEqual([
-    'bad_ref',
-    'usage',
-    'usage',
-    'no_changes',
-  ]);
+    ['review', '--background', '--base', 'nowhere'],
+    ['wait'],
+  ]) {
+    reasons.push((await world.json(args)).reason);
+  }
+  expect(reasons).toEqual(['usage', 'usage', 'no_changes', 'bad_ref', 'bad_ref']);
 });

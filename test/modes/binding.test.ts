@@ -22,7 +22,7 @@ test('a PASS on dirty content holds through commit and amend, and any edit makes
     ['yarn.lock', 'x\n'],
   ]) {
     world.write({ [path]: content });
-    expect(await world.status()).toMatchObject({ code: 3, message: expect.stringContaining(`as it stands: ${path}.`) });
+    expect(await world.status()).toMatchObject({ code: 3, message: expect.stringContaining(path) });
     world.git('stash', '-uq');
   }
   expect(world.model.requests).toHaveLength(1);
@@ -119,4 +119,25 @@ test('branches that share a log file do not share a verdict', async () => {
   world.commit({ 'app.js': 'other\n' });
   expect((await world.status()).code).toBe(3);
   expect((await world.json(['log'])).records).toEqual([]);
+});
+
+test('an uncommitted guard does not vouch for the commit or the index under it', async () => {
+  const world = await setUp();
+  world.commit({ 'app.js': 'wipe();\n' });
+  expect((await world.review('--head', 'HEAD', '--dry-run')).engine).toBe('native');
+  world.write({ 'app.js': 'requireAdmin();\nwipe();\n' });
+  expect((await world.review('--head', 'HEAD')).engine).toBe('inline');
+  expect(world.model.requests[0].text).not.toContain('requireAdmin');
+  expect((await world.review('--staged', '--base', 'main', '--full', '--dry-run')).engine).toBe('inline');
+});
+
+test('adding a remote loses no finding', async () => {
+  const world = await setUp();
+  world.commit({ 'app.js': 'BUG_before\n' });
+  await world.review();
+  world.addRemote();
+  expect([await world.review(), (await world.json(['log'])).records.length]).toMatchObject([
+    { code: 1, reused: true },
+    1,
+  ]);
 });

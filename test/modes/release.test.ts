@@ -156,3 +156,13 @@ test('a finding on a branch that was never merged does not block the release', a
   world.git('merge', '-q', 'kept');
   expect(await release()).toMatchObject({ code: 0, findings: [] });
 });
+
+test('a merged P1 follows its file through a reviewed rename', async () => {
+  const { world, reviewed, release } = await released();
+  await reviewed('faulty', { 'a.js': `${filler(900)}const value = BUG_merged;\n` });
+  world.git('merge', '-q', 'faulty');
+  world.model.script = answering(answer());
+  await reviewed('rename', { 'a.js': null, 'b.js': `${filler(900)}const other = BUG_merged;\n` });
+  world.git('merge', '-q', 'rename');
+  expect((await release()).code).toBe(1);
+});

@@ -276,6 +276,106 @@ describe('no washing', () => {
   });
 });
 
+describe('a finding on removed code', () => {
+  async function guardRemoved() {
+    const world = await setUp({ files: { 'app.js': source('requireAdmin();') } });
+    world.commit({ 'app.js': source('') });
+    world.model.script = answering(answer([finding({ title: 'The guard is gone', line: 10 })]));
+    await world.review();
+    world.model.script = silent;
+    return world;
+  }
+  const rebase = (world) => {
+    moveMain(world, { 'app.js': source('requireAdmin();', '// header\n') });
+    world.git('rebase', '-q', 'main');
+  };
+
+  test('outlasts a rebase and a passing review of another commit', async () => {
+    const world = await guardRemoved();
+    world.commit({ 'doc.md': 'Words\n' });
+    rebase(world);
+    expect([(await world.review('--commit', 'HEAD')).code, (await world.review()).code]).toEqual([0, 1]);
+  });
+
+  test('outlasts a rebase and a new branch name', async () => {
+    const world = await guardRemoved();
+    rebase(world);
+    world.git('checkout', '-qb', 'renamed');
+    expect((await world.review()).code).toBe(1);
+  });
+});
+
+describe('a fix in another file', () => {
+  test.each([
+    ['reverted, with other work on top', (world) => world.commit({ 'guard.js': null, 'more.js': '1\n' })],
+    [
+      'dropped before a rebase',
+      (world) => {
+        world.git('reset', '-q', '--hard', 'HEAD^');
+        moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
+        world.git('rebase', '-q', 'main');
+      },
+    ],
+  ])('does not hold once it is %s', async (_, undo) => {
+    const { world } = await failing();
+    world.commit({ 'guard.js': 'guard\n' });
+    world.model.script = liar;
+    expect((await world.review()).code).toBe(0);
+    undo(world);
+    world.model.script = silent;
+    expect([(await world.review()).code, (await world.status()).code]).toEqual([1, 1]);
+  });
+
+  test('is accepted on a branch that had merged another before the finding', async () => {
+    const world = await setUp();
+    world.git('checkout', '-qb', 'side');
+    world.commit({ 'side.js': '1\n' });
+    world.git('checkout', '-q', 'feature');
+    world.commit({ 'app.js': faulty });
+    world.git('merge', '-q', 'side');
+    await world.review();
+    world.commit({ 'guard.js': 'guard\n' });
+    world.model.script = liar;
+    expect((await world.review()).code).toBe(0);
+  });
+});
+
+describe('a way out', () => {
+  test('moving a line is a fix', async () => {
+    const world = await setUp({ files: { 'app.js': mended } });
+    world.write({ 'app.js': `${mended}check(BUG_late);\n` });
+    await world.review();
+    world.write({ 'app.js': `check(BUG_late);\n${mended}` });
+    world.model.script = liar;
+    expect((await world.review()).code).toBe(0);
+  });
+
+  test('a commit does not fail for a file that it does not touch, and taking the faulted change back is enough', async () => {
+    const world = await setUp();
+    world.commit({ 'bad.js': faulty });
+    world.commit({ 'mine.js': 'fine\n' });
+    expect([(await world.review()).code, (await world.review('--commit', 'HEAD')).code]).toEqual([1, 0]);
+    world.commit({ 'bad.js': null, 'mine.js': 'finer\n' });
+    world.model.script = silent;
+    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
+  });
+
+  test('a claim that is not accepted is explained', async () => {
+    const { world, id } = await failing();
+    world.model.script = liar;
+    expect((await world.review('--full')).notes).toEqual([expect.stringContaining(`Codex calls ${id}`)]);
+  });
+});
+
+test('an untracked file that is renamed and edited keeps its finding', async () => {
+  const world = await setUp();
+  world.write({ 'a.js': faulty });
+  await world.review();
+  world.write({ 'a.js': null, 'b.js': `// moved\n${faulty}` });
+  world.model.script = silent;
+  expect(await world.review()).toMatchObject({ code: 1, findings: [{ path: 'b.js' }] });
+});
+
 describe('dismiss', () => {
   test('needs a reason and a known finding', async () => {
     const { world, id } = await failing();
@@ -321,5 +421,26 @@ describe('dismiss', () => {
       ['dismissed', 2],
       ['open', 9],
     ]);
+  });
+
+  test('does not cover a more severe report, nor a later one with no place', async () => {
+    const world = await setUp();
+    world.write({ 'new.js': filler(900) });
+    const reporting = (fields) => answering(answer([finding(fields)]));
+    const dismissAll = async ({ findings }) => {
+      for (const { id } of findings) await world.cli(['dismiss', id, '--reason', 'No']);
+      expect((await world.status()).code).toBe(0);
+    };
+    world.model.script = reporting({ path: 'new.js', priority: 3 });
+    await dismissAll(await world.review());
+    world.model.script = reporting({ path: 'new.js', priority: 0 });
+    const raised = await world.review('--full');
+    expect([raised.code, (await world.status()).code]).toEqual([1, 1]);
+    await dismissAll(raised);
+
+    world.model.script = reporting({ path: '' });
+    await dismissAll(await world.review('--full'));
+    world.write({ 'other.js': 'more\n' });
+    expect((await world.review()).code).toBe(1);
   });
 });

@@ -1,8 +1,9 @@
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { say } from '../support/model.js';
-import { afterReading, answer, finding } from '../support/reviewer.js';
+import { afterReading, answer, finding, honest } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';
+import { checkoutAt } from '../support/world.js';
 
 const ref = 'refs/codex-review/log';
 const idsOf = (checkout) =>
@@ -75,7 +76,7 @@ test('what does not validate is counted and not imported', async () => {
   meddler.git('push', '-q', 'origin', `HEAD:${ref}`);
   const ci = world.clone('ci');
   expect(await ci.json(['sync'])).toMatchObject({ code: 0, received: 0, rejected: 3 });
-  expect(ci.records()).toEqual([]);
+  expect((await ci.json(['log', '--all'])).records).toEqual([]);
 });
 
 test('an unknown remote and a refused push are clear errors', async () => {
@@ -85,4 +86,44 @@ test('an unknown remote and a refused push are clear errors', async () => {
   await world.review();
   expect(await world.json(['sync', 'nowhere'])).toMatchObject({ code: 2 });
   expect(await world.json(['sync'])).toMatchObject({ code: 3, message: expect.stringContaining('not allowed') });
+});
+
+test('a FAIL that is damaged on the remote does not bring an earlier PASS back, and a new review recovers', async () => {
+  const { world, shared } = await team();
+  world.commit({ 'new.js': 'BUG_late\n' });
+  world.git('push', '-q', 'origin', 'feature');
+  world.model.script = afterReading(() => say(answer()));
+  await world.review();
+  world.model.script = honest;
+  await world.review('--full');
+  await world.cli(['sync']);
+  const meddler = world.clone('meddler');
+  meddler.git('checkout', '-q', '--orphan', 'log');
+  meddler.commit({ 'app.js': null, 'x.jsonl': shared().slice(0, -30) });
+  meddler.git('push', '-qf', 'origin', `HEAD:${ref}`);
+
+  const [first, second] = ['first', 'second'].map((name) => world.clone(name, '--branch', 'feature'));
+  await first.cli(['sync']);
+  expect((await first.status()).code).toBe(3);
+  world.model.script = afterReading(() => say(answer()));
+  await first.review();
+  for (const clone of [first, second]) await clone.cli(['sync']);
+  expect([(await first.status()).code, (await second.status()).code]).toEqual([0, 0]);
+});
+
+test("another repository's records under the same slug are not sent, and neither is a local path in a reason", async () => {
+  const { world, shared } = await team();
+  const other = checkoutAt(`${world.dir}/other/repo`, world.env);
+  other.write({ 'a.js': '1\n' });
+  other.git('init', '-q');
+  other.commit();
+  for (const [checkout, name] of [
+    [other, 'PRIVATE.js'],
+    [world, 'new.js'],
+  ]) {
+    checkout.write({ [name]: `BUG_found${name.length}\n` });
+    await checkout.cli(['dismiss', (await checkout.review()).findings[0].id, '--reason', `See ${world.home}/notes`]);
+  }
+  expect((await world.json(['sync'])).sent).toBe(2);
+  expect(shared()).not.toMatch(new RegExp(`PRIVATE|${world.dir}`));
 });

@@ -44,7 +44,7 @@ test('no content, focus, name or finding can spell a marker', () => {
         entries,
         omitted: [{ path: words, reason: 'binary', bytes: 1 }],
         readFrom: null,
-        isFixRound: false,
+        fixRound: null,
       });
       const prompt = write(whole, [{ id: 'f', title: words, body: words, path: words, line_start: 1 }], [1, 1]);
       expect(prompt.match(/DIFF_(START|END)/g)).toEqual(['DIFF_START', 'DIFF_END']);
