@@ -1,11 +1,11 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import { readIfPresent } from '../core/files.js';
 import { openSealed, seal } from '../core/sealed.js';
 import { keysOf } from './keys.js';
-import { namesOf, readLine, splitLines } from './lines.js';
+import { namesOf, readBlocks, readLine, splitLines } from './lines.js';
 import { logFiles, type Project } from './project.js';
 
 interface Damage {
@@ -51,15 +51,20 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
   const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join();
   if (cached?.stamp === stamp) return cached;
 
-  const bytes = readFileSync(file);
-  const isExtended = cached && bytes[cached.size - 1] === 0x0a && crc32(bytes.subarray(0, cached.size)) === cached.crc;
-  const kept = isExtended ? cached : undefined;
+  const kept = cached && isUnchanged(file, cached) ? cached : undefined;
+  let [size, crc] = [kept?.size ?? 0, kept?.crc ?? 0];
   const places: number[] = [];
   const keys: number[] = [];
   const damage = kept?.damage ?? [];
   let undated = damage.filter(({ before }) => before === null);
   let lastNames = kept?.lastNames ?? [];
-  for (const { offset, length, text } of splitLines(bytes, kept?.size)) {
+  const lines = function* () {
+    for (const block of readBlocks(file, size)) {
+      yield* splitLines(block, size);
+      [size, crc] = [size + block.length, crc32(block, crc)];
+    }
+  };
+  for (const { offset, length, text } of lines()) {
     const line = readLine(text);
     if (line.kind === 'damaged') {
       const found = { offset, names: line.names.length > 0 ? line.names : lastNames, before: null, dated: line.before };
@@ -78,13 +83,24 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
     // File times are coarse: a file this fresh could be changed again without changing its stamp.
     stamp: Date.now() - Number(stats.ctimeMs) > 20 ? stamp : '',
     modified: new Date(Number(stats.mtimeMs)).toISOString(),
-    size: bytes.length,
-    crc: crc32(bytes.subarray(kept?.size), kept?.crc),
+    size,
+    crc,
     places: extend(new Float64Array((kept?.places.length ?? 0) + places.length), kept?.places, places),
     keys: extend(new Uint32Array((kept?.keys.length ?? 0) + keys.length), kept?.keys, keys),
     damage,
     lastNames,
   };
+}
+
+// A torn last line may have been continued, so it is read again with all the rest.
+function isUnchanged(file: string, cached: Shelf): boolean {
+  let [left, crc, last] = [cached.size, 0, 0];
+  for (const block of readBlocks(file, 0)) {
+    const known = block.subarray(0, left);
+    [left, crc, last] = [left - known.length, crc32(known, crc), known.at(-1) ?? last];
+    if (left === 0) break;
+  }
+  return left === 0 && crc === cached.crc && last === 0x0a;
 }
 
 function extend<List extends Float64Array | Uint32Array>(list: List, kept: List | undefined, added: number[]): List {

@@ -109,7 +109,7 @@ async function cycle(world) {
 async function largeChange(world) {
   world.commit(files(60, 600 * 1024));
   world.model.delay = simulated;
-  const [ourTime, bareTime] = await race(3, [() => ours(world, ['--full']), () => bareReview(world)]);
+  const [ourTime, bareTime] = await race(7, [() => ours(world, ['--full']), () => bareReview(world)]);
   return [ratioRow('600 KB change', 'simulated wall time', ourTime, bareTime, ms, 0.25)];
 }
 

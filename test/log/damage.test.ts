@@ -108,8 +108,17 @@ test('a log that was saved again with other line ends, order or key order reads 
     expect(await world.status()).toMatchObject({ code: 1, notes: [] });
   }
   const catalog = join(dirname(file), 'catalog.bin');
-  writeFileSync(catalog, readFileSync(catalog).fill(0, 300, 400));
+  writeFileSync(catalog, readFileSync(catalog).fill(0, 150));
   expect((await world.status()).code).toBe(1);
+});
+
+test('lines that are longer than a block, and a log that grows, are read whole', async () => {
+  const { world, file, pass, fail } = await overruled();
+  const other = (bytes) => `{"skill":"other-tool","text":"${'x'.repeat(bytes)}"}\n`;
+  writeFileSync(file, `${other(256 * 1024 - 1000)}${pass}\n${other(700_000)}`);
+  expect(await world.status()).toMatchObject({ code: 0, notes: [] });
+  appendFileSync(file, `${other(300_000)}${fail}\n`);
+  expect(await world.status()).toMatchObject({ code: 1, notes: [] });
 });
 
 test('a log that cannot be written is found before the model is called', async () => {
