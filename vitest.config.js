@@ -7,6 +7,6 @@ export default defineConfig({
     // Most of a test's time is spent waiting for git and Codex.
     maxWorkers: 3,
     css: true,
-    expect: { requireAssertions: true },
+    expect: { requireAssertions: true, poll: { timeout: 15_000 } },
   },
 });

@@ -14,7 +14,7 @@ cpSync(source, root, { recursive: true, filter: (path) => !/[\\/](node_modules|\
 symlinkSync(join(source, 'node_modules'), join(root, 'node_modules'));
 
 // A failure counts only if a test ran and failed, and the same tests pass on the unbroken code.
-async function failingTests([file, name = '']) {
+async function failingTests([file, name = '.']) {
   await build({ root });
   const run = await $({
     cwd: root,

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { listIfPresent } from '../core/files.js';
 import { withoutGitState } from '../core/git-environment.js';
@@ -33,14 +33,15 @@ export async function findCodex(root: string, env: Environment, signal: AbortSig
         : 'There is no `codex` on PATH.',
     );
   }
-  const launch = { file: binaryBehind(found), root, env: withoutGitState(env) };
+  // Codex looks a project's trust up by the platform's own spelling of its path, which git's is not on Windows.
+  const launch = { file: binaryBehind(found), root: resolve(root), env: withoutGitState(env) };
 
   // Codex has several layers of config and only it knows them all. It would contact each server that it
   // lists as enabled, so the ones that we can see ourselves are switched off first.
   const known = Object.keys(readCodexSettings(env).mcp_servers ?? {});
   const [versioned, listed] = await Promise.all([
     captureProcess(launch, ['--version'], signal),
-    captureProcess(launch, [...configLayerFlags({ root, mcpServers: known }), 'mcp', 'list', '--json'], signal),
+    captureProcess(launch, [...configLayerFlags({ ...launch, mcpServers: known }), 'mcp', 'list', '--json'], signal),
   ]);
   const version = /\d+\.\d+\.\d+/.exec(versioned.stdout)?.[0];
   if (versioned.exitCode !== 0 || version === undefined) {

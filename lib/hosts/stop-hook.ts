@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { withDeadline } from '../core/deadline.js';
 import { digest } from '../core/digest.js';
 import { parseJson } from '../core/json.js';
 import type { Context } from '../core/options.js';
@@ -30,10 +31,7 @@ export async function answerStop(readEvent: () => Promise<string>, context: Cont
   try {
     const event = eventSchema.safeParse(parseJson(await readEvent())).data;
     if (!event) return letGo('The hook did not get a Stop event on stdin.');
-    const signal = AbortSignal.any([
-      AbortSignal.timeout((stopHookSeconds - 30) * 1000),
-      ...(context.signal ? [context.signal] : []),
-    ]);
+    const signal = withDeadline(context.signal, stopHookSeconds - 30);
     const place = { ...context, cwd: event.cwd ?? context.cwd };
     const result = await review({ ...place, signal });
     if (result.reason === 'not_a_repository') return {};

@@ -2,6 +2,7 @@ import { gitVersion } from '../change/repository.js';
 import { type Codex, findCodex } from '../codex/binary.js';
 import { probeSandbox, type Run, readLogin, runCodex } from '../codex/run.js';
 import type { Config } from '../config/config.js';
+import { withDeadline } from '../core/deadline.js';
 import type { Context } from '../core/options.js';
 import { Problem, toProblem } from '../core/reasons.js';
 import { isOlder } from '../core/version.js';
@@ -23,7 +24,7 @@ const sandboxFix =
 
 /** Checks everything that a review needs. Only the model check costs anything: one tiny request. */
 export async function doctor({ cwd = process.cwd(), env = process.env, signal: interrupt }: Context): Promise<Check[]> {
-  const signal = AbortSignal.any([AbortSignal.timeout(90_000), ...(interrupt ? [interrupt] : [])]);
+  const signal = withDeadline(interrupt, 90);
   const checks: Check[] = [];
   const check = async <Value>(
     name: Check['name'],

@@ -43,8 +43,9 @@ test(
   async () => {
     const world = await setUp();
     const source = await freshClone(world);
-    const { CODEX_HOME, CODEX_REVIEW_CODEX } = world.env;
-    const env = { CODEX_HOME, CODEX_REVIEW_CODEX, CODEX_REVIEW_HOME: `${world.dir}/started` };
+    const settingOf = async (name) => [`npm_config_${name}`, (await npm(source, ['config', 'get', name])).stdout];
+    const settings = Object.fromEntries(await Promise.all(['cache', 'userconfig'].map(settingOf)));
+    const env = { ...settings, ...world.env, CODEX_REVIEW_HOME: `${world.dir}/started` };
     const started = await npm(world.root, ['--silent', '--prefix', source, 'start', '--', '--json'], {
       env,
       reject: false,
