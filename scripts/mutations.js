@@ -82,7 +82,7 @@ export const mutations = [
     ['--ignore-rules', "'--ignore-rules', ", '', isolation, 'inline.*saved allow rule'],
   ]),
   ...inFile('isolation', 'codex/isolation.ts', [
-    ['sandbox_mode', "sandbox_mode: 'read-only',", '', isolation, 'cannot write with'],
+    ['sandbox_mode', "sandbox_mode: 'read-only',", '', isolation, 'ignore our permission profile'],
     ['default_permissions', 'default_permissions: profile,', '', isolation, 'inline.*cannot read .env'],
     ['a read-only root', "':root': 'read'", "':root': 'write'", isolation, 'inline.*cannot write with'],
     ['denied paths', '...Object.fromEntries(denied)', '', isolation, 'inline.*cannot read .env'],

@@ -3,6 +3,7 @@ import { readIfPresent } from '../core/files.js';
 import type { Scope } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { Entry } from '../core/record.js';
+import { together } from '../core/together.js';
 import { type Base, findBase, isAncestor, parentOf, resolveCommit, type Tip } from './base.js';
 import { changeKey, listEntries } from './entries.js';
 import { type Folders, type Frozen, freeze } from './freeze.js';
@@ -42,17 +43,12 @@ export async function findChange(
     const base = await chooseBase(repository, scope, tip, await configuredBase);
     return [base, await treeOf(repository, base.commit)];
   };
-  // Both must end before an error lets the scratch folder go.
-  const [located, frozen] = await Promise.allSettled([
+  const [[base, baseTree], frozen] = await together([
     locateBase(),
     source === 'commit' ? { tree: tipTree, unrecorded: [] } : freeze(repository, source, folders),
   ]);
-  if (located.status === 'rejected') throw located.reason;
-  if (frozen.status === 'rejected') throw frozen.reason;
-
-  const [base, baseTree] = located.value;
-  const entries = await listEntries(repository, baseTree, frozen.value.tree);
-  return { ...frozen.value, base, baseTree, source, tip, tipTree, entries, key: changeKey(entries) };
+  const entries = await listEntries(repository, baseTree, frozen.tree);
+  return { ...frozen, base, baseTree, source, tip, tipTree, entries, key: changeKey(entries) };
 }
 
 /** Whether the change holds all of its branch's work, which is what other readers of the log ask. */

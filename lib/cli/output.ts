@@ -1,15 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { accessSync, appendFileSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Context } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import { exitCodeOf, type Result } from '../core/result.js';
 import { messageOf } from '../core/words.js';
-import { json, line } from '../report/escape.js';
+import { line } from '../report/escape.js';
 import { isInconclusive } from '../report/summary.js';
-import { renderText } from '../report/text.js';
-import { type Invocation, version } from './invocation.js';
+import type { Invocation } from './invocation.js';
 import { startProgress } from './progress.js';
+
+import { render } from './render.js';
 
 /** Runs a mode with progress on stderr, delivers its report, and returns the exit code. */
 export async function present(invocation: Invocation, produce: (context: Context) => Promise<Result>): Promise<number> {
@@ -73,27 +73,4 @@ function checkOutput(file: string): string {
       'Name a file in a folder that exists.',
     );
   }
-}
-
-async function render(result: Result, format: string, { context }: Invocation, color: boolean): Promise<string> {
-  const now = Date.now();
-  if (format === 'text') return renderText(result, { now, color });
-  if (format === 'json') return json(result);
-  if (format === 'sarif') return json((await import('../report/sarif.js')).renderSarif(result, version));
-  if (format === 'gitlab') return json((await import('../report/gitlab.js')).renderGitlab(result));
-  if (format === 'html') {
-    const [{ renderHtml }, { illustrate }] = await Promise.all([
-      import('../report/html.js'),
-      import('../modes/illustrate.js'),
-    ]);
-    return renderHtml(result, await illustrate(result, { ...context, signal: undefined }), now);
-  }
-  const markdown = (await import('../report/markdown.js')).renderMarkdown(result, now);
-  if (format === 'markdown') return markdown;
-
-  const { renderGithub, renderGithubOutputs } = await import('../report/github.js');
-  const { GITHUB_STEP_SUMMARY: summary, GITHUB_OUTPUT: outputs } = context.env;
-  if (summary) appendFileSync(summary, markdown);
-  if (outputs) appendFileSync(outputs, renderGithubOutputs(result));
-  return renderGithub(result, now, randomUUID());
 }

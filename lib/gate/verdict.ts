@@ -62,7 +62,7 @@ export function isAnswered(evidence: Pick<Evidence, 'attempts' | 'coverage' | 'f
 }
 
 /** What keeps one finished answer from counting, if anything does. */
-export function findFlaw({ answer, earlier }: Attempt, findings: Finding[]): Problem | undefined {
+export function findFlaw({ answer, earlier }: Attempt, findings: Pick<Finding, 'id' | 'state'>[]): Problem | undefined {
   if (answer.form !== 'structured')
     return new Problem('no_verdict', 'Codex answered in prose, with no structured verdict.');
   if (answer.reports.some(({ priority }) => priority === null))

@@ -1,9 +1,6 @@
-import { join } from 'node:path';
 import { readCodexSettings } from '../codex/settings.js';
-import { digest } from '../core/digest.js';
 import { type ChallengeOptions, challengeOptions, parseOptions, reviewOptions } from '../core/options.js';
 import type { Result } from '../core/result.js';
-import { withLock } from '../log/lock.js';
 import { createQuestion } from '../plan/plan.js';
 import { openSessionLog } from './history.js';
 import type { Job } from './job.js';
@@ -21,20 +18,12 @@ export async function examine(job: Job, mode: Request['mode'], given: unknown): 
     const request = createRequest(session, mode, options);
     job.known.fail_on = request.threshold;
 
-    const reused = await reuseAnswer(session, request, openSessionLog(session));
+    const log = openSessionLog(session);
+    const reused = await reuseAnswer(session, request, log);
     if (reused) return reused;
     // Loaded only now, so that a reused answer does not wait for the secret rules to load.
-    const { askCodex, previewRun } = await import('./round.js');
-    if (options.dryRun) return previewRun(session, request, openSessionLog(session));
-
-    const lock = join(session.project.folder, `run-${digest([session.change.key, request.question.key])}`);
-    const onWait = (): void => job.tell({ kind: 'step', text: 'waiting for another run of the same review' });
-    return askCodex(session, request, (ask) =>
-      withLock(lock, { signal: job.signal, onWait }, async () => {
-        const log = openSessionLog(session);
-        return (await reuseAnswer(session, request, log)) ?? ask(log);
-      }),
-    );
+    if (options.dryRun) return (await import('./preview.js')).previewRun(session, request, log);
+    return (await import('./round.js')).askCodex(session, request);
   });
 }
 

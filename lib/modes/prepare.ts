@@ -5,6 +5,7 @@ import { isSecretFile } from '../change/omissions.js';
 import { maskerFor, type Secrets } from '../change/secrets.js';
 import { Problem } from '../core/reasons.js';
 import type { LogRecord, Side } from '../core/record.js';
+import { together } from '../core/together.js';
 import type { Range } from '../gate/range.js';
 import type { Round } from '../gate/settle.js';
 import { unshownPaths } from '../gate/shown.js';
@@ -38,7 +39,7 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
   const { options } = request;
   const wantsNative = options.engine !== 'inline' && request.mode === 'review' && request.focus === null;
   const isCheckout = wantsNative && (await isInCheckout(session));
-  const [diff, range, disguised, plain] = await Promise.all([
+  const [diff, range, disguised, plain] = await together([
     readSpan(session, change),
     loadRange(session),
     findDisguisedSecrets(repository),
@@ -50,7 +51,7 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
   const paths = change.entries.map(({ path }) => path);
   const scanned = new Set(change.source === 'worktree' ? diff.patches.map(({ path }) => path) : []);
   const isAllScanned = change.source === 'worktree' && range.uncommitted.every(({ path }) => scanned.has(path));
-  const [{ round, fix }, ruleFiles, holders] = await Promise.all([
+  const [{ round, fix }, ruleFiles, holders] = await together([
     findEarlier(session, request, log, range, diff),
     readRules(repository, baseFiles(range), paths),
     isAllScanned ? [] : findUncommittedSecrets(repository, scanned),

@@ -1,38 +1,41 @@
+import { join } from 'node:path';
 import { listEntries } from '../change/entries.js';
 import { freeze } from '../change/freeze.js';
 import { findCodex } from '../codex/binary.js';
 import type { Answer } from '../core/answer.js';
+import { digest } from '../core/digest.js';
 import { Problem, toProblem } from '../core/reasons.js';
-import { type Finding, type Preview, placeOf, type Result, verdictOf } from '../core/result.js';
+import { type Finding, placeOf, type Result, verdictOf } from '../core/result.js';
+import { together } from '../core/together.js';
 import { totalUsage } from '../core/usage.js';
 import { nameSome } from '../core/words.js';
 import { type Settlement, settle } from '../gate/settle.js';
 import { isAnswered, judge } from '../gate/verdict.js';
+import { withLock } from '../log/lock.js';
 import type { Log } from '../log/log.js';
 import { checkWritable, prune } from '../log/project.js';
 import type { Binding, Details } from '../log/record.js';
-import { estimateRun } from '../plan/estimate.js';
-import { instructions } from '../plan/prompts.js';
 import { callBasics } from './clean.js';
-import { type Outcome, runEngine } from './engines.js';
-import { loadLines } from './history.js';
+import { loadLines, openSessionLog } from './history.js';
+import { type Outcome, runInline } from './inline.js';
+import { runNative } from './native.js';
 import { type Prepared, prepare } from './prepare.js';
 import { type Request, recordReview } from './request.js';
+import { reuseAnswer } from './reuse.js';
 import type { Session } from './session.js';
 import { afterHours } from './workspace.js';
 
-type Ask = (log: Log) => Promise<Result>;
-
-/** Calls the model and records the run. `inTurn` decides when, and may answer without it. */
-export async function askCodex(
-  session: Session,
-  request: Request,
-  inTurn: (ask: Ask) => Promise<Result>,
-): Promise<Result> {
+/** Calls the model and records the run. Runs of one question take turns, so that the later ones reuse the answer. */
+export async function askCodex(session: Session, request: Request): Promise<Result> {
   const { job, project, change } = session;
   checkWritable(project, change.tip.branch);
+  const lock = join(project.folder, `run-${digest([change.key, request.question.key])}`);
+  const onWait = (): void => job.tell({ kind: 'step', text: 'waiting for another run of the same review' });
   try {
-    return await inTurn((log) => runRound(session, request, log));
+    return await withLock(lock, { signal: job.signal, onWait }, async () => {
+      const log = openSessionLog(session);
+      return (await reuseAnswer(session, request, log)) ?? runRound(session, request, log);
+    });
   } catch (error) {
     const result = job.failure(error);
     return result.verdict === 'error' ? result : record(session, request, result, {}, {});
@@ -42,18 +45,25 @@ export async function askCodex(
 async function runRound(session: Session, request: Request, log: Log): Promise<Result> {
   const { job, repository, project, folders } = session;
   prune(project);
-  const [ready, found] = await Promise.allSettled([
+  const [prepared, codex] = await together([
     prepare(session, request, log),
     findCodex(repository.root, job.env, job.signal),
   ]);
-  if (ready.status === 'rejected') throw ready.reason;
-  if (found.status === 'rejected') throw found.reason;
-  const [prepared, codex] = [ready.value, found.value];
 
   const basics = callBasics(job, project, repository.root, prepared.secretPaths);
   const call = { ...basics, codex, model: request.model, effort: request.question.effort, scratch: folders.scratch };
-  const outcome = await runEngine(session, request, prepared, call);
+  const outcome = await (prepared.engine === 'native' ? runNative : runInline)(session, request, prepared, call);
+  return conclude(session, request, prepared, outcome, codex.version);
+}
 
+async function conclude(
+  session: Session,
+  request: Request,
+  prepared: Prepared,
+  outcome: Outcome,
+  codexVersion: string,
+): Promise<Result> {
+  const { job, repository } = session;
   const late = { repository: afterHours(repository) };
   const answers = [...outcome.attempts.map(({ answer }) => answer), ...outcome.kept];
   const reportedPaths = answers.flatMap(({ reports }) => reports.flatMap(({ path }) => path ?? []));
@@ -91,7 +101,7 @@ async function runRound(session: Session, request: Request, log: Log): Promise<R
     marks,
     previous,
     patch_key: prepared.diff.patchKey,
-    codex_version: codex.version,
+    codex_version: codexVersion,
   };
   const recorded = await record(session, request, result, details, { endTree: moved.tree });
   // Parts that read a moving checkout are not kept either.
@@ -150,30 +160,4 @@ function joinWords({ attempts }: Outcome): string {
       .join('\n\n');
   const label = (index: number): string => (attempts.length > 1 ? `Part ${index + 1}: ` : '');
   return attempts.flatMap(({ answer }, index) => (wordsOf(answer) ? label(index) + wordsOf(answer) : [])).join('\n\n');
-}
-
-export async function previewRun(session: Session, request: Request, log: Log): Promise<Result> {
-  const prepared = await prepare(session, request, log);
-  return session.job.result({
-    ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
-    engine: prepared.engine,
-    incremental: prepared.fixBase !== null,
-    preview: describeRun(session, request, prepared),
-  });
-}
-
-function describeRun({ change, config }: Session, request: Request, prepared: Prepared): Preview {
-  const rubric = prepared.engine === 'inline' ? instructions[request.mode] : null;
-  const nativePrompt = `Codex writes this prompt itself, for \`codex exec review --base ${change.base.commit}\`. Its reviewer then runs \`git diff\`, which prints:\n`;
-  const parts = prepared.parts.map(({ files, prompt }) => {
-    const text = rubric
-      ? prompt()
-      : [prepared.rules, nativePrompt, ...prepared.diff.patches.map((patch) => patch.text)].filter(Boolean).join('\n');
-    return { files, prompt: text };
-  });
-  return estimateRun(
-    { files: change.entries.map(({ path }) => path), why: prepared.why, instructions: rubric, parts },
-    request.question.model,
-    config.prices,
-  );
 }

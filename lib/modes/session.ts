@@ -5,6 +5,7 @@ import type { Config } from '../config/config.js';
 import type { Scope } from '../core/options.js';
 import { Problem } from '../core/reasons.js';
 import type { ChangeSummary, Result } from '../core/result.js';
+import { together } from '../core/together.js';
 import { nameSome } from '../core/words.js';
 import { withScratch } from '../log/project.js';
 import type { Job } from './job.js';
@@ -30,29 +31,22 @@ export async function withSession(
     const folders = { scratch, home: workspace.project.home };
     const loading = loadConfig(workspace, job.known.notes);
     const base = loading.then((config) => config.base);
-    const [config, change] = await Promise.allSettled([
-      loading,
-      findChange(workspace.repository, scope, folders, base),
-      base,
-    ]);
-    if (config.status === 'rejected') throw config.reason;
-    if (change.status === 'rejected') throw change.reason;
+    const [config, change] = await together([loading, findChange(workspace.repository, scope, folders, base), base]);
 
-    const { unrecorded } = change.value;
+    const { unrecorded } = change;
     if (unrecorded.length > 0)
       job.known.notes.push(
         `What is not committed inside ${nameSome(unrecorded)} is not reviewed. Run codex-review there.`,
       );
-    job.known.change = summarise(change.value);
-    if (change.value.entries.length === 0)
-      throw new Problem('no_changes', `Nothing differs from ${change.value.base.name}.`);
+    job.known.change = summarise(change);
+    if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
     return work({
       ...workspace,
       job,
       folders,
-      config: config.value,
-      change: change.value,
-      isExcluded: excludedBy(config.value.exclude),
+      config,
+      change,
+      isExcluded: excludedBy(config.exclude),
     });
   });
 }

@@ -1,12 +1,12 @@
 import picocolors from 'picocolors';
-import { type Finding, isBlocking, type Preview, type Result } from '../core/result.js';
-import { count, nameSome, shorten } from '../core/words.js';
-import { block, line, plain } from './escape.js';
+import { type Finding, isBlocking, type Result } from '../core/result.js';
+import { count, shorten } from '../core/words.js';
+import { block, line } from './escape.js';
+import { renderPreview } from './preview.js';
 import {
   baseOf,
   blockingFindings,
   briefOf,
-  formatCost,
   outcomeOf,
   qualifiersOf,
   rangeOf,
@@ -16,7 +16,7 @@ import {
   titleOf,
 } from './summary.js';
 
-export interface TextOptions {
+interface TextOptions {
   now: number;
   color: boolean;
 }
@@ -25,69 +25,76 @@ const rule = '═'.repeat(60);
 // A host shows about 10,000 characters of a failing command, taken from its head and its tail.
 const longReport = 8000;
 
-export function renderText(result: Result, { now, color }: TextOptions): string {
-  const paint = picocolors.createColors(color);
-  const base = baseOf(result);
-  const head = base === null ? [] : [`Base: ${line(base)}`];
-  const qualifiers = (most: number): string[] =>
-    qualifiersOf(result, now, most).map(([label, text]) => `${label}: ${line(text)}`);
-  if (result.preview)
-    return join([
-      ...head,
-      ...qualifiers(Number.POSITIVE_INFINITY),
-      ...renderPreview(result, result.preview),
-      line(result.message),
-    ]);
-  if (result.verdict === 'skipped')
-    return join([...result.notes.map((note) => `Note: ${line(note)}`), line(`Skipped: ${result.message}`)]);
-  if (result.verdict === 'error' || result.mode === 'dismiss') return join([`codex-review: ${line(result.message)}`]);
+type Paint = ReturnType<typeof picocolors.createColors>;
 
+export function renderText(result: Result, { now, color }: TextOptions): string {
+  const { verdict, preview } = result;
+  const message = line(result.message);
+  if (verdict === 'error' || result.mode === 'dismiss') return join([`codex-review: ${message}`]);
+  if (verdict === 'skipped' && !preview)
+    return join([...result.notes.map((note) => `Note: ${line(note)}`), `Skipped: ${message}`]);
+
+  const base = baseOf(result);
+  const head = base === null ? '' : `Base: ${line(base)}`;
+  const qualifiers = qualifiersOf(result, now, preview ? Number.POSITIVE_INFINITY : 50).map(
+    ([label, text]) => `${label}: ${line(text)}`,
+  );
+  if (preview) return join([head, ...qualifiers, ...renderPreview(result, preview, rule), message]);
+
+  const paint = picocolors.createColors(color);
+  const opening = [head, ...renderBody(result, paint), ...qualifiers];
+  const closing = renderClosing(result, paint);
+  const whole = join([...opening, ...closing]);
+  if (whole.length <= longReport) return whole;
+  const command = result.mode === 'status' ? 'codex-review status --json' : `codex-review show ${result.id}`;
+  return join([
+    ...opening,
+    ...renderRecap(result),
+    ...closing.map((row) => shorten(row, 700)),
+    `Full report: ${command}`,
+  ]);
+}
+
+function renderBody(result: Result, paint: Paint): string[] {
   const findings = result.findings.map((finding) =>
     renderFinding(finding, isBlocking(finding, result.fail_on) ? paint.red : paint.bold),
   );
   // The recommendation of a consult closes the report, and need not stand twice.
-  const output = result.output.replace(/\n+[*_#> ]*Recommendation[*_]*:[*_]* *(.+)$/i, (all, advice) =>
-    advice === result.recommendation ? '' : all,
-  );
+  const lastLine = result.output.slice(result.output.lastIndexOf('\n') + 1);
+  const repeats = result.mode === 'consult' && lastLine === `Recommendation: ${result.recommendation}`;
+  const output = repeats ? result.output.slice(0, -lastLine.length).trimEnd() : result.output;
   const said = [block(output), ...findings].filter(Boolean).join('\n\n');
-  const body =
-    result.mode === 'status'
-      ? [...renderChain(result), said]
-      : said
-        ? [`CODEX SAYS (${titleOf(result)}):`, rule, said, rule]
-        : [];
+  if (result.mode === 'status') return [...renderChain(result), said];
+  return said ? [`CODEX SAYS (${titleOf(result)}):`, rule, said, rule] : [];
+}
 
-  const isGated = result.fail_on !== null || result.mode === 'review' || result.mode === 'status';
-  const outcome = result.verdict === 'done' ? '' : `${isGated ? 'GATE' : 'RESULT'}: ${outcomeOf(result)}`;
-  const tint = result.verdict === 'pass' ? paint.green : paint.red;
-  const spend = result.mode === 'status' ? '' : spendOf(result);
+function renderClosing(result: Result, paint: Paint): string[] {
+  const { mode, verdict, reason } = result;
+  const isGated = result.fail_on !== null || mode === 'review' || mode === 'status';
+  const outcome = verdict === 'done' ? '' : `${isGated ? 'GATE' : 'RESULT'}: ${outcomeOf(result)}`;
+  const tint = verdict === 'pass' ? paint.green : paint.red;
+  const spend = mode === 'status' ? '' : spendOf(result);
   const gap = outcome && spend ? ' '.repeat(Math.max(3, 30 - outcome.length)) : '';
-  const explained = result.verdict === 'unverified' || (result.mode === 'status' && result.verdict === 'fail');
-  const closing = [
-    ...(explained ? [line(result.message) + (result.reason ? ` [${result.reason}]` : '')] : []),
+  const needsCause = verdict === 'unverified' || (mode === 'status' && verdict === 'fail');
+  return [
+    needsCause ? line(result.message) + (reason ? ` [${reason}]` : '') : '',
     (outcome && paint.bold(tint(outcome))) + gap + spend,
     `Recommendation: ${line(result.recommendation)}`,
   ];
+}
 
-  const whole = join([...head, ...body, ...qualifiers(50), ...closing]);
-  if (whole.length <= longReport) return whole;
+// What the tail of a long report must hold for a host that shows no more.
+function renderRecap(result: Result): string[] {
   const blocking = blockingFindings(result);
   const brief = blocking.slice(0, 20).map((finding) => `  ${shorten(line(briefOf(finding)), 140)}`);
-  const rest = blocking.length > brief.length ? [`  and ${blocking.length - brief.length} more`] : [];
-  const command = result.mode === 'status' ? 'codex-review status --json' : `codex-review show ${result.id}`;
-  const recap = brief.length > 0 ? ['Blocking findings in brief:', ...brief, ...rest] : [];
-  const counts = qualifiersOf(result, now, 0).flatMap(([label, text]) =>
-    ['Omitted', 'Dismissed'].includes(label) ? `${label}: ${/^[\d,]+/.exec(text)}` : [],
-  );
-  return join([
-    ...head,
-    ...body,
-    ...qualifiers(50),
-    ...recap,
-    counts.join(' | '),
-    ...closing.map((row) => shorten(row, 700)),
-    `Full report: ${command}`,
-  ]);
+  const omitted = result.change?.omitted.length ?? 0;
+  const dismissed = result.findings.filter(({ state }) => state === 'dismissed').length;
+  return [
+    brief.length > 0 ? 'Blocking findings in brief:' : '',
+    ...brief,
+    blocking.length > brief.length ? `  and ${blocking.length - brief.length} more` : '',
+    omitted + dismissed > 0 ? `Omitted: ${count(omitted, 'file')} | Dismissed: ${count(dismissed, 'finding')}` : '',
+  ];
 }
 
 function renderFinding(finding: Finding, emphasise: (text: string) => string): string {
@@ -119,28 +126,6 @@ function renderChain({ chain = [], gaps = [] }: Result): string[] {
         ]
       : []),
     ...(gaps.length > 0 ? ['No review covers:', ...uncovered] : []),
-  ];
-}
-
-function renderPreview({ engine }: Result, preview: Preview): string[] {
-  const cost =
-    preview.estimated_cost_usd === null
-      ? ''
-      : `, about ${formatCost(preview.estimated_cost_usd)} on ${line(preview.priced_as)}`;
-  const tokens = (amount: number): string => `about ${count(amount, 'token')}`;
-  // The prompt is shown as it is sent. Only a line that a CI runner would obey is marked.
-  const verbatim = (text: string): string => plain(text.trimEnd()).replace(/^(?=\s*::|\s*GATE:)/gm, '> ');
-  return [
-    ...(preview.files.length > 0 ? ['Files:', ...preview.files.map((path) => `  ${line(path)}`)] : []),
-    `Engine: ${engine}, because ${preview.why}`,
-    ...(preview.instructions === null ? [] : ['Instructions:', rule, verbatim(preview.instructions), rule]),
-    ...preview.parts.flatMap((part, index) => [
-      `Part ${index + 1} of ${preview.parts.length}, ${tokens(part.estimated_tokens)}${part.files.length > 0 ? `: ${line(nameSome(part.files))}` : ''}`,
-      rule,
-      verbatim(part.prompt),
-      rule,
-    ]),
-    `Estimate: ${count(preview.parts.length, 'part')}, ${tokens(preview.estimated_tokens)} of input${cost}. What the reviewer reads and writes comes on top.`,
   ];
 }
 

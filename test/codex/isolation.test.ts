@@ -183,6 +183,24 @@ test.each(Object.keys(codexVersions))("the %s Codex has the user's features swit
   );
 });
 
+test.each(Object.keys(codexVersions))(
+  'should the %s Codex ignore our permission profile, it still cannot write',
+  async (codex) => {
+    const world = await setUp({ codex });
+    world.configureCodex({ top: 'sandbox_mode = "danger-full-access"' });
+    world.model.script = ({ outputs }) =>
+      outputs.length === 0 ? run('touch written; echo ran-$((6*7))') : say('Done');
+    const flags = isolationFlags({ root: world.root, env: world.env, mcpServers: [], hidden: [] })
+      .filter((flag) => flag !== '-c' && !/^(default_)?permissions/.test(flag))
+      .flatMap((flag) => ['-c', flag]);
+    await world.exec(world.env.CODEX_REVIEW_CODEX, ['exec', ...flags, 'Go']);
+    expect([world.model.requests[1].outputs.join(), existsSync(join(world.root, 'written'))]).toEqual([
+      expect.stringContaining('ran-42'),
+      false,
+    ]);
+  },
+);
+
 test("a fault in the user's Codex config is named, and calls no model", async () => {
   const world = await setUp();
   world.write({ 'app.js': 'two\n' });

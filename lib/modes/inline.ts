@@ -1,21 +1,20 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import * as z from 'zod';
-import { emptyAnswer, parseAnswer, parseNativeAnswer } from '../codex/answers.js';
+import { emptyAnswer, parseAnswer } from '../codex/answers.js';
 import { type Call, type Run, runCodex } from '../codex/run.js';
 import { price } from '../config/prices.js';
 import { type Answer, answerSchema } from '../core/answer.js';
 import { digest } from '../core/digest.js';
-import { Problem, toProblem } from '../core/reasons.js';
+import { toProblem } from '../core/reasons.js';
 import type { Usage } from '../core/result.js';
-import { count, nameSome } from '../core/words.js';
-import { unshownPaths } from '../gate/shown.js';
+import { count } from '../core/words.js';
 import { type Attempt, type Evidence, findFlaw } from '../gate/verdict.js';
 import { openNotebook } from '../log/notebook.js';
 import { instructions } from '../plan/prompts.js';
 import { cleanAnswer, cleanFailure } from './clean.js';
 import type { Prepared } from './prepare.js';
-import { leastRemembered, type Request } from './request.js';
+import type { Request } from './request.js';
 import type { Session } from './session.js';
 
 /** What came back from Codex for a whole change. */
@@ -30,56 +29,11 @@ export interface Outcome extends Pick<Evidence, 'attempts' | 'coverage'> {
 }
 
 const partSchema = z.object({ answer: answerSchema, model: z.string().nullable() });
-const blindNote =
+export const blindNote =
   "Codex's sandbox could not start here, so the reviewer could read nothing beyond the diff. Run `codex-review doctor`.";
 
-export async function runEngine(session: Session, request: Request, prepared: Prepared, call: Call): Promise<Outcome> {
-  if (prepared.engine === 'inline') return runInline(session, request, prepared, call);
-
-  const { job, change, config } = session;
-  job.tell({ kind: 'step', text: `reviewing ${count(change.entries.length, 'file')} against ${change.base.name}` });
-  const run = await runCodex({ kind: 'native', base: change.base.commit ?? '', rules: prepared.rules }, call);
-  const answer = await cleanAnswer(parseNativeAnswer(run.recordedVerdict, run.message), session, prepared);
-  const attempt = { failure: await cleanFailure(run.failure), answer, earlier: [] };
-  const unshown = unshownPaths(prepared.diff.patches, run.outputs);
-  const cause = run.sandboxFailed
-    ? "Codex's sandbox could not start, so the reviewer never saw"
-    : "The reviewer's commands never showed all of";
-  const coverage =
-    unshown.length === 0
-      ? 'shown'
-      : new Problem('not_covered', `${cause} ${nameSome(unshown)}.`, 'Run again with --engine inline.');
-  const usage = run.tokens && price(run.tokens, run.model, config.prices);
-
-  const flaw =
-    answer.form === 'empty'
-      ? new Problem('empty_output')
-      : (findFlaw(attempt, []) ?? (coverage === 'shown' ? undefined : coverage));
-  // A failed login or a dead network would fail the second run as well.
-  const canReplace =
-    request.options.engine !== 'native' &&
-    !job.signal.aborted &&
-    (!run.failure || (run.sandboxFailed && run.failure.reason === 'codex_failed'));
-  if (!flaw || !canReplace) {
-    return {
-      engine: 'native',
-      attempts: [attempt],
-      coverage,
-      kept: [],
-      usages: [usage],
-      model: run.model,
-      forgetParts: () => {},
-    };
-  }
-
-  job.known.notes.push(`The native run was replaced by an inline one. ${(attempt.failure ?? flaw).message}`);
-  if (run.sandboxFailed) job.known.notes.push(blindNote);
-  const inline = await runInline(session, request, prepared, call);
-  const reports = answer.reports.filter(({ priority }) => priority !== null && priority <= leastRemembered(request));
-  return { ...inline, kept: [{ ...emptyAnswer, reports }], usages: [usage, ...inline.usages] };
-}
-
-async function runInline(session: Session, request: Request, prepared: Prepared, call: Call): Promise<Outcome> {
+/** Sends the parts, several at once. Each that finishes is kept, so that a second run pays only for the rest. */
+export async function runInline(session: Session, request: Request, prepared: Prepared, call: Call): Promise<Outcome> {
   const { job, project, change, config } = session;
   const { parts } = prepared;
   const finished = openNotebook(project, 'parts', partSchema);
@@ -119,8 +73,8 @@ async function runInline(session: Session, request: Request, prepared: Prepared,
       earlier,
     };
     if (attempt.failure && ['auth', 'quota'].includes(attempt.failure.reason)) halt.abort(attempt.failure);
-    // An answer that leans on an earlier finding is judged with the others, and is not kept alone.
-    const isSound = !attempt.failure && !findFlaw({ ...attempt, earlier: [] }, []);
+    const calledFixed = attempt.answer.judgements.filter(({ state }) => state === 'fixed');
+    const isSound = !attempt.failure && !findFlaw(attempt, calledFixed);
     if (parts.length > 1 && isSound) finished.write(name, { answer: attempt.answer, model: run.model });
     return attempt;
   };

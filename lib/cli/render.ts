@@ -1,0 +1,30 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import type { Result } from '../core/result.js';
+import { json } from '../report/escape.js';
+import { renderText } from '../report/text.js';
+import { type Invocation, version } from './invocation.js';
+
+/** A result in one format. For `github`, this also writes the runner's summary and outputs. */
+export async function render(result: Result, format: string, { context }: Invocation, color: boolean): Promise<string> {
+  const now = Date.now();
+  if (format === 'text') return renderText(result, { now, color });
+  if (format === 'json') return json(result);
+  if (format === 'sarif') return json((await import('../report/sarif.js')).renderSarif(result, version));
+  if (format === 'gitlab') return json((await import('../report/gitlab.js')).renderGitlab(result));
+  if (format === 'html') {
+    const [{ renderHtml }, { illustrate }] = await Promise.all([
+      import('../report/html.js'),
+      import('../modes/illustrate.js'),
+    ]);
+    return renderHtml(result, await illustrate(result, { ...context, signal: undefined }), now);
+  }
+  const markdown = (await import('../report/markdown.js')).renderMarkdown(result, now);
+  if (format === 'markdown') return markdown;
+
+  const { renderGithub, renderGithubOutputs } = await import('../report/github.js');
+  const { GITHUB_STEP_SUMMARY: summary, GITHUB_OUTPUT: outputs } = context.env;
+  if (summary) appendFileSync(summary, markdown);
+  if (outputs) appendFileSync(outputs, renderGithubOutputs(result));
+  return renderGithub(result, now, randomUUID());
+}

@@ -1,0 +1,27 @@
+import type { Preview, Result } from '../core/result.js';
+import { count, nameSome } from '../core/words.js';
+import { line, plain } from './escape.js';
+import { formatCost } from './summary.js';
+
+/** The lines of a dry run, with `rule` around each prompt. */
+export function renderPreview({ engine }: Result, preview: Preview, rule: string): string[] {
+  const cost =
+    preview.estimated_cost_usd === null
+      ? ''
+      : `, about ${formatCost(preview.estimated_cost_usd)} on ${line(preview.priced_as)}`;
+  const tokens = (amount: number): string => `about ${count(amount, 'token')}`;
+  // The prompt is shown as it is sent. Only a line that a CI runner would obey is marked.
+  const verbatim = (text: string): string => plain(text.trimEnd()).replace(/^(?=\s*::|\s*GATE:)/gm, '> ');
+  return [
+    ...(preview.files.length > 0 ? ['Files:', ...preview.files.map((path) => `  ${line(path)}`)] : []),
+    `Engine: ${engine}, because ${preview.why}`,
+    ...(preview.instructions === null ? [] : ['Instructions:', rule, verbatim(preview.instructions), rule]),
+    ...preview.parts.flatMap((part, index) => [
+      `Part ${index + 1} of ${preview.parts.length}, ${tokens(part.estimated_tokens)}${part.files.length > 0 ? `: ${line(nameSome(part.files))}` : ''}`,
+      rule,
+      verbatim(part.prompt),
+      rule,
+    ]),
+    `Estimate: ${count(preview.parts.length, 'part')}, ${tokens(preview.estimated_tokens)} of input${cost}. What the reviewer reads and writes comes on top.`,
+  ];
+}
