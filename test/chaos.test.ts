@@ -24,7 +24,9 @@ test('a read-only .git can be judged, and synced', async () => {
   // Permissions do not bind root, so root hands the world to another user, with copies of the programs.
   const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
   cpSync(join(projectRoot, 'dist'), join(world.dir, 'dist'), { recursive: true });
-  cpSync(process.execPath, join(world.dir, 'node'));
+  const isReachable = (await world.exec(process.execPath, ['-e', '0'], { ...user, cwd: '/' })).exitCode === 0;
+  const node = isReachable ? process.execPath : join(world.dir, 'node');
+  if (!isReachable) cpSync(process.execPath, node);
   await world.review();
   await world.exec('rm', ['-r', join(world.state, 'projects/team-project/objects'), world.env.CODEX_HOME]);
   if (user.uid) for (const path of everything(world.dir)) chownSync(path, user.uid, user.gid);
@@ -33,7 +35,7 @@ test('a read-only .git can be judged, and synced', async () => {
   onTestFinished(() => setMode(0o755));
 
   const codeOf = async (file, ...args) => (await world.exec(file, args, user)).exitCode;
-  const cli = (...args) => codeOf(join(world.dir, 'node'), join(world.dir, 'dist/codex-review.cjs'), ...args);
+  const cli = (...args) => codeOf(node, join(world.dir, 'dist/codex-review.cjs'), ...args);
   expect([await codeOf('git', 'add', '-A'), await cli('status'), await cli('review'), await cli('sync')]).toEqual([
     128, 0, 0, 0,
   ]);
