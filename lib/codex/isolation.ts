@@ -111,13 +111,23 @@ function deniedPaths({ root, env, hidden }: Confinement): string[] {
   return [
     ...[...real]
       .filter((path) => !spared.includes(path) && !hiding.some((folder) => isWithin(path, folder)))
-      .map((path) => (/[*?[\]]/.test(path) ? escapeGlob(path) : path)),
-    ...names.map((name) => join(escapeGlob(root), '**', name)),
+      .map((path) => (isGlob(path) ? toGlob(path, root) + (hiding.includes(path) ? `${sep}**` : '') : path)),
+    ...names.map((name) => join(isGlob(root) ? toGlob(root, root) : join(root, '**'), name)),
   ];
 }
 
-function escapeGlob(path: string): string {
-  return path.replace(/[*?[\]{}]/g, '[$&]');
+function isGlob(path: string): boolean {
+  return /[*?[\]]/.test(path);
+}
+
+// Codex takes a path with these characters for a glob. Version 0.147 then matches it against paths that are
+// relative to its working folder, so the glob must go on with `**` and leave the rest of that folder's path out.
+function toGlob(path: string, root: string): string {
+  const segments = path.split(sep);
+  const first = segments.findIndex(isGlob);
+  const rest = Math.max(first, `${path}${sep}`.startsWith(root + sep) ? root.split(sep).length : 0);
+  const escaped = segments.slice(rest).map((segment) => segment.replace(/[*?[\]{}]/g, '[$&]'));
+  return [...segments.slice(0, first), '**', ...escaped].join(sep);
 }
 
 function toFlags(settings: Record<string, Value>): string[] {

@@ -276,16 +276,25 @@ describe('a secret', () => {
     expect(world.model.requests.map(({ text }) => text).join()).not.toContain(token);
   });
 
-  test('stays hidden in a repository whose path looks like a glob', async () => {
-    const world = await setUp();
-    const cwd = join(world.dir, 'odd [1] {a,b}');
-    world.git('worktree', 'add', '-q', '-b', 'odd', cwd);
-    world.write({ [`${cwd}/.env`]: secret, [`${cwd}/app.js`]: 'changed\n' });
-    world.model.script = ({ outputs }) => (outputs.length === 0 ? run('cat .env app.js') : say(answer()));
-    await world.json(['consult', 'Read it'], { cwd });
-    expect(world.model.requests[1].outputs.join()).toContain('changed');
-    expect(world.model.requests[1].text).not.toContain(secret);
-  });
+  test.each(Object.keys(codexVersions))(
+    'stays hidden from the %s Codex under paths that look like globs',
+    async (codex) => {
+      const world = await setUp({ codex });
+      const [cwd, HOME] = [join(world.dir, 'odd [1] {a,b}'), join(world.dir, 'home [2]')];
+      world.git('worktree', 'add', '-q', '-b', 'odd', cwd);
+      world.write({
+        [`${cwd}/.env`]: secret,
+        [`${HOME}/.ssh/id`]: secret,
+        [`${cwd}/app/[id]/page.js`]: `${token} ${secret}`,
+        [`${cwd}/app.js`]: 'changed\n',
+      });
+      world.model.script = ({ outputs }) =>
+        outputs.length === 0 ? run('cat .env ~/.ssh/id app/*/page.js app.js') : say(answer());
+      await world.json(['consult', 'Read it'], { cwd, env: { HOME } });
+      expect(world.model.requests[1].outputs.join()).toContain('changed');
+      expect(world.model.requests[1].outputs.join()).not.toContain(secret);
+    },
+  );
 });
 
 test.each(Object.keys(codexVersions))(
