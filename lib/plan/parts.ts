@@ -8,6 +8,8 @@ export interface Piece extends Patch {
 }
 
 const partBytes = 100 * 1024;
+// The default of --jobs. The flag itself must not change the parts, or finished ones could not be reused.
+const oneWave = 8;
 
 /** Follows a line that had to be cut. The rest of it opens the next piece. */
 const continuedMark = '\\ This line continues in the next hunk';
@@ -22,16 +24,19 @@ export function splitIntoParts(patches: Patch[], limit: number = partBytes): Pie
   if (total <= most) return [patches.map(whole)];
 
   const pieces = patches.flatMap((patch) => (sizeOf(patch) > most ? cutPatch(patch, limit) : [whole(patch)]));
-  const target = total / Math.ceil(total / (limit * 1.05));
+  // While all parts can run at once, somewhat smaller ones shorten the wait.
+  const wanted = Math.max(Math.ceil(total / (limit * 1.05)), Math.min(oneWave, Math.ceil(total / (limit * 0.8))));
   const parts: Piece[][] = [];
-  let size = Number.POSITIVE_INFINITY;
+  let [size, placed] = [Number.POSITIVE_INFINITY, 0];
   for (const piece of pieces) {
-    if (size >= target || size + sizeOf(piece) > most) {
+    const isDue = placed + sizeOf(piece) / 2 > (total * parts.length) / wanted;
+    if (isDue || size + sizeOf(piece) > most) {
       parts.push([]);
       size = 0;
     }
     parts.at(-1)?.push(piece);
     size += sizeOf(piece);
+    placed += sizeOf(piece);
   }
   return parts;
 }

@@ -68,7 +68,7 @@ export function ratioRow(name, what, ours, theirs, format, limit) {
     what,
     ours: format(ours),
     theirs: format(theirs),
-    result: `${ratio.toFixed(ratio < 0.2 ? 3 : 2)}×`,
+    result: `${ratio.toFixed(ratio < 0.4 ? 3 : 2)}×`,
     limit: limit ? `${limit}×` : '',
     met: limit ? ratio <= limit : undefined,
   };
