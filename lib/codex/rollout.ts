@@ -63,9 +63,9 @@ function readRow(rollout: Rollout, line: string): void {
 function textsOf(value: unknown): string[] {
   if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(textsOf);
   if (typeof value !== 'string') return [];
-  const rows = value.split('\n');
-  const nested = rows.map((row) => (/^[{["]/.test(row) ? parseJson(row) : undefined));
-  return [value, ...nested.flatMap(textsOf)];
+  const rows = value.split('\n').filter((row) => /^\s*[{["]/.test(row) && row.includes('\\n'));
+  const strings = rows.flatMap((row) => row.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g) ?? []);
+  return [value, ...strings.map(parseJson).flatMap(textsOf)];
 }
 
 // sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl. The id is a UUIDv7, whose first 48 bits date it.

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { cut, refuse, run, say } from '../support/model.js';
+import { cut, refuse, run, runScript, say } from '../support/model.js';
 import { afterReading, answer, answering, finding } from '../support/reviewer.js';
 import { engines, setUp, titles } from '../support/setup.js';
 import { codexVersions, filesUnder } from '../support/world.js';
@@ -143,6 +143,23 @@ describe('a native run', () => {
     expect(result).toMatchObject({ code: 0, engine: 'inline' });
     expect(world.model.requests.at(-1).prompt).toContain('+export const one = 2;');
   });
+
+  const printed = [
+    ['text(result.output)', 0],
+    ['text(result)', 0],
+    ['text(JSON.stringify({ diff: result }, null, 2))', 0],
+    ['text(result.exit_code)', 3],
+  ];
+  test.each(Object.keys(codexVersions).flatMap((codex) => printed.map((row) => [codex, ...row])))(
+    'on the %s Codex counts what a script prints, not what it runs: %s',
+    async (codex, print, code) => {
+      const script = ({ outputs, diffCommand }) =>
+        outputs.length === 0
+          ? runScript(`const result = await tools.exec_command({ cmd: '${diffCommand}' }); ${print}`)
+          : say(answer());
+      expect((await reviewWith(script, { codex, engine: 'native' })).result.code).toBe(code);
+    },
+  );
 
   test('that is replaced keeps its blocking finding', async () => {
     const { result } = await reviewWith(

@@ -95,3 +95,6 @@ function describe(raw, headers, seen) {
     hasSchema: Boolean(body.text?.format?.schema),
   };
 }
+
+/** A call in the form that current models use: a script that calls the tools and prints what it wants to see. */
+export const runScript = (input) => ({ type: 'custom_tool_call', name: 'exec', call_id: `c${++serial}`, input });
