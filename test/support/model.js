@@ -45,8 +45,8 @@ export async function startModel(script) {
     }
     const request = describe(raw, incoming.headers, seen);
     model.requests.push(request);
-    await sleep(model.delay(request));
-    const reply = await model.script(request);
+    // The script starts at once, so a test that has seen the request may rely on that.
+    const [reply] = await Promise.all([model.script(request), sleep(model.delay(request))]);
     if (reply.status) {
       return response
         .writeHead(reply.status, { 'content-type': 'application/json' })
