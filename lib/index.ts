@@ -1,3 +1,8 @@
+export { consult } from './commands/consult.js';
+export { dismiss } from './commands/dismiss.js';
+export { readLog } from './commands/records.js';
+export { challenge, review } from './commands/review.js';
+export { status } from './commands/status.js';
 export type {
   ChallengeOptions,
   ConsultOptions,
@@ -7,12 +12,7 @@ export type {
   Progress,
   ReviewOptions,
   StatusOptions,
-} from './core/options.js';
-export type { Reason } from './core/reasons.js';
-export type { LogRecord } from './core/record.js';
-export { exitCodeOf, type Finding, type Result } from './core/result.js';
-export { consult } from './modes/consult.js';
-export { dismiss } from './modes/dismiss.js';
-export { readLog } from './modes/records.js';
-export { challenge, review } from './modes/review.js';
-export { status } from './modes/status.js';
+} from './schema/options.js';
+export type { Reason } from './schema/reasons.js';
+export type { LogRecord } from './schema/record.js';
+export { exitCodeOf, type Finding, type Result } from './schema/result.js';

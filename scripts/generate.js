@@ -4,9 +4,9 @@ import { loadSource } from './source.js';
 
 const { createProgram, commands, reasons, exitCodeOf, recordSchema, resultSchema } = await loadSource(
   'cli/program',
-  'core/reasons',
-  'core/result',
-  'core/record',
+  'schema/reasons',
+  'schema/result',
+  'schema/record',
 );
 const { toJSONSchema } = await import('zod');
 

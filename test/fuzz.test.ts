@@ -1,16 +1,16 @@
 // Every parser that we wrote, on damaged copies of real input and on noise.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitFields } from '../lib/change/git.js';
 import { findSecrets, masker } from '../lib/change/secrets.js';
 import { parseAnswer, parseNativeAnswer } from '../lib/codex/answers.js';
 import { createTranscript, readEvent } from '../lib/codex/events.js';
 import { parseRemarks } from '../lib/compare/parse.js';
 import { parseConfig } from '../lib/config/config.js';
-import { answerSchema } from '../lib/core/answer.js';
-import { readPatch } from '../lib/core/patch.js';
-import { Problem } from '../lib/core/reasons.js';
+import { splitFields } from '../lib/git/run.js';
 import { parsePushes } from '../lib/hosts/pre-push.js';
+import { answerSchema } from '../lib/schema/answer.js';
+import { readPatch } from '../lib/schema/patch.js';
+import { Problem } from '../lib/schema/reasons.js';
 import { answer, finding } from './support/reviewer.js';
 import { token } from './support/setup.js';
 

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { readIfPresent } from '../core/files.js';
-import type { Scope } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import type { Entry } from '../core/record.js';
-import { together } from '../core/together.js';
-import { type Base, findBase, isAncestor, parentOf, resolveCommit, type Tip } from './base.js';
-import { changeKey, listEntries } from './entries.js';
-import { type Folders, type Frozen, freeze } from './freeze.js';
-import { gitText } from './git.js';
-import type { Repository } from './repository.js';
+import { type Base, findBase, isAncestor, parentOf, resolveCommit, type Tip } from '../git/base.js';
+import { changeKey, listEntries } from '../git/entries.js';
+import { type Folders, type Frozen, freeze } from '../git/freeze.js';
+import type { Repository } from '../git/repository.js';
+import { gitText } from '../git/run.js';
+import type { Scope } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import type { Entry } from '../schema/record.js';
+import { readIfPresent } from '../util/files.js';
+import { settleAll } from '../util/settle-all.js';
 
 export interface Change extends Frozen {
   base: Base;
@@ -43,7 +43,7 @@ export async function findChange(
     const base = await chooseBase(repository, scope, tip, await configuredBase);
     return [base, await treeOf(repository, base.commit)];
   };
-  const [[base, baseTree], frozen] = await together([
+  const [[base, baseTree], frozen] = await settleAll([
     locateBase(),
     source === 'commit' ? { tree: tipTree, unrecorded: [] } : freeze(repository, source, folders),
   ]);

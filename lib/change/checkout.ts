@@ -1,11 +1,11 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { withoutGitState } from '../core/git-environment.js';
-import type { Side } from '../core/record.js';
-import { readLines } from './blobs.js';
-import { git, splitFields, tryGit } from './git.js';
+import { readLines } from '../git/blobs.js';
+import type { Repository } from '../git/repository.js';
+import { git, splitFields, tryGit } from '../git/run.js';
+import type { FileVersion } from '../schema/record.js';
+import { withoutGitState } from '../util/git-environment.js';
 import { isHiddenByGlobs, isSecretFile } from './omissions.js';
-import type { Repository } from './repository.js';
 import { findSecrets, masker } from './secrets.js';
 
 /** What the native reviewer's own `git diff` would print. Null if it is too long, or would start a diff program. */
@@ -60,7 +60,7 @@ export async function findDisguisedSecrets(repository: Repository): Promise<stri
 /** The AGENTS.md files that govern the changed paths, as they stand in `files`, outermost first. */
 export async function readRules(
   repository: Repository,
-  files: Map<string, Side>,
+  files: Map<string, FileVersion>,
   changed: string[],
 ): Promise<{ path: string; text: string }[]> {
   const folders = new Set(['.']);

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import binaryExtensions from 'binary-extensions';
 import textExtensions from 'text-extensions';
-import type { Blob } from './blobs.js';
+import type { Blob } from '../git/blobs.js';
 
 /** What is kept of a blob once it has been read. */
 export interface Content {

@@ -1,15 +1,15 @@
-import { sum, uniqueBy } from '../core/collections.js';
-import { digest } from '../core/digest.js';
-import { type Patch, readPatch } from '../core/patch.js';
-import { Problem } from '../core/reasons.js';
-import type { Entry, Side } from '../core/record.js';
-import type { Masked, Omission } from '../core/result.js';
-import { formatBytes, nameSome } from '../core/words.js';
-import { blobOf, visitBlobs } from './blobs.js';
+import { blobOf, visitBlobs } from '../git/blobs.js';
+import { isolateEntries, readPatches } from '../git/patches.js';
+import type { Repository } from '../git/repository.js';
+import { type Patch, readPatch } from '../schema/patch.js';
+import { Problem } from '../schema/reasons.js';
+import type { Entry, FileVersion } from '../schema/record.js';
+import type { Masked, Omission } from '../schema/result.js';
+import { sum, uniqueBy } from '../util/collections.js';
+import { digest } from '../util/digest.js';
+import { formatBytes, nameSome } from '../util/words.js';
 import { type Content, inspect, isBinary } from './content.js';
 import { omissionByName } from './omissions.js';
-import { isolateEntries, readPatches } from './patches.js';
-import type { Repository } from './repository.js';
 import { findSecrets, masker, type Secrets } from './secrets.js';
 
 /** What the reviewer may be shown of a change. */
@@ -37,7 +37,7 @@ export interface Span {
   entries: Entry[];
 }
 
-type ContentOf = (side: Side) => Content | undefined;
+type ContentOf = (side: FileVersion) => Content | undefined;
 
 export async function readDiff(repository: Repository, span: Span, policy: DiffPolicy): Promise<Diff> {
   const contents = new Map<string, Content>();
@@ -92,7 +92,7 @@ function partition(
   const shown: Entry[] = [];
   const omitted: Omission[] = [];
   for (const entry of entries) {
-    const binary = (side: Side): boolean => {
+    const binary = (side: FileVersion): boolean => {
       const content = contentOf(side);
       return content !== undefined && isBinary(entry.path, content);
     };
@@ -107,12 +107,12 @@ function partition(
 
 // Decided from sizes, so that git is not asked to compare what would be refused anyway.
 function cannotFit(entries: Entry[], contentOf: ContentOf, maxBytes: number): boolean {
-  const size = (side: Side): number => contentOf(side)?.size ?? 0;
+  const size = (side: FileVersion): number => contentOf(side)?.size ?? 0;
   const [before, after] = [
     new Set(entries.map(({ from }) => blobOf(from))),
     new Set(entries.map(({ to }) => blobOf(to))),
   ];
-  const isHuge = (side: Side, others: Set<string | undefined>): boolean =>
+  const isHuge = (side: FileVersion, others: Set<string | undefined>): boolean =>
     size(side) > 4 * maxBytes && !others.has(blobOf(side));
   const growth = Math.abs(sum(entries, ({ from, to }) => size(to) - size(from)));
   return growth > maxBytes || entries.some(({ from, to }) => isHuge(to, before) || isHuge(from, after));

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch/posix.js';
 import { repositoryConfigName } from '../config/config.js';
-import type { Entry } from '../core/record.js';
-import type { Omission } from '../core/result.js';
-import { secretFileGlobs } from '../core/secret-files.js';
+import type { Entry } from '../schema/record.js';
+import type { Omission } from '../schema/result.js';
+import { secretFileGlobs } from '../schema/secret-files.js';
 
 const lockFiles = new Set(
   `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock Cargo.lock

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import { groupBy } from '../core/collections.js';
+import { groupBy } from '../util/collections.js';
 
 /** Each secret value, with the rule that found it. */
 export type Secrets = Map<string, string>;

@@ -1,7 +1,7 @@
-import type { ReviewOptions } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import { cancelRun, runInBackground, startInBackground, waitForRun } from '../modes/background.js';
+import { cancelRun, runInBackground, startInBackground, waitForRun } from '../commands/background.js';
 import { json } from '../report/escape.js';
+import type { ReviewOptions } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
 import type { Invocation } from './invocation.js';
 import { present, print } from './output.js';
 import { readStdin } from './stdin.js';

@@ -1,4 +1,4 @@
-import { compare } from '../modes/compare.js';
+import { compare } from '../commands/compare.js';
 import { agreementOf, renderComparison } from '../report/comparison.js';
 import { json } from '../report/escape.js';
 import type { Invocation } from './invocation.js';

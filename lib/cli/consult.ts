@@ -1,4 +1,4 @@
-import { consult } from '../modes/consult.js';
+import { consult } from '../commands/consult.js';
 import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 import { readStdin } from './stdin.js';

@@ -1,4 +1,4 @@
-import { dismiss } from '../modes/dismiss.js';
+import { dismiss } from '../commands/dismiss.js';
 import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 

@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
 import leven from 'leven';
-import { consultOptions, flagName } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import type { Result } from '../core/result.js';
+import { review } from '../commands/review.js';
 import { findPlan } from '../hosts/plans.js';
-import { review } from '../modes/review.js';
-import { openPlace } from '../modes/workspace.js';
 import { line } from '../report/escape.js';
+import { openPlace } from '../review/workspace.js';
+import { consultOptions, flagName } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import type { Result } from '../schema/result.js';
 import type { Invocation } from './invocation.js';
 import { present, print } from './output.js';
 import { commands } from './program.js';

@@ -1,4 +1,4 @@
-import { doctor } from '../modes/doctor.js';
+import { doctor } from '../commands/doctor.js';
 import { json, line } from '../report/escape.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';

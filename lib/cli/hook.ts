@@ -1,8 +1,8 @@
-import { Problem } from '../core/reasons.js';
+import { judgePush } from '../commands/push.js';
 import { parsePushes, pushFromPreCommit } from '../hosts/pre-push.js';
 import { answerStop } from '../hosts/stop-hook.js';
-import { judgePush } from '../modes/push.js';
 import { line } from '../report/escape.js';
+import { Problem } from '../schema/reasons.js';
 import type { Invocation } from './invocation.js';
 import { present, print } from './output.js';
 import { readStdin } from './stdin.js';

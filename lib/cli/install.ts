@@ -1,11 +1,11 @@
-import { Problem } from '../core/reasons.js';
-import { messageOf } from '../core/words.js';
 import { planGitHook } from '../hosts/install-git-hook.js';
 import { planSkill } from '../hosts/install-skill.js';
 import { planStopHook } from '../hosts/install-stop-hook.js';
 import { applyEdits } from '../hosts/installation.js';
-import { locateCheckout } from '../modes/workspace.js';
 import { line } from '../report/escape.js';
+import { locateCheckout } from '../review/workspace.js';
+import { Problem } from '../schema/reasons.js';
+import { messageOf } from '../util/words.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 

@@ -1,5 +1,5 @@
 import packageJson from '../../package.json' with { type: 'json' };
-import type { Context } from '../core/options.js';
+import type { Context } from '../schema/options.js';
 
 export const version: string = packageJson.version;
 

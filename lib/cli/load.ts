@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
-import { stateHome } from '../core/files.js';
-import { openSealed, seal } from '../core/sealed.js';
+import { stateHome } from '../util/files.js';
+import { openSealed, seal } from '../util/sealed.js';
 import type * as Cli from './main.js';
 
 /**

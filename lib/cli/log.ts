@@ -1,8 +1,8 @@
-import { totalUsage } from '../core/usage.js';
-import { count, nameSome } from '../core/words.js';
-import { listRecords } from '../modes/records.js';
+import { listRecords } from '../commands/records.js';
 import { json, line } from '../report/escape.js';
 import { renderLogTable } from '../report/table.js';
+import { totalUsage } from '../schema/usage.js';
+import { count, nameSome } from '../util/words.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 

@@ -1,9 +1,9 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
-import { Problem, toProblem } from '../core/reasons.js';
-import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../core/result.js';
-import { createId } from '../modes/job.js';
 import { json, line } from '../report/escape.js';
+import { createId } from '../review/job.js';
+import { Problem, toProblem } from '../schema/reasons.js';
+import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../schema/result.js';
 import type { Invocation } from './invocation.js';
 import { createProgram, dispatcher } from './program.js';
 

@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Context } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import { exitCodeOf, type Result } from '../core/result.js';
-import { messageOf } from '../core/words.js';
 import { line } from '../report/escape.js';
 import { isInconclusive } from '../report/summary.js';
+import type { Context } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { exitCodeOf, type Result } from '../schema/result.js';
+import { messageOf } from '../util/words.js';
 import type { Invocation } from './invocation.js';
 import { startProgress } from './progress.js';
 

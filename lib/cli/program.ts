@@ -8,7 +8,7 @@ import {
   logOptions,
   reviewOptions,
   statusOptions,
-} from '../core/options.js';
+} from '../schema/options.js';
 import { type Invocation, version } from './invocation.js';
 
 interface Definition {

@@ -1,6 +1,6 @@
-import type { Progress } from '../core/options.js';
-import { shorten } from '../core/words.js';
 import { block, line } from '../report/escape.js';
+import type { Progress } from '../schema/options.js';
+import { shorten } from '../util/words.js';
 
 export interface Display {
   show: (progress: Progress) => void;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
-import type { Result } from '../core/result.js';
 import { json } from '../report/escape.js';
 import { renderText } from '../report/text.js';
+import type { Result } from '../schema/result.js';
 import { type Invocation, version } from './invocation.js';
 
 /** A result in one format. For `github`, this also writes the runner's summary and outputs. */
@@ -15,7 +15,7 @@ export async function render(result: Result, format: string, { context }: Invoca
   if (format === 'html') {
     const [{ renderHtml }, { illustrate }] = await Promise.all([
       import('../report/html.js'),
-      import('../modes/illustrate.js'),
+      import('../commands/illustrate.js'),
     ]);
     return renderHtml(result, await illustrate(result, { ...context, signal: undefined }), now);
   }

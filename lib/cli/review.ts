@@ -1,4 +1,4 @@
-import { challenge, review } from '../modes/review.js';
+import { challenge, review } from '../commands/review.js';
 import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 

@@ -1,4 +1,4 @@
-import { findResult } from '../modes/records.js';
+import { findResult } from '../commands/records.js';
 import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 

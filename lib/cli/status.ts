@@ -1,4 +1,4 @@
-import { status } from '../modes/status.js';
+import { status } from '../commands/status.js';
 import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 

@@ -1,5 +1,5 @@
 import { addAbortSignal } from 'node:stream';
-import { readText } from '../core/text-file.js';
+import { readText } from '../util/text-file.js';
 import type { Invocation } from './invocation.js';
 
 export function readStdin({ context }: Invocation, limit: number = 16 * 1024 ** 2): Promise<string> {

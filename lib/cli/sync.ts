@@ -1,6 +1,6 @@
-import { count } from '../core/words.js';
-import { sync } from '../modes/sync.js';
+import { sync } from '../commands/sync.js';
 import { json, line } from '../report/escape.js';
+import { count } from '../util/words.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { type Answer, inlineAnswerSchema, type Report } from '../core/answer.js';
-import { parseJson } from '../core/json.js';
-import { shorten } from '../core/words.js';
+import { type Answer, inlineAnswerSchema, type Report } from '../schema/answer.js';
+import { parseJson } from '../util/json.js';
+import { shorten } from '../util/words.js';
 
 // Providers may ignore the output schema, so a finding is read field by field: a bad field must not lose it.
 const line = z.int().min(1).nullable().catch(null);

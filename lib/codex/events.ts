@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { parseJson } from '../core/json.js';
-import type { Progress } from '../core/options.js';
-import type { Tokens } from '../core/result.js';
+import type { Progress } from '../schema/options.js';
+import type { Tokens } from '../schema/result.js';
+import { parseJson } from '../util/json.js';
 
 export const tokensSchema = z.object({
   input_tokens: z.int().min(0),

@@ -1,5 +1,5 @@
-import { Problem, type Reason } from '../core/reasons.js';
-import { shorten } from '../core/words.js';
+import { Problem, type Reason } from '../schema/reasons.js';
+import { shorten } from '../util/words.js';
 
 // The first match wins.
 const patterns: [Reason, RegExp][] = [

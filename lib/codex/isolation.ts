@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { userHome } from '../core/files.js';
-import type { Environment } from '../core/options.js';
-import { secretFileGlobs } from '../core/secret-files.js';
+import type { Environment } from '../schema/options.js';
+import { secretFileGlobs } from '../schema/secret-files.js';
+import { userHome } from '../util/files.js';
 import { codexHome } from './settings.js';
 
 // Every `-c` that we pass to Codex is built in this file.

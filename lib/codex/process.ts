@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { execa, execaSync } from 'execa';
-import type { Environment } from '../core/options.js';
+import type { Environment } from '../schema/options.js';
 import { startWatchdog, watch } from './watchdog.js';
 
 export interface Launch {

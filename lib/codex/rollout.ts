@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { listIfPresent, readIfPresent } from '../core/files.js';
-import { parseJson } from '../core/json.js';
-import type { Tokens } from '../core/result.js';
+import type { Tokens } from '../schema/result.js';
+import { listIfPresent, readIfPresent } from '../util/files.js';
+import { parseJson } from '../util/json.js';
 import { tokensSchema } from './events.js';
 
 /** What Codex's own record of a run adds to its events. The format is internal, so any of it may be missing. */

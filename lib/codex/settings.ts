@@ -1,8 +1,8 @@
 import { join, resolve } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
-import { readIfPresent, userHome } from '../core/files.js';
-import type { Environment } from '../core/options.js';
+import type { Environment } from '../schema/options.js';
+import { readIfPresent, userHome } from '../util/files.js';
 
 const settingsSchema = z
   .object({ model: z.string(), review_model: z.string(), mcp_servers: z.record(z.string(), z.unknown()) })

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { groupBy } from '../core/collections.js';
-import { keywords } from '../core/words.js';
+import { groupBy } from '../util/collections.js';
+import { keywords } from '../util/words.js';
 import type { Remark } from './parse.js';
 
 export interface Comparison<Ours extends Remark> {

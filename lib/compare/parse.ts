@@ -1,9 +1,9 @@
 import { unescape as unescapeUri } from 'node:querystring';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
-import { describeIssues } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import { parseUserJson } from '../core/user-json.js';
+import { describeIssues } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { parseUserJson } from '../util/user-json.js';
 
 /** A finding of either reviewer, reduced to what matching needs. */
 export interface Remark {

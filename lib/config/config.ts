@@ -1,9 +1,9 @@
 import { parse } from 'smol-toml';
 import * as z from 'zod';
-import { decodeText } from '../core/decode.js';
-import { describeIssues, settingSchemas } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import { messageOf } from '../core/words.js';
+import { describeIssues, settingSchemas } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { decodeText } from '../util/decode.js';
+import { messageOf } from '../util/words.js';
 import { defaultPrices, type Prices } from './prices.js';
 
 export const repositoryConfigName = '.codex-review.toml';

@@ -1,4 +1,4 @@
-import type { Tokens, Usage } from '../core/result.js';
+import type { Tokens, Usage } from '../schema/result.js';
 
 /** US dollars for a million tokens. */
 export type Prices = Record<string, { input: number; cached?: number; output: number }>;

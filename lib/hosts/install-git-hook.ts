@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import template from '../../templates/pre-push.sh?raw';
-import { readIfPresent } from '../core/files.js';
-import { Problem } from '../core/reasons.js';
+import { Problem } from '../schema/reasons.js';
+import { readIfPresent } from '../util/files.js';
 import { type Edit, type Installation, shellQuote } from './installation.js';
 
 const marker = '# Written by `codex-review install git-hook`';

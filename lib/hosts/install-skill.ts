@@ -4,8 +4,8 @@ import consultPage from '../../sections/consult.md?raw';
 import manifest from '../../sections/manifest.json' with { type: 'json' };
 import reviewPage from '../../sections/review.md?raw';
 import skillPage from '../../templates/SKILL.md?raw';
-import { readIfPresent, userHome } from '../core/files.js';
-import { Problem } from '../core/reasons.js';
+import { Problem } from '../schema/reasons.js';
+import { readIfPresent, userHome } from '../util/files.js';
 import { claudeFolder, type Edit, type Installation } from './installation.js';
 
 const files = {

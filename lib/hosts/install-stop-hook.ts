@@ -2,12 +2,12 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyEdits, type JSONPath, modify } from 'jsonc-parser';
 import * as z from 'zod';
-import { decodeText } from '../core/decode.js';
-import { readIfPresent } from '../core/files.js';
-import { describeIssues } from '../core/options.js';
-import { findProgram } from '../core/programs.js';
-import { Problem } from '../core/reasons.js';
-import { parseUserJson } from '../core/user-json.js';
+import { describeIssues } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { decodeText } from '../util/decode.js';
+import { readIfPresent } from '../util/files.js';
+import { findProgram } from '../util/programs.js';
+import { parseUserJson } from '../util/user-json.js';
 import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
 import { stopHookSeconds } from './stop-hook.js';
 

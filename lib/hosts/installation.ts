@@ -1,8 +1,8 @@
 import { mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { listIfPresent, readIfPresent, userHome } from '../core/files.js';
-import type { Environment } from '../core/options.js';
+import type { Environment } from '../schema/options.js';
+import { listIfPresent, readIfPresent, userHome } from '../util/files.js';
 
 export interface Installation {
   /** The project's root with `--project`, else null. */

@@ -2,6 +2,10 @@ import { resolve } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
+import { consult } from '../commands/consult.js';
+import { challenge, review } from '../commands/review.js';
+import { status } from '../commands/status.js';
+import { line } from '../report/escape.js';
 import {
   type Context,
   challengeOptions,
@@ -9,12 +13,8 @@ import {
   flagName,
   reviewOptions,
   statusOptions,
-} from '../core/options.js';
-import { type Result, resultSchema } from '../core/result.js';
-import { consult } from '../modes/consult.js';
-import { challenge, review } from '../modes/review.js';
-import { status } from '../modes/status.js';
-import { line } from '../report/escape.js';
+} from '../schema/options.js';
+import { type Result, resultSchema } from '../schema/result.js';
 
 interface Tool {
   description: string;

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import escapeRegExp from 'escape-string-regexp';
-import { listIfPresent, userHome } from '../core/files.js';
-import type { Environment } from '../core/options.js';
+import type { Environment } from '../schema/options.js';
+import { listIfPresent, userHome } from '../util/files.js';
 
 const plansSearched = 200;
 

@@ -1,6 +1,6 @@
-import type { Environment } from '../core/options.js';
-import { Problem } from '../core/reasons.js';
-import type { Push } from '../modes/push.js';
+import type { Push } from '../commands/push.js';
+import type { Environment } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
 
 const zeros = /^0+$/;
 const exempt = /^refs\/(tags|notes|codex-review)\//;

@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { withDeadline } from '../core/deadline.js';
-import { digest } from '../core/digest.js';
-import { parseJson } from '../core/json.js';
-import type { Context } from '../core/options.js';
-import type { Result } from '../core/result.js';
-import { messageOf, shorten } from '../core/words.js';
-import { openNotebook } from '../log/notebook.js';
-import { review } from '../modes/review.js';
-import { openWorkspace } from '../modes/workspace.js';
+import { review } from '../commands/review.js';
+import { openJsonStore } from '../log/json-store.js';
 import { line } from '../report/escape.js';
 import { blockingFindings, briefOf } from '../report/summary.js';
+import { openWorkspace } from '../review/workspace.js';
+import type { Context } from '../schema/options.js';
+import type { Result } from '../schema/result.js';
+import { withDeadline } from '../util/deadline.js';
+import { digest } from '../util/digest.js';
+import { parseJson } from '../util/json.js';
+import { messageOf, shorten } from '../util/words.js';
 
 /** The timeout in Claude Code's settings. Past it, Claude Code lets the agent stop and says nothing. */
 export const stopHookSeconds = 600;
@@ -36,7 +36,7 @@ export async function answerStop(readEvent: () => Promise<string>, context: Cont
     const result = await review({ ...place, signal });
     if (result.reason === 'not_a_repository') return {};
 
-    const blocks = openNotebook((await openWorkspace({ ...place, signal: undefined })).project, 'runs', z.int());
+    const blocks = openJsonStore((await openWorkspace({ ...place, signal: undefined })).project, 'runs', z.int());
     const name = `${digest(event.session_id)}.blocks`;
     const before = blocks.read(name) ?? 0;
     if (result.verdict === 'fail' && before < mostBlocks) {

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from 'node:fs';
-import type { LogRecord } from '../core/record.js';
+import type { LogRecord } from '../schema/record.js';
 import { withLock } from './lock.js';
 
 const lockPatienceMs = 30_000;

@@ -1,4 +1,4 @@
-import type { LogRecord } from '../core/record.js';
+import type { LogRecord } from '../schema/record.js';
 
 /** What a record can be looked up by. */
 export const keys = {

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { digest } from '../core/digest.js';
-import { parseJson } from '../core/json.js';
-import { type LogRecord, type Review, recordSchema } from '../core/record.js';
+import { type LogRecord, type Review, recordSchema } from '../schema/record.js';
+import { digest } from '../util/digest.js';
+import { parseJson } from '../util/json.js';
 
 export type Line =
   | { kind: 'record'; record: LogRecord }

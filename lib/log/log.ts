@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { groupBy } from '../core/collections.js';
-import { byTime, type LogRecord } from '../core/record.js';
+import { byTime, type LogRecord } from '../schema/record.js';
+import { groupBy } from '../util/collections.js';
 import { openCatalog, type Shelf } from './catalog.js';
 import { keysOf } from './keys.js';
 import { type Project, sharedFile } from './project.js';

@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { listIfPresent } from '../core/files.js';
+import { listIfPresent } from '../util/files.js';
 
 /** One repository's place in the state folder. */
 export interface Project {

@@ -1,5 +1,5 @@
-import { digest } from '../core/digest.js';
-import type { LogRecord } from '../core/record.js';
+import type { LogRecord } from '../schema/record.js';
+import { digest } from '../util/digest.js';
 import { namesOf, readLine, splitLines } from './lines.js';
 
 export interface Received {

@@ -1,5 +1,5 @@
-import type { LogRecord, Review } from '../core/record.js';
-import type { Result } from '../core/result.js';
+import type { LogRecord, Review } from '../schema/record.js';
+import type { Result } from '../schema/result.js';
 import { checksumOf } from './lines.js';
 
 /** The state of the checkout, for readers that compare a record with theirs. */

@@ -1,5 +1,5 @@
-import { exitCodeOf, isBlocking, type Result } from '../core/result.js';
-import { shorten } from '../core/words.js';
+import { exitCodeOf, isBlocking, type Result } from '../schema/result.js';
+import { shorten } from '../util/words.js';
 import { plain } from './escape.js';
 import { blockingFindings, isInconclusive, outcomeOf, tagOf } from './summary.js';
 import { renderText } from './text.js';

@@ -1,4 +1,4 @@
-import type { Result } from '../core/result.js';
+import type { Result } from '../schema/result.js';
 import { line } from './escape.js';
 import { isInconclusive, outcomeOf, tagOf } from './summary.js';
 

@@ -1,9 +1,9 @@
 import styles from '../../templates/report.css?raw';
-import { type Patch, type PatchLine, readPatch } from '../core/patch.js';
-import type { LogRecord } from '../core/record.js';
-import { type Finding, isBlocking, type Result } from '../core/result.js';
-import { totalUsage } from '../core/usage.js';
-import { shorten } from '../core/words.js';
+import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
+import type { LogRecord } from '../schema/record.js';
+import { type Finding, isBlocking, type Result } from '../schema/result.js';
+import { totalUsage } from '../schema/usage.js';
+import { shorten } from '../util/words.js';
 import { html } from './escape.js';
 import {
   baseOf,

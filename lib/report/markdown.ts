@@ -1,4 +1,4 @@
-import type { Finding, Result } from '../core/result.js';
+import type { Finding, Result } from '../schema/result.js';
 import { markdown, markdownCode } from './escape.js';
 import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, spendOf, stateOf, tagOf } from './summary.js';
 

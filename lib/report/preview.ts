@@ -1,5 +1,5 @@
-import type { Preview, Result } from '../core/result.js';
-import { count, nameSome } from '../core/words.js';
+import type { Preview, Result } from '../schema/result.js';
+import { count, nameSome } from '../util/words.js';
 import { line, plain } from './escape.js';
 import { formatCost } from './summary.js';
 

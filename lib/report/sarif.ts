@@ -1,5 +1,5 @@
 import type { Log, Result as SarifResult } from 'sarif';
-import { type Finding, isBlocking, type Result } from '../core/result.js';
+import { type Finding, isBlocking, type Result } from '../schema/result.js';
 import { plain } from './escape.js';
 import { isInconclusive, outcomeOf, tagOf } from './summary.js';
 

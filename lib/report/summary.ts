@@ -1,6 +1,6 @@
-import { reasons } from '../core/reasons.js';
-import { type Finding, isBlocking, placeOf, type Result, type Usage } from '../core/result.js';
-import { count, formatBytes, formatNumber, nameSome } from '../core/words.js';
+import { reasons } from '../schema/reasons.js';
+import { type Finding, isBlocking, placeOf, type Result, type Usage } from '../schema/result.js';
+import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
 

@@ -1,6 +1,6 @@
-import type { LogRecord } from '../core/record.js';
-import { totalUsage } from '../core/usage.js';
-import { count, formatNumber } from '../core/words.js';
+import type { LogRecord } from '../schema/record.js';
+import { totalUsage } from '../schema/usage.js';
+import { count, formatNumber } from '../util/words.js';
 import { line } from './escape.js';
 import { formatCost, formatUsage } from './summary.js';
 

@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
-import { type Finding, isBlocking, type Result } from '../core/result.js';
-import { count, shorten } from '../core/words.js';
+import { type Finding, isBlocking, type Result } from '../schema/result.js';
+import { count, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
 import { renderPreview } from './preview.js';
 import {

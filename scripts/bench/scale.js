@@ -5,7 +5,7 @@ import { filler } from '../../test/support/world.js';
 import { loadSource } from '../source.js';
 import { bareNode, inWorld, limitRow, mb, measure, measureMemory, ms, race, ratioRow } from './measure.js';
 
-const { createRecord, changeKey } = await loadSource('log/record', 'change/entries');
+const { createRecord, changeKey } = await loadSource('log/record', 'git/entries');
 
 const pathOf = (index) => `src/d${index % 200}/file${index}.js`;
 const status = (world, args = []) => measure(world, () => world.cli(['status', ...args]));

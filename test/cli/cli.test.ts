@@ -1,7 +1,7 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { resultSchema } from '../../lib/core/result.js';
+import { resultSchema } from '../../lib/schema/result.js';
 import { say, think } from '../support/model.js';
 import { answer } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';

@@ -1,0 +1,95 @@
+import type { Answer } from '../schema/answer.js';
+import { Problem } from '../schema/reasons.js';
+import { type Finding, isBlocking, placeOf, type Threshold, type Verdict, verdictOf } from '../schema/result.js';
+import { count, nameSome } from '../util/words.js';
+
+/** One call to Codex, as the gate sees it. */
+export interface Attempt {
+  failure: Problem | null;
+  answer: Answer;
+  /** The ids of the earlier findings that went with it. */
+  earlier: string[];
+}
+
+export interface Evidence {
+  /** Empty where the answer comes from the log. */
+  attempts: Attempt[];
+  findings: Finding[];
+  threshold: Threshold | null;
+  /** `shown` is the only way to a PASS, and the caller must state it. */
+  coverage: 'shown' | Problem;
+  /** Paths that changed while the review ran. */
+  moved: string[];
+}
+
+/** The gate. In order, and the first match wins. Without a threshold, a complete run is `done`. */
+export function judge(evidence: Evidence): Verdict {
+  const { attempts, findings, threshold, moved } = evidence;
+  const unfinished = findUnfinished(attempts);
+  if (unfinished) return verdictOf(unfinished);
+
+  const blocking = findings.filter((finding) => isBlocking(finding, threshold));
+  if (blocking[0]) {
+    const stale = evidence.coverage === 'shown' ? '' : ` ${evidence.coverage.message}`;
+    return {
+      verdict: 'fail',
+      reason: null,
+      message: `${count(blocking.length, 'finding')} at ${threshold} or above ${blocking.length === 1 ? 'is' : 'are'} open.${stale}`,
+      recommendation: `Fix ${blocking[0].id} and review again before you ship because ${describe(blocking[0])}.`,
+    };
+  }
+
+  const doubt =
+    findDoubt(evidence) ??
+    (moved.length > 0 && new Problem('content_changed', `${nameSome(moved)} changed during the review.`));
+  if (doubt) return verdictOf(doubt);
+
+  const open = findings.filter(({ state }) => state === 'open');
+  const action = threshold === null ? `Look into ${open[0]?.id}` : `Ship, and look into ${open[0]?.id},`;
+  return {
+    verdict: threshold === null ? 'done' : 'pass',
+    reason: null,
+    message: `The whole change was reviewed, and ${count(open.length, 'finding')} ${open.length === 1 ? 'is' : 'are'} open${threshold && open.length > 0 ? `, below ${threshold}` : ''}.`,
+    recommendation: open[0]
+      ? `${action} because ${describe(open[0])}.`
+      : `${threshold === null ? 'Carry on' : 'Ship'} because the review completed and left no finding open.`,
+  };
+}
+
+/** Whether the reviewer finished and saw everything, whatever it found. Only such a run covers its change. */
+export function isAnswered(evidence: Pick<Evidence, 'attempts' | 'coverage' | 'findings'>): boolean {
+  return !findUnfinished(evidence.attempts) && !findDoubt(evidence);
+}
+
+/** What keeps one finished answer from counting, if anything does. */
+export function findFlaw({ answer, earlier }: Attempt, findings: Pick<Finding, 'id' | 'state'>[]): Problem | undefined {
+  if (answer.form !== 'structured')
+    return new Problem('no_verdict', 'Codex answered in prose, with no structured verdict.');
+  if (answer.reports.some(({ priority }) => priority === null))
+    return new Problem('no_verdict', 'A finding has no priority.');
+  if (!answer.complete) return new Problem('no_verdict', 'Codex did not confirm that it reviewed all of the change.');
+  const isFixed = (id: string): boolean => findings.some((finding) => finding.id === id && finding.state === 'fixed');
+  if (answer.incorrect && answer.reports.length === 0 && earlier.every(isFixed)) {
+    return new Problem('no_verdict', 'Codex called the patch incorrect and named no finding.');
+  }
+  return undefined;
+}
+
+function findUnfinished(attempts: Attempt[]): Problem | undefined {
+  const failure = attempts.find((attempt) => attempt.failure)?.failure;
+  if (failure) return failure;
+  return attempts.some(({ answer }) => answer.form === 'empty') ? new Problem('empty_output') : undefined;
+}
+
+function findDoubt({
+  attempts,
+  coverage,
+  findings,
+}: Pick<Evidence, 'attempts' | 'coverage' | 'findings'>): Problem | undefined {
+  const flaw = attempts.map((attempt) => findFlaw(attempt, findings)).find(Boolean);
+  return flaw ?? (coverage === 'shown' ? undefined : coverage);
+}
+
+function describe(finding: Finding): string {
+  return `the most severe open finding is P${finding.priority} "${finding.title}" (${placeOf(finding)})`;
+}

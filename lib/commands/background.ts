@@ -1,0 +1,171 @@
+import { spawn } from 'node:child_process';
+import { statSync, utimesSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { type JsonStore, openJsonStore } from '../log/json-store.js';
+import { examine } from '../review/examine.js';
+import { type Job, runJob, splitInput } from '../review/job.js';
+import { refuseUnderCodex } from '../review/request.js';
+import { withSession } from '../review/session.js';
+import { openWorkspace } from '../review/workspace.js';
+import { type Context, parseOptions, type ReviewOptions, reviewOptions } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { type Result, resultSchema, verdictOf } from '../schema/result.js';
+import { listIfPresent } from '../util/files.js';
+
+// A run is one detached process and one note. The process touches the note while it lives, and ends by
+// writing its result there. It is cancelled through a second note, because a stored pid may be another's by then.
+const runSchema = z.object({
+  root: z.string(),
+  branch: z.string().nullable(),
+  startedAt: z.string(),
+  pid: z.int().nullable(),
+  result: resultSchema.nullable(),
+});
+
+type Runs = JsonStore<z.infer<typeof runSchema>>;
+
+const heartbeatMs = 200;
+const silentForMs = 15_000;
+
+/** `worker` is the command line that calls `runInBackground` with the id that is appended to it. */
+export async function startInBackground(input: ReviewOptions & Context, worker: string[]): Promise<Result> {
+  const [given, context] = splitInput(input);
+  const result = await launch(given, context, worker);
+  if (result.reason === 'background') return result;
+  // A `wait` that follows must get this failure, and not an older run's PASS.
+  const workspace = await openWorkspace({ ...context, signal: undefined }).catch(() => null);
+  if (workspace) {
+    const { root, branch } = workspace.repository;
+    openJsonStore(workspace.project, 'runs', runSchema).write(result.id, {
+      root,
+      branch,
+      startedAt: new Date().toISOString(),
+      pid: null,
+      result,
+    });
+  }
+  return result;
+}
+
+function launch(given: unknown, context: Context, worker: string[]): Promise<Result> {
+  return runJob('review', context, async (job) => {
+    const options = parseOptions(reviewOptions, given);
+    refuseUnderCodex(job, options);
+    // A wrong ref or an empty change is reported now, and not by `wait`.
+    return withSession(job, options, async ({ repository, project }) => {
+      const { id } = job.known;
+      const runs = openJsonStore(project, 'runs', runSchema);
+      runs.write(id, {
+        root: repository.root,
+        branch: repository.branch,
+        startedAt: job.startedAt,
+        pid: null,
+        result: null,
+      });
+      const child = spawn(process.execPath, [...worker, id], {
+        cwd: job.cwd,
+        env: job.env,
+        detached: true,
+        stdio: ['pipe', 'ignore', 'ignore'],
+        windowsHide: true,
+      });
+      child.unref();
+      // Through a pipe, because the focus has not been masked yet.
+      await new Promise((resolve, reject) => {
+        child
+          .on('error', reject)
+          .stdin.on('error', reject)
+          .end(JSON.stringify(options), () => resolve(null));
+      });
+      return job.result(
+        verdictOf(
+          new Problem(
+            'background',
+            `Review ${id} has started in the background.`,
+            `Run \`codex-review wait ${id}\` for its verdict.`,
+          ),
+        ),
+      );
+    });
+  });
+}
+
+export async function runInBackground(id: string, options: unknown, context: Context): Promise<void> {
+  const { runs, run } = await findRun(context, id);
+  runs.write(id, { ...run, pid: process.pid });
+  const cancelled = new AbortController();
+  const heartbeat = setInterval(() => {
+    utimesSync(runs.path(id), new Date(), new Date());
+    if (runs.read(`${id}.cancel`)) cancelled.abort();
+  }, heartbeatMs);
+  const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
+  const result = await runJob('review', { ...context, signal }, (job) => {
+    job.known.id = id;
+    return examine(job, 'review', options);
+  });
+  clearInterval(heartbeat);
+  runs.write(id, { ...run, pid: process.pid, result });
+  runs.remove(`${id}.cancel`);
+}
+
+/** The result of a background run: the one named, else this branch's newest. */
+export function waitForRun(id: string | undefined, context: Context): Promise<Result> {
+  return runJob('review', context, async (job) => {
+    const found = await findRun(job, id);
+    job.tell({ kind: 'step', text: `waiting for review ${found.id}` });
+    return awaitResult(job, found.runs, found.id);
+  });
+}
+
+/** Ends a background run, and returns how it ended. */
+export async function cancelRun(id: string | undefined, context: Context): Promise<Result> {
+  const found = await findRun(context, id);
+  if (found.run.result === null) found.runs.write(`${found.id}.cancel`, found.run);
+  return runJob('review', context, (job) => awaitResult(job, found.runs, found.id));
+}
+
+async function awaitResult(job: Job, runs: Runs, id: string): Promise<Result> {
+  job.known.id = id;
+  for (;;) {
+    // Checked before the note is read, so that a run which has just finished is not taken for dead.
+    const wasAlive = isAlive(runs.read(id)?.pid ?? null) && Date.now() - statSync(runs.path(id)).mtimeMs < silentForMs;
+    const result = runs.read(id)?.result;
+    if (result) return result;
+    if (!wasAlive) throw new Problem('run_died', `Review ${id} is dead: its process ended without a result.`);
+    await sleep(50, null, { signal: job.signal });
+  }
+}
+
+async function findRun(context: Context, wanted: string | undefined) {
+  const { repository, project } = await openWorkspace(context);
+  const runs = openJsonStore(project, 'runs', runSchema);
+  const ids = listIfPresent(dirname(runs.path('any')))
+    .map((name) => basename(name, '.json'))
+    .filter((name) => /^\w+$/.test(name));
+  const found = ids
+    .filter((id) => wanted === undefined || id === wanted)
+    .flatMap((id) => [runs.read(id) ?? []].flat().map((run) => ({ id, run, runs })))
+    .filter(
+      ({ run }) =>
+        wanted !== undefined ||
+        (run.root === repository.root && (run.branch === repository.branch || run.result === null)),
+    )
+    .sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt))
+    .at(-1);
+  if (found) return found;
+  throw new Problem(
+    'usage',
+    wanted ? `There is no background run ${wanted}.` : 'This branch has no background run.',
+    'Start one with `codex-review review --background`.',
+  );
+}
+
+function isAlive(pid: number | null): boolean {
+  try {
+    return pid === null || process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}

@@ -1,0 +1,26 @@
+import { parse, resolve } from 'node:path';
+import { type Comparison, matchRemarks } from '../compare/match.js';
+import { parseRemarks, type Remark } from '../compare/parse.js';
+import type { Context } from '../schema/options.js';
+import { readText } from '../util/text-file.js';
+import { findResult } from './records.js';
+
+export interface Analysis extends Comparison<Remark> {
+  /** The id of the review that was compared. */
+  review: string;
+  other: string;
+}
+
+/** Sets another reviewer's findings beside those of this branch's last completed review. It writes nothing. */
+export async function compare(file: string, name: string | undefined, context: Context): Promise<Analysis> {
+  const { remarks, tool } = parseRemarks(await readText(resolve(context.cwd ?? '.', file), 16 * 1024 ** 2), file);
+  const { id, findings } = await findResult(
+    context,
+    undefined,
+    ({ verdict }) => verdict === 'pass' || verdict === 'fail',
+  );
+  const ours = findings
+    .filter(({ state }) => state !== 'fixed')
+    .map(({ title, path, line_start, line_end }) => ({ title, path, line: line_start, lineEnd: line_end }));
+  return { review: id, other: name ?? tool ?? parse(file).name, ...matchRemarks(ours, remarks) };
+}

@@ -1,0 +1,182 @@
+import { existsSync, statSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import * as z from 'zod';
+import { findDisguisedSecrets, findUncommittedSecrets, readRules } from '../change/checkout.js';
+import { isSecretFile } from '../change/omissions.js';
+import { maskerFor } from '../change/secrets.js';
+import { findCodex } from '../codex/binary.js';
+import { tokensSchema } from '../codex/events.js';
+import { type Call, type Run, runCodex } from '../codex/run.js';
+import { readCodexSettings } from '../codex/settings.js';
+import type { Config } from '../config/config.js';
+import { price } from '../config/prices.js';
+import { listFiles } from '../git/entries.js';
+import { openJsonStore } from '../log/json-store.js';
+import { checkWritable, withScratch } from '../log/project.js';
+import { estimateRun } from '../prompt/estimate.js';
+import { maxPromptLength } from '../prompt/plan.js';
+import { consultPrompt, formatRules, instructions } from '../prompt/prompts.js';
+import { callBasics, cleanFailure } from '../review/clean.js';
+import { type Job, runJob, splitInput } from '../review/job.js';
+import { effortOf, refuseUnderCodex } from '../review/request.js';
+import { loadConfig, openPlace, type Place, recordRun, trustedRef } from '../review/workspace.js';
+import { type ConsultOptions, type Context, consultOptions, parseOptions } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { type Result, type Tokens, verdictOf } from '../schema/result.js';
+import { addTokens } from '../schema/usage.js';
+import { digest } from '../util/digest.js';
+import { readText } from '../util/text-file.js';
+import { shorten } from '../util/words.js';
+
+const conversationSchema = z.object({ thread: z.uuid(), tokens: tokensSchema.nullable() });
+
+interface Consultation {
+  job: Job;
+  place: Place;
+  config: Config;
+  options: ConsultOptions;
+  effort: string;
+  /** The prompt that opens a conversation, and the one that continues it. */
+  prompts: { opening: string; continuing: string };
+}
+
+/** Asks Codex anything, under the same isolation as a review. Works outside a repository too. */
+export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
+  const [given, context] = splitInput(input);
+  return runJob('consult', context, async (job) => {
+    const options = parseOptions(consultOptions, given);
+    if (!options.question?.trim() && !options.plan)
+      throw new Problem('usage', 'There is nothing to ask.', 'Give a question, or --plan FILE.');
+    refuseUnderCodex(job, options);
+    const place = await openPlace(job);
+    const config = await loadConfig(place, job.known.notes);
+    job.setDeadline(options.timeout ?? config.timeout);
+    const consultation = {
+      job,
+      place,
+      config,
+      options,
+      effort: effortOf(options, config, 'medium'),
+      prompts: await writePrompts(job, place, options),
+    };
+    if (options.dryRun) return preview(consultation);
+
+    checkWritable(place.project, place.repository?.branch ?? null);
+    const result = await withScratch(place.project.home, (scratch) => converse(consultation, scratch)).catch(
+      job.failure,
+    );
+    await recordRun(job, place, result, {}).catch((error) =>
+      result.notes.push(`This run is not in the log: ${error.message}`),
+    );
+    return result;
+  });
+}
+
+async function writePrompts(
+  job: Job,
+  { root, repository }: Place,
+  options: ConsultOptions,
+): Promise<Consultation['prompts']> {
+  const question = options.question?.trim() ?? '';
+  if (options.plan && isSecretFile(options.plan.replaceAll('\\', '/')))
+    throw new Problem('usage', `${options.plan} is a key or .env file, which is never sent.`, '');
+  const text = options.plan ? await readText(resolve(job.cwd, options.plan), maxPromptLength) : null;
+  if (text?.trim() === '') throw new Problem('usage', `${options.plan} is empty.`, 'Name a file that holds the plan.');
+  const plan = text === null ? null : { text, files: filesNamedIn(text, root) };
+  const ref = repository && trustedRef(repository);
+  const rules = repository && ref ? formatRules(await readRules(repository, await listFiles(repository, ref), [])) : '';
+
+  const opening = consultPrompt(question, plan, rules);
+  if (opening.length > maxPromptLength)
+    throw new Problem(
+      'usage',
+      `The prompt is longer than the ${maxPromptLength} characters that Codex takes.`,
+      'Shorten it.',
+    );
+  const mask = await maskerFor([opening]);
+  if (mask(opening) !== opening) job.known.notes.push('A secret in the question or the plan was masked.');
+  job.known.focus = shorten(mask(question), 2000) || null;
+  return { opening: mask(opening), continuing: mask(consultPrompt(question, plan, '')) };
+}
+
+async function converse(
+  { job, place, config, options, effort, prompts }: Consultation,
+  scratch: string,
+): Promise<Result> {
+  const { root, repository, project } = place;
+  const secretPaths = repository
+    ? [...(await findUncommittedSecrets(repository, new Set())), ...(await findDisguisedSecrets(repository))]
+    : [];
+  const codex = await findCodex(root, job.env, job.signal);
+  const call: Call = {
+    ...callBasics(job, project, root, secretPaths),
+    codex,
+    model: options.model ?? config.model,
+    effort,
+    scratch,
+  };
+  const ask = (prompt: string, resume?: string): Promise<Run> =>
+    runCodex({ kind: 'conversation', instructions: instructions.consult, prompt, resume }, call);
+
+  const conversations = openJsonStore(project, 'conversations', conversationSchema);
+  const name = digest([root, repository?.branch]);
+  const last = options.continue ? conversations.read(name) : undefined;
+  job.tell({ kind: 'step', text: 'consulting Codex' });
+  const resumed = last && (await ask(prompts.continuing, last.thread));
+  const isLost = !resumed || /no rollout found/.test(resumed.failure?.message ?? '');
+  if (options.continue && isLost) {
+    job.known.notes.push(
+      `${last ? 'Codex has lost the last conversation' : 'There is no conversation to continue here'}, so this is a new one.`,
+    );
+  }
+  const run = isLost ? await ask(prompts.opening) : resumed;
+
+  // After a resume, Codex counts the whole conversation.
+  const before = run.threadId === last?.thread ? last.tokens : null;
+  const tokens: Tokens | null =
+    run.tokens && before && run.tokens.input_tokens > before.input_tokens
+      ? addTokens(run.tokens, before, -1)
+      : run.tokens;
+  if (run.threadId && !run.failure) conversations.write(name, { thread: run.threadId, tokens: run.tokens });
+  if (run.sandboxFailed)
+    job.known.notes.push("Codex's sandbox could not start here, so it could read no file. Run `codex-review doctor`.");
+
+  const output = (await maskerFor([run.message]))(run.message).trim();
+  const failure = (await cleanFailure(run.failure)) ?? (output === '' ? new Problem('empty_output') : null);
+  const advice = [...output.matchAll(/^[*_#> ]*Recommendation[*_]*:[*_]* *(.+ because .+)$/gim)].at(-1)?.[1];
+  const recommendation = advice ?? 'Weigh the answer above because Codex named no single action.';
+  return job.result({
+    ...(failure ? verdictOf(failure) : { verdict: 'done', reason: null, message: 'Codex answered.', recommendation }),
+    engine: 'inline',
+    model: run.model,
+    output,
+    usage: tokens && price(tokens, run.model, config.prices),
+  });
+}
+
+function preview({ job, config, options, prompts }: Consultation): Result {
+  const parts = [{ files: [], prompt: options.continue ? prompts.continuing : prompts.opening }];
+  const model = options.model ?? config.model ?? readCodexSettings(job.env).model ?? null;
+  return job.result({
+    ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
+    engine: 'inline',
+    preview: estimateRun(
+      { files: [], why: 'a consult is always inline', instructions: instructions.consult, parts },
+      model,
+      config.prices,
+    ),
+  });
+}
+
+function filesNamedIn(plan: string, root: string): string[] {
+  const words = new Set(
+    plan.match(/[\p{L}\p{N}_.@+/\\-]+/gu)?.map((word) => word.replace(/\.+$/, '').replaceAll('\\', '/')),
+  );
+  const paths = [...words]
+    .filter((word) => word.length < 250)
+    .map((word) => relative(root, resolve(root, word)).replaceAll('\\', '/'));
+  const isFile = (path: string): boolean => existsSync(join(root, path)) && statSync(join(root, path)).isFile();
+  return [...new Set(paths)].filter(
+    (path) => !path.startsWith('../') && !isAbsolute(path) && !isSecretFile(path) && isFile(path),
+  );
+}

@@ -1,0 +1,79 @@
+import * as z from 'zod';
+import { keys } from '../log/keys.js';
+import { openLog } from '../log/log.js';
+import { logFile } from '../log/project.js';
+import { splitInput } from '../review/job.js';
+import { openPlace } from '../review/workspace.js';
+import { type Context, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import type { LogRecord } from '../schema/record.js';
+import { type Result, resultSchema } from '../schema/result.js';
+import { uniqueBy } from '../util/collections.js';
+
+/** This branch's records, oldest first. Unlike the modes, it rejects on a wrong call. */
+export async function readLog(input: LogOptions & Context = {}): Promise<LogRecord[]> {
+  return (await listRecords(input)).records;
+}
+
+export async function listRecords(input: LogOptions & Context): Promise<{ records: LogRecord[]; damage: string[] }> {
+  const [given, context] = splitInput(input);
+  const { all, since } = parseOptions(logOptions, given);
+  const earliest = since === undefined ? 0 : parseSince(since);
+  const { project, repository } = await openPlace(context);
+  const branch = repository?.branch ?? null;
+  const log = openLog(project);
+  // Two branches can share a file.
+  const records = all ? log.all() : log.all(logFile(project, branch)).filter(({ review }) => review.branch === branch);
+  return {
+    records: uniqueBy(records, ({ review }) => review.id).filter(({ timestamp }) => Date.parse(timestamp) >= earliest),
+    damage: log.damage,
+  };
+}
+
+/** A stored result: the one with this id, else this branch's newest that `accepts` takes. */
+export async function findResult(
+  context: Context,
+  id: string | undefined,
+  accepts: (result: Result) => boolean,
+): Promise<Result> {
+  const { project, repository } = await openPlace(context);
+  const log = openLog(project);
+  const records =
+    id === undefined
+      ? log.find([keys.branch(repository?.branch ?? null)], 100).filter(({ review }) => accepts(review))
+      : log.find([keys.id(id)]);
+  const record = records.findLast(({ review }) => review.message !== '') ?? records.at(-1);
+  if (!record)
+    throw new Problem(
+      'usage',
+      id ? `The log has no run ${id}.` : 'This branch has no run on record.',
+      'Give a whole id from `codex-review log --all`.',
+    );
+  const result = resultSchema.parse(record.review);
+  if (result.message !== '') return result;
+  const message = 'This record came through sync, which carries neither the answer nor the bodies of findings.';
+  return {
+    ...result,
+    message,
+    recommendation: 'Run `codex-review status` because it judges the content as it is now.',
+  };
+}
+
+const units: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+function parseSince(since: string): number {
+  const [, amount, unit = ''] = /^(\d+) ?([mhdw])$/i.exec(since) ?? [];
+  if (amount) return Date.now() - Number(amount) * (units[unit.toLowerCase()] as number);
+  if (
+    z.iso
+      .date()
+      .or(z.iso.datetime({ offset: true, local: true }))
+      .safeParse(since).success
+  )
+    return Date.parse(since);
+  throw new Problem(
+    'usage',
+    `--since ${since} is neither a date nor an age.`,
+    'Write it as 2027-01-31, 30m, 12h, 7d or 2w.',
+  );
+}

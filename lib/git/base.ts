@@ -1,0 +1,132 @@
+import type { Environment } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { mainRemote, type Repository } from './repository.js';
+import { gitText, tryGit } from './run.js';
+
+export interface Base {
+  /** As the report prints it. */
+  name: string;
+  /** Null for the empty tree. */
+  commit: string | null;
+  /** Whether the base is a branch, so that the change is a whole branch's work. */
+  isBranch: boolean;
+}
+
+/** The commit whose change is wanted, and its branch. */
+export interface Tip {
+  commit: string | null;
+  branch: string | null;
+  /** The commit that is being merged into the content, before that merge is committed. */
+  merging?: string;
+}
+
+const emptyBase: Base = { name: 'the empty tree', commit: null, isBranch: true };
+
+/** `named` comes from the flag or the config. */
+export async function findBase(repository: Repository, tip: Tip, named: string | undefined): Promise<Base> {
+  if (named === repository.emptyTree) return emptyBase;
+  const name = named ?? baseFromCi(repository.env) ?? defaultBranch(repository);
+  if (name === undefined) {
+    if (tip.commit === null || (await parentOf(repository, tip.commit)).commit === null) return emptyBase;
+    throw unknownRef(
+      repository,
+      'There is no default branch, and no main, master, trunk or develop.',
+      'Name the base with --base REF.',
+    );
+  }
+
+  const known = branchRefs(repository, name);
+  // As in git, a name that the user typed means the tag where there are both.
+  const isTag = named !== undefined && known.length > 0 && (await findCommit(repository, `refs/tags/${name}`)) !== null;
+  const branches = isTag ? [] : known;
+  // On the base branch itself, the work is what the remote does not have yet.
+  const refs = tip.branch === name ? branches.slice(0, 1) : branches;
+  const candidates = refs.length > 0 ? refs : [await resolveCommit(repository, name)];
+  if (tip.commit === null) return emptyBase;
+
+  const commit = await findMergeBase(repository, tip.commit, candidates);
+  if (commit === null) throw unknownRef(repository, `${name} has no history in common with the content under review.`);
+  return {
+    name: refs.length === 1 ? (refs[0] as string).replace(/^refs\/\w+\//, '') : name,
+    commit: await advanceForMerge(repository, tip, candidates, commit),
+    isBranch: refs.length > 0 || named === undefined || repository.refs.has(`refs/remotes/${name}`),
+  };
+}
+
+export function defaultBranch(repository: Repository): string | undefined {
+  const prefix = `refs/remotes/${mainRemote(repository)}/`;
+  const announced = repository.symbolicRefs.get(`${prefix}HEAD`)?.slice(prefix.length);
+  const names = [announced, repository.env.CI_DEFAULT_BRANCH, 'main', 'master', 'trunk', 'develop'];
+  return names.find((name) => name && branchRefs(repository, name).length > 0);
+}
+
+/** The refs that exist for a branch name, the remote's first. */
+export function branchRefs(repository: Repository, name: string): string[] {
+  if (name === 'HEAD') return [];
+  const tracked = repository.settings.get(`branch.${name}.remote`);
+  const remoteRefs = (...remotes: (string | undefined)[]): string[] =>
+    remotes.map((remote) => `refs/remotes/${remote}/${name}`);
+  // A fork's own copy of the branch is often stale.
+  const refs = [
+    ...new Set([...remoteRefs(tracked, mainRemote(repository)), `refs/heads/${name}`, ...remoteRefs('upstream')]),
+  ];
+  return refs.filter((ref) => repository.refs.has(ref));
+}
+
+export async function findCommit(repository: Repository, name: string): Promise<string | null> {
+  const found = await tryGit(repository, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]);
+  const id = found.stdout.toString().trim();
+  return found.ok && /^[0-9a-f]+$/.test(id) ? id : null;
+}
+
+export async function resolveCommit(repository: Repository, name: string): Promise<string> {
+  const commit = await findCommit(repository, name);
+  if (commit === null) throw unknownRef(repository, `${name} does not name a commit.`);
+  return commit;
+}
+
+export async function parentOf(repository: Repository, commit: string): Promise<Base> {
+  // The raw object still names a parent that a shallow clone has cut off.
+  const raw = await gitText(repository, ['cat-file', 'commit', commit]);
+  const parent = /^tree \w+\nparent (\w+)/.exec(raw)?.[1];
+  if (parent === undefined) return emptyBase;
+  return { name: `${commit.slice(0, 7)}^`, commit: await resolveCommit(repository, parent), isBranch: false };
+}
+
+/** Given several others, git picks the merge base that is closest to the tip. */
+export async function findMergeBase(repository: Repository, tip: string, others: string[]): Promise<string | null> {
+  const found = await tryGit(repository, ['merge-base', tip, ...others]);
+  return found.ok ? found.stdout.toString().trim() : null;
+}
+
+export async function isAncestor(repository: Repository, older: string, newer: string): Promise<boolean> {
+  return (await tryGit(repository, ['merge-base', '--is-ancestor', older, newer])).ok;
+}
+
+// Content in the middle of a merge of the base already holds the base's newer commits.
+async function advanceForMerge(
+  repository: Repository,
+  { merging }: Tip,
+  candidates: string[],
+  base: string,
+): Promise<string> {
+  if (merging === undefined) return base;
+  const theirs = await findMergeBase(repository, merging, candidates);
+  return theirs !== null && (await isAncestor(repository, base, theirs)) ? theirs : base;
+}
+
+function baseFromCi(env: Environment): string | undefined {
+  return (
+    env.GITHUB_BASE_REF || env.CI_MERGE_REQUEST_DIFF_BASE_SHA || env.CI_MERGE_REQUEST_TARGET_BRANCH_NAME || undefined
+  );
+}
+
+function unknownRef(repository: Repository, detail: string, next?: string): Problem {
+  if (!repository.shallow) return new Problem('bad_ref', detail, next);
+  const fetch = `git fetch --unshallow ${mainRemote(repository)} '+refs/heads/*:refs/remotes/${mainRemote(repository)}/*'`;
+  return new Problem(
+    'shallow_clone',
+    `${detail} This clone is shallow.`,
+    `Run \`${fetch}\`. In CI, set \`fetch-depth: 0\` (GitHub) or \`GIT_DEPTH: 0\` (GitLab).`,
+  );
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, existsSync, lstatSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { isAbsolute, join, relative, sep } from 'node:path';
+import { Problem } from '../schema/reasons.js';
+import { nameSome } from '../util/words.js';
+import type { Repository } from './repository.js';
+import { git, gitFailure, splitFields, tryGit, withoutHooks } from './run.js';
+
+export interface Frozen {
+  tree: string;
+  /** Nested repositories with content that no commit of theirs, and so no tree, holds. */
+  unrecorded: string[];
+}
+
+/** The folders of ours that freezing must know about. */
+export interface Folders {
+  scratch: string;
+  home: string;
+}
+
+/** Turns the working tree or the index into a tree, on a copy of the index. */
+export async function freeze(repository: Repository, source: 'worktree' | 'index', folders: Folders): Promise<Frozen> {
+  const copy = copyIndex(repository, folders.scratch);
+  try {
+    const place = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: copy } };
+    const unrecorded =
+      source === 'worktree'
+        ? [...(await addEverything(place, folders.home)), ...(await findDirtySubmodules(place))]
+        : [];
+    const written = await tryGit(place, [...withoutHooks, 'write-tree']);
+    if (written.ok) return { tree: written.stdout.toString().trim(), unrecorded };
+    if (written.stderr.includes(': unmerged'))
+      throw new Problem('usage', 'The index has unresolved conflicts.', 'Resolve them, or leave out --staged.');
+    throw gitFailure(['write-tree'], written.stderr);
+  } finally {
+    rmSync(copy, { force: true });
+  }
+}
+
+function copyIndex({ indexFile }: Repository, scratch: string): string {
+  const copy = join(scratch, `index-${randomUUID()}`);
+  const original = statSync(indexFile, { throwIfNoEntry: false });
+  if (original) {
+    copyFileSync(indexFile, copy);
+    // Git rereads files that are as new as the index. A fresh date would hide a same-size edit in that second.
+    const seconds = Math.floor(original.mtimeMs / 1000);
+    utimesSync(copy, seconds, seconds);
+  }
+  return copy;
+}
+
+async function addEverything(place: Repository, home: string): Promise<string[]> {
+  const paths = ['--', '.', ...excludeOwnState(place.root, home)];
+  const args = [...withoutHooks, 'add', '--all', '--sparse', '--ignore-errors', ...paths];
+  let [added, flagged] = await Promise.all([tryGit(place, args), git(place, ['ls-files', '-v', '-z'])]);
+  if (await clearFlags(place, flagged)) added = await tryGit(place, args);
+  if (added.ok) return [];
+
+  const left = splitFields(
+    await git(place, ['ls-files', '-z', '--others', '--modified', '--exclude-standard', ...paths]),
+  );
+  const isFolder = (path: string): boolean =>
+    !!lstatSync(join(place.root, path), { throwIfNoEntry: false })?.isDirectory();
+  const unread = left.filter((path) => !isFolder(path));
+  if (unread.length > 0)
+    throw new Problem('git_failed', `git cannot record ${nameSome(unread)}: ${added.stderr.trim()}`);
+  const nested = left.filter((path) => path.endsWith('/'));
+  if (nested.length === 0 || /^fatal:/m.test(added.stderr)) throw gitFailure(args, added.stderr);
+  return nested.map((path) => path.slice(0, -1));
+}
+
+// Once everything is added, only edits inside a submodule still differ from the index.
+async function findDirtySubmodules(place: Repository): Promise<string[]> {
+  if (!existsSync(join(place.root, '.gitmodules'))) return [];
+  const fields = splitFields(await git(place, ['diff-files', '-z', '--raw', '--ignore-submodules=none']));
+  return fields.filter((_, index) => index % 2 === 1 && fields[index - 1]?.startsWith(':160000'));
+}
+
+// `ls-files -v` prints "h path" for assume-unchanged, "S path" for skip-worktree and "s path" for both.
+async function clearFlags(place: Repository, listing: Buffer): Promise<boolean> {
+  const rows = listing.toString('latin1').match(/(?<=^|\0)[a-zS] [^\0]+/g) ?? [];
+  const root = Buffer.from(place.root + sep);
+  // A skipped file that is absent belongs to a sparse checkout: it was not deleted.
+  const isPresent = (row: string): boolean =>
+    !!lstatSync(Buffer.concat([root, Buffer.from(row.slice(2), 'latin1')]), { throwIfNoEntry: false });
+  const flagged = {
+    '--no-assume-unchanged': rows.filter((row) => row[0] !== 'S'),
+    '--no-skip-worktree': rows.filter((row) => /^s/i.test(row) && isPresent(row)),
+  };
+  const needed = Object.entries(flagged).filter(([, affected]) => affected.length > 0);
+  for (const [option, affected] of needed) {
+    const input = Buffer.from(affected.map((row) => `${row.slice(2)}\0`).join(''), 'latin1');
+    await git(place, [...withoutHooks, 'update-index', option, '-z', '--stdin'], { input });
+  }
+  return needed.length > 0;
+}
+
+// A state folder inside the checkout changes with every run, and is no part of the user's work.
+function excludeOwnState(root: string, home: string): string[] {
+  const path = relative(root, home).replaceAll(sep, '/');
+  if (path === '..' || path.startsWith('../') || isAbsolute(path)) return [];
+  // Written as a glob, because git refuses a literal path that is ignored.
+  const prefix = path === '' ? '' : `${path.replace(/[*?[\\]/g, '\\$&')}/`.replace(/^[\w.]/, '[$&]');
+  return ['projects', 'tmp', 'compiled'].map((folder) => `:(exclude,glob)${prefix}${folder}/**`);
+}

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { Patch } from '../schema/patch.js';
+import { Problem } from '../schema/reasons.js';
+import type { Entry } from '../schema/record.js';
+import { nameSome } from '../util/words.js';
+import { diffTree } from './entries.js';
+import type { Repository } from './repository.js';
+import { git, gitFailure, gitText, tryGit, withoutHooks } from './run.js';
+
+const patchFormat = ['--patch', '--text', '--no-ext-diff', '--no-textconv', '--no-color', '-U3', '-M', '-l1000'];
+
+/** Builds two trees that hold just these entries, so that no omitted file reaches the diff, not even as a rename. */
+export async function isolateEntries(
+  repository: Repository,
+  entries: Entry[],
+  scratch: string,
+): Promise<[string, string]> {
+  const write = async (side: 'from' | 'to'): Promise<string> => {
+    const env = { GIT_INDEX_FILE: join(scratch, `index-${randomUUID()}`) };
+    const present = entries.filter((entry) => entry[side] !== '');
+    const input = present.map((entry) => `${entry[side].replace(':', ' ')}\t${entry.path}\0`).join('');
+    const anyName = ['-c', 'core.protectNTFS=false', '-c', 'core.protectHFS=false', '-c', 'core.ignoreCase=false'];
+    await git(repository, [...withoutHooks, ...anyName, 'update-index', '-z', '--index-info'], { env, input });
+    return gitText(repository, [...withoutHooks, ...anyName, 'write-tree'], { env });
+  };
+  return Promise.all([write('from'), write('to')]);
+}
+
+/** The diff between two trees, file by file, or null once it passes `maxBytes`. `entries` is what it must hold. */
+export async function readPatches(
+  repository: Repository,
+  trees: [string, string],
+  entries: Entry[],
+  maxBytes: number,
+): Promise<Patch[] | null> {
+  if (entries.length === 0) return [];
+  const args = [...diffTree, ...patchFormat, ...trees];
+  const listingBytes = entries.reduce((total, { path }) => total + 160 + Buffer.byteLength(path), 0);
+  const { ok, overflowed, stdout, stderr } = await tryGit(repository, args, { maxBytes: maxBytes + listingBytes });
+  if (overflowed) return null;
+  if (!ok) throw gitFailure(args, stderr);
+
+  // The raw listing comes first and ends with an empty field. The patches follow in the same order.
+  const end = stdout.indexOf('\0\0');
+  if (stdout.length - end - 2 > maxBytes) return null;
+  const fields = stdout.toString('utf8', 0, end).split('\0');
+  const sections = stdout.toString('utf8', end + 2).split(/(?<=\n)(?=diff --git )/);
+  const patches: Patch[] = [];
+  let section = 0;
+  for (let index = 0; index < fields.length; ) {
+    const status = fields[index++]?.split(' ')[4]?.[0];
+    const renamedFrom = status === 'R' ? fields[index++] : undefined;
+    // A file that became a link, or the reverse, is printed as a deletion and a creation.
+    const next = section + (status === 'T' ? 2 : 1);
+    patches.push({ path: fields[index++] as string, renamedFrom, text: tidy(sections.slice(section, next).join('')) });
+    section = next;
+  }
+
+  const shown = new Set(patches.flatMap((patch) => [patch.path, patch.renamedFrom]));
+  const lost = entries.map((entry) => entry.path).filter((path) => !shown.has(path));
+  if (lost.length > 0 || section !== sections.length) {
+    throw new Problem('git_failed', `git's diff does not match the changed files: ${nameSome(lost)}`);
+  }
+  return patches;
+}
+
+// Git cuts the text after a hunk's numbers at 80 bytes, which can leave half a secret that no rule recognises.
+function tidy(text: string): string {
+  return text
+    .replace(/(?<=\n)(@@ [^@\n]+ @@)[^\n]*/g, '$1')
+    .replace(/(?<=\n)index (\w{7})\w+\.\.(\w{7})\w+/g, 'index $1..$2');
+}

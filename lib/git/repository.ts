@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { delimiter } from 'node:path';
+import { Problem } from '../schema/reasons.js';
+import { withoutGitState } from '../util/git-environment.js';
+import { type GitPlace, gitText, tryGit } from './run.js';
+
+export interface Repository extends GitPlace {
+  commonDir: string;
+  indexFile: string;
+  objectsDir: string;
+  shallow: boolean;
+  emptyTree: string;
+  /** Null before the first commit. */
+  head: { commit: string; tree: string } | null;
+  /** Null when HEAD is detached. */
+  branch: string | null;
+  /** The tree of HEAD and of each branch's commit. */
+  trees: Map<string, string>;
+  /** Full name of a local or remote branch → its commit. */
+  refs: Map<string, string>;
+  /** Full name of a symbolic ref → the ref that it names. */
+  symbolicRefs: Map<string, string>;
+  settings: Map<string, string>;
+}
+
+const facts =
+  '--show-toplevel --git-dir --git-common-dir --git-path index --git-path objects --is-shallow-repository --show-object-format';
+// Before the first commit, git prints the facts and then fails here.
+const headFacts = 'HEAD HEAD^{tree} --symbolic-full-name HEAD';
+const settingNames = String.raw`^(remote\..*\.url|branch\..*\.remote|user\.(name|email)|diff\.(external|.*\.command))$`;
+
+export async function openRepository(start: GitPlace): Promise<Repository> {
+  if (!existsSync(`${start.root}/.`)) throw new Problem('usage', `There is no folder ${start.root}.`);
+  const [located, listed, configured] = await Promise.all([
+    tryGit(start, `rev-parse --path-format=absolute ${facts} ${headFacts} --`.split(' ')),
+    tryGit(start, [
+      'for-each-ref',
+      '--format=%(refname) %(objectname) %(symref) %(tree)',
+      'refs/heads',
+      'refs/remotes',
+    ]),
+    tryGit(start, ['config', '-z', '--get-regexp', settingNames]),
+  ]);
+  const [root = '', gitDir, commonDir = '', indexFile = '', objectsDir = '', shallow, format, ...head] = lines(
+    located.stdout,
+  );
+  if (format === undefined)
+    throw new Problem('not_a_repository', `${start.root} is not in a git checkout: ${located.stderr.trim()}`);
+  if (!listed.ok) throw new Problem('git_failed', `git cannot list the branches: ${listed.stderr.trim()}`);
+
+  const [commit = '', tree = '', headRef = ''] = head;
+  const ref = located.ok ? headRef : await gitText(start, ['symbolic-ref', 'HEAD']);
+  const rows = lines(listed.stdout).map((line) => line.split(' ') as [string, string, string, string]);
+  const settings = configured.stdout.toString().split('\0');
+  return {
+    root,
+    env: { ...withoutGitState(start.env), GIT_DIR: gitDir, GIT_WORK_TREE: root },
+    signal: start.signal,
+    commonDir,
+    indexFile,
+    objectsDir,
+    shallow: shallow === 'true',
+    emptyTree: createHash(format).update('tree 0\0').digest('hex'),
+    head: located.ok ? { commit, tree } : null,
+    branch: ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null,
+    refs: new Map(rows.map(([name, id]) => [name, id])),
+    trees: new Map([...rows.map(([, id, , itsTree]): [string, string] => [id, itsTree]), [commit, tree]]),
+    symbolicRefs: new Map(rows.filter((row) => row[2]).map(([name, , target]) => [name, target])),
+    settings: new Map(settings.map((setting) => setting.split('\n', 2) as [string, string])),
+  };
+}
+
+/** The same repository, with new objects going to `store` and not into .git. */
+export function withObjectStore(repository: Repository, store: string): Repository {
+  const inherited = repository.env.GIT_ALTERNATE_OBJECT_DIRECTORIES;
+  // The quotes keep a colon in the path from splitting the list.
+  const alternates = [JSON.stringify(repository.objectsDir), inherited].filter(Boolean).join(delimiter);
+  return {
+    ...repository,
+    env: { ...repository.env, GIT_OBJECT_DIRECTORY: store, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates },
+  };
+}
+
+/** `origin`, else the first remote. */
+export function mainRemote({ settings }: Repository): string {
+  const names = [...settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  return names.includes('origin') ? 'origin' : (names[0] ?? 'origin');
+}
+
+/** Whether a tracked file differs from HEAD. */
+export async function isDirty(repository: Repository): Promise<boolean> {
+  const args = ['status', '--porcelain', '--untracked-files=no', '--no-renames'];
+  return (await gitText(repository, args, { env: { GIT_INDEX_FILE: repository.indexFile } })) !== '';
+}
+
+export async function hooksFolder(repository: Repository): Promise<string> {
+  return gitText(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
+}
+
+export async function gitVersion(place: GitPlace): Promise<string> {
+  return /\d+\.\d+\.\d+/.exec(await gitText(place, ['--version']))?.[0] ?? '0.0.0';
+}
+
+function lines(output: Buffer): string[] {
+  return output.toString().split('\n').slice(0, -1);
+}

@@ -1,0 +1,33 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import type * as z from 'zod';
+import { readIfPresent } from '../util/files.js';
+import { parseJson } from '../util/json.js';
+import { type Project, privateFolder } from './project.js';
+
+/** Small JSON files beside the log: finished parts, conversations, background runs. */
+export interface JsonStore<Note> {
+  path: (name: string) => string;
+  /** Undefined for a note that is missing or unreadable. Each can be done without. */
+  read: (name: string) => Note | undefined;
+  write: (name: string, note: Note) => void;
+  remove: (name: string) => void;
+}
+
+export function openJsonStore<Note>(
+  project: Project,
+  topic: 'parts' | 'conversations' | 'runs',
+  schema: z.ZodType<Note>,
+): JsonStore<Note> {
+  const path = (name: string): string => join(project.folder, topic, `${name}.json`);
+  return {
+    path,
+    read: (name) => schema.safeParse(parseJson(readIfPresent(path(name))?.toString() ?? '')).data,
+    write: (name, note) => {
+      privateFolder(join(project.folder, topic));
+      writeFileAtomic.sync(path(name), JSON.stringify(note), { mode: 0o600, fsync: false });
+    },
+    remove: (name) => rmSync(path(name), { force: true }),
+  };
+}

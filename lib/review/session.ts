@@ -1,0 +1,68 @@
+import { type Change, findChange } from '../change/change.js';
+import { excludedBy } from '../change/omissions.js';
+import type { Config } from '../config/config.js';
+import type { Folders } from '../git/freeze.js';
+import { withScratch } from '../log/project.js';
+import type { Scope } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import type { ChangeSummary, Result } from '../schema/result.js';
+import { settleAll } from '../util/settle-all.js';
+import { nameSome } from '../util/words.js';
+import type { Job } from './job.js';
+import { loadConfig, openWorkspace, type Workspace } from './workspace.js';
+
+/** A frozen change, with the settings under which it is judged. */
+export interface Session extends Workspace {
+  job: Job;
+  config: Config;
+  change: Change;
+  folders: Folders;
+  isExcluded: (path: string) => boolean;
+}
+
+/** Throws `no_changes` for an empty change. */
+export async function withSession(
+  job: Job,
+  scope: Scope,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const workspace = await openWorkspace(job);
+  return withScratch(workspace.project.home, async (scratch) => {
+    const folders = { scratch, home: workspace.project.home };
+    const loading = loadConfig(workspace, job.known.notes);
+    const base = loading.then((config) => config.base);
+    const [config, change] = await settleAll([loading, findChange(workspace.repository, scope, folders, base), base]);
+
+    const { unrecorded } = change;
+    if (unrecorded.length > 0)
+      job.known.notes.push(
+        `What is not committed inside ${nameSome(unrecorded)} is not reviewed. Run codex-review there.`,
+      );
+    job.known.change = summarise(change);
+    if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
+    return work({
+      ...workspace,
+      job,
+      folders,
+      config,
+      change,
+      isExcluded: excludedBy(config.exclude),
+    });
+  });
+}
+
+export function summarise(change: Change, { omitted = [], masked = [] }: Partial<ChangeSummary> = {}): ChangeSummary {
+  const paths = new Set(change.entries.map(({ path }) => path));
+  const nested = change.unrecorded
+    .filter((path) => !paths.has(path))
+    .map((path) => ({ path, reason: 'nested_repository' as const, bytes: null }));
+  return {
+    base: change.base.name,
+    merge_base: change.base.commit,
+    base_tree: change.baseTree,
+    tree: change.tree,
+    files: change.entries.length + nested.length,
+    omitted: [...omitted.filter(({ path }) => paths.has(path)), ...nested],
+    masked,
+  };
+}

@@ -1,0 +1,94 @@
+interface ReasonText {
+  verdict: 'skipped' | 'error' | 'unverified';
+  cause: string;
+  next: string;
+  /** Whether the same call, unchanged, can end differently. */
+  retry: boolean;
+}
+
+const skipped = (cause: string, next: string): ReasonText => ({ verdict: 'skipped', cause, next, retry: false });
+const wrongCall = (cause: string, next: string): ReasonText => ({ verdict: 'error', cause, next, retry: false });
+const lasting = (cause: string, next: string): ReasonText => ({ verdict: 'unverified', cause, next, retry: false });
+const retryable = (cause: string, next: string): ReasonText => ({ verdict: 'unverified', cause, next, retry: true });
+
+/** Every way in which a run ends without a PASS or a FAIL. The docs' table is generated from this. */
+export const reasons = {
+  no_changes: skipped(
+    'nothing changed',
+    'Choose a change with --base REF, --head REF, --commit SHA, --uncommitted or --staged.',
+  ),
+  under_codex: skipped(
+    'Codex would review its own work',
+    'To run anyway, give codex-review --force, or set GSTACK_FORCE_CODEX_REVIEW=1 for a hook.',
+  ),
+  dry_run: skipped('this was a dry run', 'Run without --dry-run to call Codex.'),
+  background: skipped('the review only started', 'Run `codex-review wait` for its verdict.'),
+  usage: wrongCall('the call is wrong', 'See `codex-review --help`.'),
+  not_a_repository: wrongCall('this is not a git checkout', 'Run the command inside one.'),
+  bad_ref: wrongCall('a ref is unknown', 'Fetch it, or name another.'),
+  shallow_clone: wrongCall(
+    'the clone is too shallow',
+    'Run `git fetch --unshallow`. In CI, set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab).',
+  ),
+  bad_config: wrongCall('a settings file is invalid', 'Correct the file.'),
+  codex_missing: lasting(
+    'Codex is missing or does not start',
+    'Run `npm install --global @openai/codex`, or set CODEX_REVIEW_CODEX to the binary.',
+  ),
+  codex_too_old: lasting('Codex is too old', 'Run `npm install --global @openai/codex@latest`.'),
+  auth: lasting('Codex is not logged in', "Run `codex login`, or check the provider's API key."),
+  quota: lasting('the usage limit is reached', 'Wait until it resets, or use another account.'),
+  model_unavailable: lasting('the model is unavailable', 'Choose another with --model, or update Codex.'),
+  refused: lasting('the provider refused the request', 'Reword the focus, or have a person review the change.'),
+  network: retryable('the connection to the model failed', 'Check the network, then run the command again.'),
+  timeout: retryable('the deadline passed', 'Run again, which keeps finished parts, or raise --timeout.'),
+  interrupted: retryable('the run was interrupted', 'Run the command again.'),
+  codex_failed: retryable('Codex failed', 'Run `codex-review doctor`.'),
+  empty_output: retryable('Codex gave no answer', 'Run the command again.'),
+  no_verdict: retryable('Codex gave no usable verdict', 'Read its answer, then run the command again.'),
+  not_covered: lasting('no completed review covers this content', 'Run `codex-review review`.'),
+  content_changed: retryable('the content changed during the review', 'Review again once the edits have stopped.'),
+  too_large: lasting(
+    'the change is too large',
+    'Review it in smaller ranges, list generated files under `exclude`, or raise `max_diff_bytes`.',
+  ),
+  state_unwritable: lasting(
+    'the state folder cannot be used',
+    'Free some space or correct its permissions, or set CODEX_REVIEW_HOME to another folder.',
+  ),
+  git_failed: lasting('git failed', 'Correct what git reports.'),
+  run_died: retryable('the background run died', 'Start the review again.'),
+  internal: retryable('codex-review crashed', 'Report the message as a bug.'),
+};
+
+export type Reason = keyof typeof reasons;
+
+/** An expected failure. Its message says what happened; its reason supplies the next step. */
+export class Problem extends Error {
+  constructor(
+    readonly reason: Reason,
+    detail: string = `${reasons[reason].cause.replace(/^./, (letter) => letter.toUpperCase())}.`,
+    readonly next: string = reasons[reason].next,
+  ) {
+    super(detail);
+  }
+
+  /** The cause, the next step, and whether trying again helps. */
+  explain(): string {
+    const { verdict, retry } = reasons[this.reason];
+    const again = retry ? 'Trying again may help.' : 'Repeating the same call will not help.';
+    return [this.message.replace(/(?<![.?!])$/, '.'), this.next, verdict === 'unverified' && again]
+      .filter(Boolean)
+      .join(' ');
+  }
+}
+
+export function toProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  const { code = '', message = String(error) } = Object(error) as Partial<NodeJS.ErrnoException>;
+  // Apart from installers and --output, which name their own errors, only the state folder is written.
+  const storage = /^E(NOSPC|DQUOT|ROFS|ACCES|PERM|NOTDIR|ISDIR|EXIST|FBIG|LOCKED)$/.test(code);
+  return storage
+    ? new Problem('state_unwritable', `The state folder cannot be used: ${message}`)
+    : new Problem('internal', `codex-review crashed: ${message}`);
+}
