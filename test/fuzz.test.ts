@@ -110,7 +110,7 @@ test("users' files and hook input parse, or are refused with a message", () => {
       (text) => {
         for (const remark of problemOr(() => parseRemarks(text, 'file'))?.remarks ?? [])
           expect(remark.title).toBeTypeOf('string');
-        expect([undefined, 'P0', 'P1', 'P2', 'P3']).toContain(
+        expect([undefined, 'auto', 'P0', 'P1', 'P2', 'P3']).toContain(
           problemOr(() => parseConfig(Buffer.from(text), 'file'))?.fail_on,
         );
         for (const { head } of problemOr(() => parsePushes(text, 'origin')) ?? [])

@@ -53,7 +53,7 @@ export function settle(round: Round, answers: Answer[], answered: boolean, now: 
       earlierById.get(id) ?? earlierByPath.get(path)?.find((item) => !repeated.has(item) && restates(report, item));
     if (earlier && !repeated.has(earlier)) repeated.set(earlier, report);
     if (earlier || fresh.has(id)) continue;
-    const finding: Finding = { id, ...report, state: 'open', new: true, dismissal: null };
+    const finding: Finding = { id, ...report, state: 'open', new: true, blocking: false, dismissal: null };
     fresh.set(id, { finding, mark: { id, state: 'open', since: now, path, side, anchor } });
   }
 
@@ -72,6 +72,7 @@ export function settle(round: Round, answers: Answer[], answered: boolean, now: 
       settlement.findings.push({
         ...item.finding,
         priority,
+        patch_incorrect: item.finding.patch_incorrect || Boolean(report?.patch_incorrect),
         body: item.finding.body || (report?.body ?? ''),
         ...reopened,
       });

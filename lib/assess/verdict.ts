@@ -34,7 +34,7 @@ export function judge(evidence: Evidence): Verdict {
     return {
       verdict: 'fail',
       reason: null,
-      message: `${count(blocking.length, 'finding')} at ${threshold} or above ${blocking.length === 1 ? 'is' : 'are'} open.${stale}`,
+      message: `${describeBlocking(blocking, threshold)}${stale}`,
       recommendation: `Fix ${blocking[0].id} and review again before you ship because ${describe(blocking[0])}.`,
     };
   }
@@ -45,14 +45,17 @@ export function judge(evidence: Evidence): Verdict {
   if (doubt) return verdictOf(doubt);
 
   const open = findings.filter(({ state }) => state === 'open');
+  const objection = open.find((finding) => finding.patch_incorrect);
   const action = threshold === null ? `Look into ${open[0]?.id}` : `Ship, and look into ${open[0]?.id},`;
   return {
     verdict: threshold === null ? 'done' : 'pass',
     reason: null,
-    message: `The whole change was reviewed, and ${count(open.length, 'finding')} ${open.length === 1 ? 'is' : 'are'} open${threshold && open.length > 0 ? `, below ${threshold}` : ''}.`,
-    recommendation: open[0]
-      ? `${action} because ${describe(open[0])}.`
-      : `${threshold === null ? 'Carry on' : 'Ship'} because the review completed and left no finding open.`,
+    message: `The whole change was reviewed, and ${count(open.length, 'finding')} ${open.length === 1 ? 'is' : 'are'} open${threshold && open.length > 0 ? ' as advice' : ''}.`,
+    recommendation: objection
+      ? `Look into ${objection.id} before you ship because Codex calls the patch incorrect, although no finding blocks.`
+      : open[0]
+        ? `${action} because ${describe(open[0])}.`
+        : `${threshold === null ? 'Carry on' : 'Ship'} because the review completed and left no finding open.`,
   };
 }
 
@@ -92,4 +95,11 @@ function findDoubt({
 
 function describe(finding: Finding): string {
   return `the most severe open finding is P${finding.priority} "${finding.title}" (${placeOf(finding)})`;
+}
+
+function describeBlocking(blocking: Finding[], threshold: Threshold | null): string {
+  const isOpen = `${blocking.length === 1 ? 'is' : 'are'} open`;
+  if (threshold === 'auto' && blocking.some(({ priority }) => priority === 2))
+    return `${count(blocking.length, 'blocking finding')} ${isOpen}. A P2 blocks where Codex calls the patch incorrect.`;
+  return `${count(blocking.length, 'finding')} at ${threshold === 'auto' ? 'P1' : threshold} or above ${isOpen}.`;
 }

@@ -51,11 +51,12 @@ export function parseAnswer(message: string, engine: 'native' | 'inline'): Answe
   const whole = partialSchema.safeParse(parseJson(text.replace(/^```(?:json)?\s(.*)```$/s, '$1')));
   if (whole.success && verdicts.includes(whole.data.overall_correctness)) {
     const { data } = whole;
+    const incorrect = data.overall_correctness === 'patch is incorrect';
     return {
       form: 'structured',
-      reports: data.findings.map(toReport),
+      reports: data.findings.map((finding) => ({ ...toReport(finding), patch_incorrect: incorrect })),
       judgements: data.prior_findings,
-      incorrect: data.overall_correctness === 'patch is incorrect',
+      incorrect,
       complete: data.complete === true || (engine === 'native' && data.complete === undefined),
       explanation: data.overall_explanation,
       recommendation: data.recommendation,
@@ -95,9 +96,10 @@ function parseRenderedList(text: string): Answer | null {
     reports.push(toReport(findingSchema.parse(fields)));
   }
   // Without the record, nothing tells Codex's explanation from prose of the model's that it passed through.
+  // The verdict is lost too, and a P2 blocks or not by it, so a list with one is no complete answer.
   return {
     ...emptyAnswer,
-    form: 'structured',
+    form: reports.some(({ priority }) => priority === 2) ? 'prose' : 'structured',
     complete: true,
     reports: [...reports, ...findTags(explanation)],
     explanation: explanation.trim(),
@@ -118,6 +120,7 @@ function toReport(finding: z.infer<typeof findingSchema>): Report {
     line_start: range?.start ?? null,
     line_end: range?.start ? Math.max(range.start, range.end ?? 0) : null,
     confidence: finding.confidence_score,
+    patch_incorrect: false,
   };
 }
 
@@ -147,6 +150,7 @@ function findTags(prose: string): Report[] {
         line_start: first,
         line_end: first,
         confidence: null,
+        patch_incorrect: false,
       },
     ];
   });

@@ -52,7 +52,7 @@ export async function doctor({ cwd = process.cwd(), env = process.env, signal: i
   const place = await check('state folder', () => (hasGit ? checkState({ cwd, env, signal }) : undefined));
   const config = await check(
     'config',
-    () => place && loadConfig(place, []).then((loaded): [Config, string] => [loaded, `blocks at ${loaded.fail_on}`]),
+    () => place && loadConfig(place, []).then((loaded): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
   );
   const codex = await check('codex', async () => {
     const found = await findCodex(place?.root ?? cwd, env, signal);

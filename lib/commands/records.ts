@@ -7,7 +7,7 @@ import { openPlace } from '../review/workspace.js';
 import { type Context, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { LogRecord } from '../schema/record.js';
-import { type Result, resultSchema } from '../schema/result.js';
+import { createResult, type Result, resultSchema } from '../schema/result.js';
 import { uniqueBy } from '../util/collections.js';
 
 /** This branch's records, oldest first. Unlike the modes, it rejects on a wrong call. */
@@ -49,7 +49,7 @@ export async function findResult(
       id ? `The log has no run ${id}.` : 'This branch has no run on record.',
       'Give a whole id from `codex-review log --all`.',
     );
-  const result = resultSchema.parse(record.review);
+  const result = createResult(resultSchema.parse(record.review));
   if (result.message !== '') return result;
   const message = 'This record came through sync, which carries neither the answer nor the bodies of findings.';
   return {

@@ -33,7 +33,7 @@ export type Config = ConfigFile &
 
 /** Later files win, key by key. Price tables add up. */
 export function mergeConfig(files: ConfigFile[]): Config {
-  const defaults = { fail_on: 'P1', exclude: [], timeout: 330, jobs: 8, max_diff_bytes: 4 * 1024 ** 2 };
+  const defaults = { fail_on: 'auto', exclude: [], timeout: 330, jobs: 8, max_diff_bytes: 4 * 1024 ** 2 };
   const prices: Prices = Object.assign({}, defaultPrices, ...files.map((file) => file.prices));
   return Object.assign(defaults, ...files, { prices });
 }

@@ -1,4 +1,4 @@
-import { exitCodeOf, isBlocking, type Result } from '../schema/result.js';
+import { exitCodeOf, type Result } from '../schema/result.js';
 import { shorten } from '../util/words.js';
 import { plain } from './escape.js';
 import { blockingFindings, isInconclusive, outcomeOf, tagOf } from './summary.js';
@@ -9,7 +9,7 @@ export function renderGithub(result: Result, now: number, token: string): string
   const annotations = result.findings
     .filter(({ state }) => state === 'open')
     .map((finding) => {
-      const level = isBlocking(finding, result.fail_on) ? 'error' : finding.priority === 3 ? 'notice' : 'warning';
+      const level = finding.blocking ? 'error' : finding.priority === 3 ? 'notice' : 'warning';
       const place =
         finding.path === null ? {} : { file: finding.path, line: finding.line_start, endLine: finding.line_end };
       return command(

@@ -22,7 +22,9 @@ export function renderGitlab(result: Result): CodeQualityIssue[] {
       ),
       check_name: `codex-review/${tagOf(finding)}`,
       fingerprint: finding.id,
-      severity: finding.dismissal ? 'info' : (severities[finding.priority ?? 2] as string),
+      severity: finding.dismissal
+        ? 'info'
+        : (severities[Math.min(finding.priority ?? 2, finding.blocking ? 1 : 3)] as string),
       location: { path: finding.path ?? '.', lines: { begin: finding.line_start ?? 1 } },
     }));
   if (!isInconclusive(result) || result.reason === 'no_changes') return issues;

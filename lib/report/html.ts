@@ -1,7 +1,7 @@
 import styles from '../../templates/report.css?raw';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
-import { type Finding, isBlocking, type Result } from '../schema/result.js';
+import type { Finding, Result } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { shorten } from '../util/words.js';
 import { html } from './escape.js';
@@ -62,7 +62,7 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
 <dl>${facts.map(([label, text]) => (text ? `<dt>${label}</dt><dd>${html(text)}</dd>` : '')).join('')}</dl>
 </header>
 <main>
-${section('Findings', result.findings.map((finding) => renderFinding(finding, result, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
+${section('Findings', result.findings.map((finding) => renderFinding(finding, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
 ${section('Codex says', result.output && `<div class="card words">${html(result.output)}</div>`)}
 ${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
 </main>
@@ -71,10 +71,8 @@ ${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
 `;
 }
 
-function renderFinding(finding: Finding, { fail_on }: Result, diff: PatchLine[]): string {
-  const tone = { open: isBlocking(finding, fail_on) ? 'bad' : 'warn', fixed: 'good', dismissed: 'settled' }[
-    finding.state
-  ];
+function renderFinding(finding: Finding, diff: PatchLine[]): string {
+  const tone = { open: finding.blocking ? 'bad' : 'warn', fixed: 'good', dismissed: 'settled' }[finding.state];
   return `<article class="card ${tone}"><div>
 <h3><b>${tagOf(finding)}</b> ${html(finding.title)}</h3>
 <p class="quiet">${html(`${rangeOf(finding)} · ${finding.id} · ${stateOf(finding)}`)}</p>

@@ -56,7 +56,7 @@ function toResult(finding: Finding, { fail_on }: Result): SarifResult {
   const { priority, dismissal } = finding;
   return {
     ruleId: `codex-review/${priority === null ? 'unrated' : tagOf(finding)}`,
-    level: isBlocking(finding, fail_on ?? 'P1') ? 'error' : priority === 3 ? 'note' : 'warning',
+    level: isBlocking(finding, fail_on ?? 'auto') ? 'error' : priority === 3 ? 'note' : 'warning',
     message: { text: asText(`${finding.title}\n\n${finding.body}`.trim()) },
     ...located(finding, finding.id),
     suppressions: dismissal

@@ -1,11 +1,11 @@
 import { reasons } from '../schema/reasons.js';
-import { type Finding, isBlocking, placeOf, type Result, type Usage } from '../schema/result.js';
+import { type Finding, placeOf, type Result, type Usage } from '../schema/result.js';
 import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
 
 export function blockingFindings(result: Result): Finding[] {
-  return result.findings.filter((finding) => isBlocking(finding, result.fail_on));
+  return result.findings.filter(({ blocking }) => blocking);
 }
 
 /** Whether the run has no verdict to offer, so that an empty list of findings means nothing. */
@@ -87,6 +87,9 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
   const masked = (change?.masked ?? []).map(
     ({ path, line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`,
   );
+  const objected = findings
+    .filter(({ blocking, priority }) => blocking && priority === 2 && result.fail_on === 'auto')
+    .map(({ id }) => id);
   const carried = result.carried ? ', carried over from another base with the same changes' : '';
   const rows: [string, string | false | undefined][] = [
     ...result.notes.map((note): [string, string] => ['Note', note]),
@@ -96,6 +99,10 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
       Object.entries(amounts)
         .flatMap(([state, amount]) => (amount > 0 ? `${amount} ${state}` : []))
         .join(', '),
+    ],
+    [
+      'Blocking',
+      objected.length > 0 && `${nameSome(objected, most)}, although P2, because Codex calls the patch incorrect`,
     ],
     ['Masked', masked.length > 0 && `${count(masked.length, 'secret')}: ${nameSome(masked, most)}`],
     ['Omitted', omitted.length > 0 && `${count(omitted.length, 'file')}, not reviewed: ${nameSome(omitted, most)}`],

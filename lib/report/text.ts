@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { type Finding, isBlocking, type Result } from '../schema/result.js';
+import type { Finding, Result } from '../schema/result.js';
 import { count, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
 import { renderPreview } from './preview.js';
@@ -56,9 +56,7 @@ export function renderText(result: Result, { now, color }: TextOptions): string 
 }
 
 function renderBody(result: Result, paint: Paint): string[] {
-  const findings = result.findings.map((finding) =>
-    renderFinding(finding, isBlocking(finding, result.fail_on) ? paint.red : paint.bold),
-  );
+  const findings = result.findings.map((finding) => renderFinding(finding, finding.blocking ? paint.red : paint.bold));
   // The recommendation of a consult closes the report, and need not stand twice.
   const lastLine = result.output.slice(result.output.lastIndexOf('\n') + 1);
   const repeats = result.mode === 'consult' && lastLine === `Recommendation: ${result.recommendation}`;

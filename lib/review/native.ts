@@ -8,7 +8,7 @@ import { count, nameSome } from '../util/words.js';
 import { cleanAnswer, cleanFailure } from './clean.js';
 import { blindNote, type Outcome, runInline } from './inline.js';
 import type { Prepared } from './prepare.js';
-import { leastRemembered, type Request } from './request.js';
+import type { Request } from './request.js';
 import type { Session } from './session.js';
 
 /** Runs Codex's own reviewer. A run that gives no usable verdict is replaced by an inline one. */
@@ -52,6 +52,6 @@ export async function runNative(session: Session, request: Request, prepared: Pr
   job.known.notes.push(`The native run was replaced by an inline one. ${(attempt.failure ?? flaw).message}`);
   if (run.sandboxFailed) job.known.notes.push(blindNote);
   const inline = await runInline(session, request, prepared, call);
-  const reports = answer.reports.filter(({ priority }) => priority !== null && priority <= leastRemembered(request));
+  const reports = answer.reports.filter(({ priority }) => priority !== null);
   return { ...inline, kept: [{ ...emptyAnswer, reports }], usages: [usage, ...inline.usages] };
 }

@@ -34,9 +34,9 @@ export function effortOf({ effort, xhigh }: RunOptions, config: Config, fallback
   return xhigh ? 'xhigh' : (effort ?? config.effort ?? fallback);
 }
 
-/** The least severe priority that is kept from a replaced run, or told to later changes of its file. */
+/** The least severe priority that is told to later changes of its file. */
 export function leastRemembered({ threshold }: Request): number {
-  return Math.max(1, Number(threshold?.[1] ?? 1));
+  return threshold === 'auto' ? 2 : Math.max(1, Number(threshold?.[1] ?? 1));
 }
 
 /** Whose findings a run answers for. An advisory challenge's never reach a review. */

@@ -13,11 +13,12 @@ const anyCase = <Schema extends z.ZodType>(schema: Schema, fold: (value: string)
 /** Values that a flag and a config key share. */
 export const settingSchemas = {
   base: text,
-  failOn: anyCase(thresholdSchema, (value) => value.toUpperCase()),
+  failOn: anyCase(thresholdSchema, (value) => value.toLowerCase().replace(/^p/, 'P')),
   model: text,
   effort: anyCase(z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']), (value) => value.toLowerCase()),
   timeout: z.number('it must be a number of seconds').positive().max(86_400),
   jobs: z.int().min(1).max(64),
+  engine: anyCase(z.enum(['auto', 'native', 'inline']), (value) => value.toLowerCase()),
 };
 
 const scope = {
@@ -28,7 +29,11 @@ const scope = {
   staged: flag('from HEAD to the index'),
 };
 
-const failOn = valued(settingSchemas.failOn, 'P0..P3', 'the least severe priority that blocks (default: P1)');
+const failOn = valued(
+  settingSchemas.failOn,
+  'LEVEL',
+  'auto (default), or the least severe priority that blocks, P0 to P3',
+);
 
 const run = {
   model: valued(settingSchemas.model, 'NAME', "the model (default: Codex's own setting)", 'm'),
@@ -50,7 +55,7 @@ export const reviewOptions = z.strictObject({
   ...scope,
   failOn,
   ...run,
-  engine: valued(z.enum(['auto', 'native', 'inline']), 'ENGINE', 'auto, native or inline (default: auto)'),
+  engine: valued(settingSchemas.engine, 'ENGINE', 'auto, native or inline (default: auto)'),
   full: flag('send the whole change, and reuse nothing'),
   jobs: valued(settingSchemas.jobs, 'N', 'parts that run at once (default: 8)'),
 });

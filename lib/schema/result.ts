@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { type Problem, type Reason, reasons } from './reasons.js';
 
 // The larger shapes are lazy: building them all would take a tenth of the time of a `status`.
-export const thresholdSchema = z.enum(['P0', 'P1', 'P2', 'P3']);
+export const thresholdSchema = z.enum(['auto', 'P0', 'P1', 'P2', 'P3']);
 
 export const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
 
@@ -17,6 +17,8 @@ export const findingSchema = z.lazy(() =>
     line_end: z.int().nullable(),
     confidence: z.number().nullable(),
     state: z.enum(['open', 'fixed', 'dismissed']),
+    patch_incorrect: z.boolean().default(false).describe('The reviewer called the patch incorrect over this finding.'),
+    blocking: z.boolean().default(false).describe("It is open, and fails the gate under this result's `fail_on`."),
     new: z.boolean().describe('First reported in this run.'),
     dismissal: dismissalSchema.nullable(),
   }),
@@ -125,9 +127,14 @@ export type Preview = z.infer<typeof previewSchema>;
 export type Threshold = z.infer<typeof thresholdSchema>;
 export type Verdict = Pick<Result, 'verdict' | 'reason' | 'message' | 'recommendation'>;
 
-export function isBlocking(finding: Finding, threshold: Threshold | null): boolean {
-  if (threshold === null || finding.priority === null) return false;
-  return finding.state === 'open' && finding.priority <= Number(threshold[1]);
+export function isBlocking(
+  { state, priority, patch_incorrect }: Pick<Finding, 'state' | 'priority' | 'patch_incorrect'>,
+  threshold: Threshold | null,
+): boolean {
+  if (threshold === null || priority === null || state !== 'open') return false;
+  // Real reviewers give half of the serious bugs that they find a P2, and then call the patch incorrect.
+  if (threshold === 'auto') return priority <= (patch_incorrect ? 2 : 1);
+  return priority <= Number(threshold[1]);
 }
 
 export function placeOf({ path, line_start }: Pick<Finding, 'path' | 'line_start'>): string {
@@ -154,7 +161,6 @@ export function createResult(fields: Pick<Result, 'id' | 'mode'> & Verdict & Par
     incremental: false,
     duration_ms: 0,
     change: null,
-    findings: [],
     output: '',
     usage: null,
     model: null,
@@ -162,6 +168,10 @@ export function createResult(fields: Pick<Result, 'id' | 'mode'> & Verdict & Par
     fail_on: null,
     notes: [],
     ...fields,
+    findings: (fields.findings ?? []).map((finding) => ({
+      ...finding,
+      blocking: isBlocking(finding, fields.fail_on ?? null),
+    })),
   };
 }
 

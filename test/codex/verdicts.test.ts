@@ -20,7 +20,7 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
   test.each([
     ['no findings', answer()],
     ['only P3', answer([finding({ priority: 3 })], { overall_correctness: 'patch is correct' })],
-    ['only P2, with "patch is incorrect"', answer([finding({ priority: 2 })])],
+    ['only P2, with "patch is correct"', answer([finding({ priority: 2 })])],
     ['a P2 whose body quotes [P1]', answer([finding({ priority: 2, body: 'Not a [P1], and not P0: either.' })])],
   ])('passes: %s', async (_, content) => {
     const { result } = await reviewWith(answering(content), setting);
@@ -175,7 +175,13 @@ describe('a native run', () => {
   });
 
   test.each([
-    ['a tagged list', answer([finding({ priority: 2 })]), 0, 'native'],
+    ['a tagged list', answer([finding({ priority: 3 })]), 0, 'native'],
+    [
+      'a P2, which may block',
+      answer([finding({ priority: 2 })], { overall_correctness: 'patch is incorrect' }),
+      1,
+      'inline',
+    ],
     ['a P1', answer([finding()]), 1, 'native'],
     ['bare prose', answer(), 0, 'inline'],
     ['an item with no tag', answer([finding({ priority: 0, tag: '' })]), 1, 'inline'],

@@ -14,10 +14,11 @@ export function finding({
   return { title: tag + title, body, confidence_score: 0.9, priority, code_location };
 }
 
+/** Unless `more` says otherwise, a patch with only P2 and P3 findings is called correct. */
 export function answer(findings = [], more = {}) {
   return {
     findings,
-    overall_correctness: findings.length > 0 ? 'patch is incorrect' : 'patch is correct',
+    overall_correctness: findings.some(({ priority }) => !(priority >= 2)) ? 'patch is incorrect' : 'patch is correct',
     overall_explanation: findings.length > 0 ? 'The change has defects.' : 'The change looks sound.',
     overall_confidence_score: 0.9,
     complete: true,
