@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import { type Answer, inlineAnswerSchema, type Report } from '../schema/answer.js';
-import { parseJson } from '../util/json.js';
 import { shorten } from '../util/words.js';
+import { splitMessage } from './message.js';
 
 // Providers may ignore the output schema, so a finding is read field by field: a bad field must not lose it.
-const line = z.int().min(1).nullable().catch(null);
+const line = z
+  .preprocess((value) => (typeof value === 'string' ? Number(value) : value), z.int().min(1))
+  .nullable()
+  .catch(null);
 const findingSchema = z.object({
   title: z.string().catch(''),
   body: z.string().catch(''),
@@ -19,17 +22,26 @@ const findingSchema = z.object({
     .catch(null),
 });
 
+const word = z.string().trim().toLowerCase();
+const judgementSchema = z.object({
+  id: z.string().trim(),
+  state: word.pipe(z.enum(['open', 'fixed'])),
+  note: z.string().catch(''),
+});
+
 const partialSchema = z.object({
   findings: z.array(
     findingSchema.or(z.unknown().transform((value) => findingSchema.parse({ title: JSON.stringify(value) }))),
   ),
-  overall_correctness: z.string().catch(''),
+  overall_correctness: word.catch(''),
   overall_explanation: z.string().catch(''),
   complete: z.unknown().optional(),
   recommendation: z.string().catch(''),
+  // A judgement that cannot be read is silence on that one finding.
   prior_findings: z
-    .array(inlineAnswerSchema.shape.prior_findings.element.extend({ note: z.string().catch('') }).strip())
-    .catch([]),
+    .array(z.unknown())
+    .catch([])
+    .transform((entries) => entries.flatMap((entry) => judgementSchema.safeParse(entry).data ?? [])),
 });
 
 const verdicts: string[] = inlineAnswerSchema.shape.overall_correctness.options;
@@ -46,24 +58,24 @@ export const emptyAnswer: Answer = {
 
 /** Reads the last message of a run. An inline answer must say that it is complete; a native one has no such field. */
 export function parseAnswer(message: string, engine: 'native' | 'inline'): Answer {
-  const text = message.trim();
+  const { text, objects, isFinal } = splitMessage(message);
   if (text === '') return emptyAnswer;
-  const whole = partialSchema.safeParse(parseJson(text.replace(/^```(?:json)?\s(.*)```$/s, '$1')));
-  if (whole.success && verdicts.includes(whole.data.overall_correctness)) {
-    const { data } = whole;
-    const incorrect = data.overall_correctness === 'patch is incorrect';
+  const answers = objects.flatMap((object) => partialSchema.safeParse(object).data ?? []);
+  const data = answers.at(-1);
+  // After a draft with findings, a clean answer may be a retraction or an example. Nothing tells which.
+  const isAmbiguous = data?.findings.length === 0 && answers.some(({ findings }) => findings.length > 0);
+  if (data && isFinal && !isAmbiguous && verdicts.includes(data.overall_correctness)) {
     return {
       form: 'structured',
-      reports: data.findings.map((finding) => ({ ...toReport(finding), patch_incorrect: incorrect })),
+      reports: toReports(data),
       judgements: data.prior_findings,
-      incorrect,
+      incorrect: data.overall_correctness === 'patch is incorrect',
       complete: data.complete === true || (engine === 'native' && data.complete === undefined),
       explanation: data.overall_explanation,
       recommendation: data.recommendation,
     };
   }
-  const embedded = partialSchema.safeParse(parseJson(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1)));
-  const listed = embedded.data?.findings.map(toReport) ?? [];
+  const listed = answers.flatMap(toReports);
   const reports = listed.some(({ priority }) => priority !== null && priority <= 1)
     ? listed
     : [...listed, ...findTags(text)];
@@ -104,6 +116,13 @@ function parseRenderedList(text: string): Answer | null {
     reports: [...reports, ...findTags(explanation)],
     explanation: explanation.trim(),
   };
+}
+
+function toReports({ findings, overall_correctness }: z.infer<typeof partialSchema>): Report[] {
+  return findings.map((finding) => ({
+    ...toReport(finding),
+    patch_incorrect: overall_correctness === 'patch is incorrect',
+  }));
 }
 
 function toReport(finding: z.infer<typeof findingSchema>): Report {

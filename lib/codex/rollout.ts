@@ -7,7 +7,12 @@ import { tokensSchema } from './events.js';
 
 /** What Codex's own record of a run adds to its events. The format is internal, so any of it may be missing. */
 export interface Rollout {
+  /** A native verdict as Codex read it, which may be from a draft. */
   verdict?: unknown;
+  /** The reviewer's last message, as the model wrote it. */
+  message?: string;
+  /** Codex cut the conversation short, so the model no longer had all that it was shown. */
+  compacted?: boolean;
   model?: string;
   tokens?: Tokens;
   /** Tool outputs as the model received them, after Codex had cut them. */
@@ -23,6 +28,10 @@ const rowSchema = z.object({
     role: z.string().optional(),
     model: z.string().optional(),
     output: z.unknown().optional(),
+    content: z
+      .array(z.object({ text: z.string().catch('') }))
+      .optional()
+      .catch(undefined),
     review_output: z.unknown().optional(),
     item: z.object({ review_output: z.unknown().optional() }).optional(),
     info: z.object({ total_token_usage: tokensSchema }).optional().catch(undefined),
@@ -33,8 +42,10 @@ const rowSchema = z.object({
 export function readRollout(codexHome: string, threadId: string, withChildren: boolean): Rollout {
   const rollout: Rollout = {};
   try {
-    for (const text of findRecords(codexHome, threadId, withChildren)) {
+    for (const [index, text] of findRecords(codexHome, threadId, withChildren).entries()) {
       for (const line of text.split('\n')) readRow(rollout, line);
+      // The parent of a native review holds only Codex's rendering of the answer.
+      if (withChildren && index === 0) rollout.message = undefined;
     }
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).syscall) throw error;
@@ -49,10 +60,14 @@ function readRow(rollout: Rollout, line: string): void {
   if (!row) return;
   const { payload } = row;
   rollout.verdict = payload.item?.review_output ?? payload.review_output ?? rollout.verdict;
+  if (row.type === 'compacted') rollout.compacted = true;
   if (row.type === 'turn_context') rollout.model = payload.model ?? rollout.model;
   if (payload.type === 'token_count') rollout.tokens = payload.info?.total_token_usage ?? rollout.tokens;
   if (row.type !== 'response_item') return;
-  if (payload.role === 'assistant') rollout.endedOnTool = false;
+  if (payload.role === 'assistant') {
+    rollout.message = payload.content?.map(({ text }) => text).join('');
+    rollout.endedOnTool = false;
+  }
   if (payload.type?.endsWith('_call_output')) {
     rollout.outputs = (rollout.outputs ?? []).concat(textsOf(payload.output));
     rollout.endedOnTool = true;
@@ -83,5 +98,11 @@ function findRecords(codexHome: string, threadId: string, withChildren: boolean)
   const read = ({ path }: { path: string }): string => readIfPresent(path)?.toString() ?? '';
   const later = withChildren ? files.filter(({ id }) => id > threadId).map(read) : [];
   const children = later.filter((text) => text.slice(0, text.indexOf('\n')).includes(threadId));
-  return [...files.filter(({ id }) => id === threadId).map(read), ...children];
+  return [
+    files
+      .filter(({ id }) => id === threadId)
+      .map(read)
+      .join(''),
+    ...children,
+  ];
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import * as z from 'zod';
 import { type Attempt, type Evidence, findFlaw } from '../assess/verdict.js';
-import { emptyAnswer, parseAnswer } from '../codex/answers.js';
+import { emptyAnswer } from '../codex/answers.js';
 import { type Call, type Run, runCodex } from '../codex/run.js';
 import { price } from '../config/prices.js';
 import { openJsonStore } from '../log/json-store.js';
@@ -69,7 +69,7 @@ export async function runInline(session: Session, request: Request, prepared: Pr
     model ??= run.model;
     const attempt = {
       failure: await cleanFailure(run.failure),
-      answer: await cleanAnswer(parseAnswer(run.message, 'inline'), session, prepared),
+      answer: await cleanAnswer(run.answer, session, prepared),
       earlier,
     };
     if (attempt.failure && ['auth', 'quota'].includes(attempt.failure.reason)) halt.abort(attempt.failure);

@@ -1,6 +1,6 @@
 import { unshownPaths } from '../assess/shown.js';
 import { findFlaw } from '../assess/verdict.js';
-import { emptyAnswer, parseNativeAnswer } from '../codex/answers.js';
+import { emptyAnswer } from '../codex/answers.js';
 import { type Call, runCodex } from '../codex/run.js';
 import { price } from '../config/prices.js';
 import { Problem } from '../schema/reasons.js';
@@ -16,7 +16,7 @@ export async function runNative(session: Session, request: Request, prepared: Pr
   const { job, change, config } = session;
   job.tell({ kind: 'step', text: `reviewing ${count(change.entries.length, 'file')} against ${change.base.name}` });
   const run = await runCodex({ kind: 'native', base: change.base.commit ?? '', rules: prepared.rules }, call);
-  const answer = await cleanAnswer(parseNativeAnswer(run.recordedVerdict, run.message), session, prepared);
+  const answer = await cleanAnswer(run.answer, session, prepared);
   const attempt = { failure: await cleanFailure(run.failure), answer, earlier: [] };
   const unshown = unshownPaths(prepared.diff.patches, run.outputs);
   const cause = run.sandboxFailed

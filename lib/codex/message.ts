@@ -1,0 +1,67 @@
+import { parseJson } from '../util/json.js';
+
+/** A model's last message, taken apart. */
+export interface Message {
+  /** Without the model's thinking. */
+  text: string;
+  /** The JSON objects that stand in that text, in order. */
+  objects: unknown[];
+  /** Whether the words around them leave the last object standing as the answer. */
+  isFinal: boolean;
+}
+
+const thinkingTags = 'think|thinking|thought|reasoning|analysis|scratchpad';
+const opensThinking = new RegExp(`^\\s*<(${thinkingTags})>`, 'i');
+// Some gateways swallow the opening tag.
+const closesThinking = new RegExp(`</(${thinkingTags})>(?=\\s*(\\n|[{\`]|$))`, 'i');
+
+const takesItBack =
+  /\b(could ?n[o']t|can ?not|can't|unable|sorry|draft|example|template|placeholder|preliminary)\b|\[P[0-2]\]|\bP[0-2]:/i;
+const courtesy = /^((let me know|i hope|hope th|feel free|happy to)[^\n.!]*[.!]?)?$/i;
+
+/** Without a schema, models put their answer after their thinking, in a fence, or after a few words. */
+export function splitMessage(message: string): Message {
+  const text = withoutThinking(message).trim();
+  const objects: unknown[] = [];
+  let [before, copied] = ['', 0];
+  for (const [start, end] of findObjects(text)) {
+    const object = parseJson(text.slice(start, end));
+    if (object === undefined || !Object.hasOwn(object as object, 'findings')) continue;
+    objects.push(object);
+    [before, copied] = [text.slice(copied, start), end];
+  }
+  const after = text
+    .slice(copied)
+    .replace(/^\s*(```|~~~|<\/\w+>)/, '')
+    .trim();
+  return { text, objects, isFinal: !takesItBack.test(before) && courtesy.test(after) };
+}
+
+function withoutThinking(message: string): string {
+  // An answer may quote such a tag.
+  if (parseJson(message) !== undefined) return message;
+  const tag = opensThinking.exec(message)?.[1];
+  const close = (tag ? new RegExp(`</${tag}>`, 'i') : closesThinking).exec(message);
+  if (!close) return tag ? '' : message;
+  const isQuoted = !tag && findObjects(message).some(([start, end]) => start < close.index && close.index < end);
+  return isQuoted ? message : withoutThinking(message.slice(close.index + close[0].length));
+}
+
+// The outermost balanced braces that open as a JSON object does.
+function findObjects(text: string): [number, number][] {
+  const spans: [number, number][] = [];
+  const opening = /\{\s*"/g;
+  const token = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g;
+  for (let found = opening.exec(text); found; found = opening.exec(text)) {
+    let depth = 1;
+    token.lastIndex = found.index + 1;
+    while (depth > 0) {
+      const next = token.exec(text)?.[0];
+      if (next === undefined) return spans;
+      depth += Number(next === '{') - Number(next === '}');
+    }
+    spans.push([found.index, token.lastIndex]);
+    opening.lastIndex = token.lastIndex;
+  }
+  return spans;
+}

@@ -1,0 +1,88 @@
+import { describe, expect, test } from 'vitest';
+import { parseAnswer } from '../../lib/codex/answers.js';
+import { answer, answering, finding } from '../support/reviewer.js';
+import { engines, setUp } from '../support/setup.js';
+
+const clean = JSON.stringify(answer());
+const faulty = JSON.stringify(answer([finding({ body: 'It strips </think> and { from the text.' })]), null, 2);
+const read = (message) => {
+  const { form, reports } = parseAnswer(message, 'inline');
+  return [form, reports.length];
+};
+
+test.each([
+  ['after a think block', (json) => `<think>Let me see {"a": 1</think>\n${json}`],
+  [
+    'after a draft in a think block',
+    (json) => `<think>${JSON.stringify(answer([finding(), finding()]))}</think>${json}`,
+  ],
+  ['after two blocks', (json) => `<Thinking>${clean}</Thinking>\n<analysis>Hm</analysis>\n\`\`\`json\n${json}\n\`\`\``],
+  ['after a block whose opening tag is lost', (json) => `Hm. ${clean}\n</think>\n\n${json}`],
+  [
+    'in a fence, with a greeting',
+    (json) =>
+      `Here is my review of \`if (a) { b }\`:\r\n\`\`\`JSON\r\n${json}\r\n\`\`\`\r\nLet me know if you want more.`,
+  ],
+  ['after a few words', (json) => `I read the diff. ${json}`],
+  ['in a tag', (json) => `<answer>${json}</answer>`],
+])('an answer is read %s', (_, wrap) => {
+  expect([read(wrap(clean)), read(wrap(faulty))]).toEqual([
+    ['structured', 0],
+    ['structured', 1],
+  ]);
+});
+
+test.each([
+  ['only thinking', `<think>${clean}</think>`, ['empty', 0]],
+  ['thinking that never ends', `<think>${clean}`, ['empty', 0]],
+  ['thinking, then prose', `<think>${clean}</think>I need more time.`, ['prose', 0]],
+  ['a draft by its own word', `A first draft:\n${clean}`, ['prose', 0]],
+  ['second thoughts', `${clean}\nWait, the caller passes null.`, ['prose', 0]],
+  ['a draft, then a torn answer', `${clean}\n${faulty.slice(0, 200)}`, ['prose', 1]],
+  ['a draft, then the answer', `${clean}\nOn a closer look:\n${faulty}`, ['structured', 1]],
+  ['an answer, then a clean one', `${faulty}\n${clean}`, ['prose', 1]],
+  ['a finding beside a clean answer', `[P1] app.js:1 drops the table.\n${clean}`, ['prose', 1]],
+])('a draft is not taken for the answer: %s', (_, message, expected) => {
+  expect(read(message)).toEqual(expected);
+});
+
+test('one malformed entry does not discard the others', () => {
+  const prior_findings = [
+    { id: 'f1', state: 'Fixed' },
+    { id: 'f2', state: 'partly' },
+    null,
+    { id: 'f3', state: 'open', note: 7 },
+  ];
+  const parsed = parseAnswer(
+    JSON.stringify(answer([finding()], { findings: [null, finding()], prior_findings })),
+    'inline',
+  );
+  expect(parsed.judgements.map(({ id, state }) => `${id} ${state}`)).toEqual(['f1 fixed', 'f3 open']);
+  expect(parsed.reports.map(({ priority }) => priority)).toEqual([null, 1]);
+});
+
+describe.each(engines)('on the %s engine', (engine) => {
+  test.each([
+    [`<think>${faulty.replace('</think>', '')}</think>${clean}`, 0],
+    [`<think>${clean}</think>${faulty}`, 1],
+    [`<think>${clean}</think>I am not done.`, 3],
+  ])('the answer counts, and the thinking does not (%#)', async (message, code) => {
+    const world = await setUp();
+    world.commit({ 'app.js': 'two\n' });
+    world.model.script = answering(message);
+    expect((await world.review('--engine', engine)).code).toBe(code);
+  });
+});
+
+test('the prompt names every field of the answer, for gateways that drop the schema', async () => {
+  const world = await setUp();
+  world.commit({ 'app.js': 'two\n' });
+  await world.review('--engine', 'inline');
+  const { text, ...rest } = world.model.requests[0].body;
+  const fields = JSON.stringify(text.format.schema)
+    .match(/(?<="required":\[)[^\]]+/g)
+    .join()
+    .match(/\w+/g);
+  expect(fields.filter((field) => !JSON.stringify(rest).includes(`\\"${field}\\":`))).toEqual([]);
+  expect(fields.length).toBeGreaterThan(15);
+});
