@@ -6,6 +6,7 @@ import { parseJson } from '../util/json.js';
 export const tokensSchema = z.object({
   input_tokens: z.int().min(0),
   cached_input_tokens: z.int().min(0).catch(0),
+  cache_write_input_tokens: z.int().min(0).catch(0),
   output_tokens: z.int().min(0),
 });
 
@@ -19,6 +20,7 @@ const eventSchema = z.object({
     .object({
       type: z.string(),
       text: z.string().optional(),
+      message: z.string().optional(),
       command: z.string().optional(),
       aggregated_output: z.string().optional(),
     })
@@ -34,12 +36,25 @@ export interface Transcript {
   completed: boolean;
   failure: string | null;
   tokens: Tokens | null;
+  /** The model that answered, where the provider put another in place of the one that was asked for. */
+  reroutedTo: string | null;
+  compacted: boolean;
   /** Lines that should have been events and were not. Any of them could have been the answer. */
   unreadable: number;
 }
 
 export function createTranscript(): Transcript {
-  return { threadId: null, message: '', outputs: [], completed: false, failure: null, tokens: null, unreadable: 0 };
+  return {
+    threadId: null,
+    message: '',
+    outputs: [],
+    completed: false,
+    failure: null,
+    tokens: null,
+    reroutedTo: null,
+    compacted: false,
+    unreadable: 0,
+  };
 }
 
 /** Adds one line of stdout to the transcript, and returns what a waiting user should be told of it. */
@@ -65,6 +80,10 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
   }
   if (type !== 'item.completed') return null;
   if (item?.type === 'agent_message') transcript.message = item.text ?? '';
+  if (item?.type === 'error') {
+    transcript.reroutedTo = /^model rerouted: \S+ -> (\S+)/.exec(item.message ?? '')?.[1] ?? transcript.reroutedTo;
+    transcript.compacted ||= /\bcompactions?\b/.test(item.message ?? '');
+  }
   if (item?.type === 'reasoning') return { kind: 'activity', text: `thinking: ${item.text}` };
   return item?.type === 'web_search' ? { kind: 'activity', text: 'searching the web' } : null;
 }

@@ -2,16 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { inlineAnswerSchema } from '../schema/answer.js';
+import { type Answer, inlineAnswerSchema } from '../schema/answer.js';
 import type { Progress } from '../schema/options.js';
 import { Problem, toProblem } from '../schema/reasons.js';
 import type { Tokens } from '../schema/result.js';
+import { emptyAnswer, parseAnswer, parseNativeAnswer } from './answers.js';
 import type { Codex } from './binary.js';
 import { createTranscript, readEvent, type Transcript } from './events.js';
 import { classifyFailure, isSandboxFailure, lastWords } from './failures.js';
 import { isolationFlags, permissionProfileFlags, tuningFlags } from './isolation.js';
 import { captureProcess, runProcess } from './process.js';
-import { readRollout } from './rollout.js';
+import { type Rollout, readRollout } from './rollout.js';
 import { codexHome } from './settings.js';
 
 export type Task =
@@ -33,11 +34,12 @@ export interface Run {
   /** Null only if Codex completed its turn and exited 0. */
   failure: Problem | null;
   message: string;
-  /** The native reviewer's verdict, if Codex recorded one. */
-  recordedVerdict: unknown;
+  /** The message, read as a review. */
+  answer: Answer;
   /** What the model received from its commands. */
   outputs: string[];
   sandboxFailed: boolean;
+  compacted: boolean;
   threadId: string | null;
   model: string | null;
   tokens: Tokens | null;
@@ -74,13 +76,23 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
   return {
     failure: signal.aborted ? toProblem(signal.reason) : failureOf(transcript, exitCode, stderr),
     message: rollout.endedOnTool ? '' : transcript.message,
-    recordedVerdict: rollout.endedOnTool ? undefined : rollout.verdict,
+    answer: answerOf(task, transcript, rollout),
     outputs,
     sandboxFailed: [...outputs, lastWords(stderr), transcript.failure ?? ''].some(isSandboxFailure),
     threadId,
-    model: rollout.model ?? call.model ?? null,
+    compacted: transcript.compacted || rollout.compacted === true,
+    model: transcript.reroutedTo ?? rollout.model ?? call.model ?? null,
     tokens: tokens && tokens.input_tokens + tokens.output_tokens > 0 ? tokens : null,
   };
+}
+
+function answerOf(task: Task, { message }: Transcript, rollout: Rollout): Answer {
+  if (rollout.endedOnTool || task.kind === 'conversation') return emptyAnswer;
+  if (task.kind === 'inline') return parseAnswer(message, 'inline');
+  // Codex takes any JSON in the message for the verdict, a draft in a <think> block too.
+  return rollout.message === undefined
+    ? parseNativeAnswer(rollout.verdict, message)
+    : parseAnswer(rollout.message, 'native');
 }
 
 /** The one rule for a finished run: it said that it completed, said nothing else, and exited 0. */

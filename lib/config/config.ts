@@ -21,7 +21,10 @@ const fileSchema = z.lazy(() =>
         .int()
         .positive()
         .max(256 * 1024 ** 2),
-      prices: z.record(z.string(), z.strictObject({ input: rate, cached: rate.optional(), output: rate })),
+      prices: z.record(
+        z.string(),
+        z.strictObject({ input: rate, cached: rate.optional(), cache_write: rate.optional(), output: rate }),
+      ),
     })
     .partial(),
 );

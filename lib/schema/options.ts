@@ -15,7 +15,10 @@ export const settingSchemas = {
   base: text,
   failOn: anyCase(thresholdSchema, (value) => value.toLowerCase().replace(/^p/, 'P')),
   model: text,
-  effort: anyCase(z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']), (value) => value.toLowerCase()),
+  // Efforts differ by model, so the provider is the judge of the word.
+  effort: anyCase(z.string().regex(/^[a-z]+$/, 'it must be one word, such as high'), (value) =>
+    value.trim().toLowerCase(),
+  ),
   timeout: z.number('it must be a number of seconds').positive().max(86_400),
   jobs: z.int().min(1).max(64),
   engine: anyCase(z.enum(['auto', 'native', 'inline']), (value) => value.toLowerCase()),
@@ -40,7 +43,7 @@ const run = {
   effort: valued(
     settingSchemas.effort,
     'LEVEL',
-    'none, minimal, low, medium, high or xhigh (default: high; consult: medium)',
+    'low, medium, high, xhigh, max or what else the model takes (default: high; consult: medium)',
   ),
   xhigh: flag('short for --effort xhigh'),
   timeout: valued(settingSchemas.timeout, 'SECONDS', 'deadline for the whole run (default: 330)'),

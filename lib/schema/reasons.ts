@@ -40,6 +40,18 @@ export const reasons = {
   quota: lasting('the usage limit is reached', 'Wait until it resets, or use another account.'),
   model_unavailable: lasting('the model is unavailable', 'Choose another with --model, or update Codex.'),
   refused: lasting('the provider refused the request', 'Reword the focus, or have a person review the change.'),
+  codex_setup: lasting(
+    "the provider or Codex's set-up rejects the request",
+    "Correct what the message names, in Codex's config or in the flags. `codex-review doctor` tries the set-up.",
+  ),
+  context_overflow: lasting(
+    "the review does not fit the model's context",
+    "Choose a model with a larger context, or check `model_context_window` and `model_auto_compact_token_limit` in Codex's config.",
+  ),
+  rate_limited: retryable(
+    'the provider is too busy',
+    'Wait a few minutes, then run again, which keeps finished parts.',
+  ),
   network: retryable('the connection to the model failed', 'Check the network, then run the command again.'),
   timeout: retryable('the deadline passed', 'Run again, which keeps finished parts, or raise --timeout.'),
   interrupted: retryable('the run was interrupted', 'Run the command again.'),

@@ -46,8 +46,9 @@ const changeSchema = z.lazy(() =>
 
 const usageSchema = z.lazy(() =>
   z.object({
-    input_tokens: z.int().describe('Cached tokens included.'),
+    input_tokens: z.int().describe('Tokens read from and written to the cache included.'),
     cached_input_tokens: z.int(),
+    cache_write_input_tokens: z.int().default(0),
     output_tokens: z.int(),
     cost_usd: z.number().nullable(),
   }),

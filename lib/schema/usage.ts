@@ -1,12 +1,18 @@
 import { sum } from '../util/collections.js';
 import type { Tokens, Usage } from './result.js';
 
-export const noTokens: Tokens = { input_tokens: 0, cached_input_tokens: 0, output_tokens: 0 };
+export const noTokens: Tokens = {
+  input_tokens: 0,
+  cached_input_tokens: 0,
+  cache_write_input_tokens: 0,
+  output_tokens: 0,
+};
 
 export function addTokens(a: Tokens, b: Tokens, times = 1): Tokens {
   return {
     input_tokens: a.input_tokens + times * b.input_tokens,
     cached_input_tokens: a.cached_input_tokens + times * b.cached_input_tokens,
+    cache_write_input_tokens: a.cache_write_input_tokens + times * b.cache_write_input_tokens,
     output_tokens: a.output_tokens + times * b.output_tokens,
   };
 }

@@ -28,7 +28,12 @@ test('UTF-16 is refused by name', () => {
 
 test('prices add to the table, cached tokens cost less, and an unknown model has no cost', () => {
   const { prices } = mergeConfig([parse('[prices.mine]\ninput = 2\ncached = 0.5\noutput = 10')]);
-  const tokens = { input_tokens: 1_000_000, cached_input_tokens: 400_000, output_tokens: 100_000 };
+  const tokens = {
+    input_tokens: 1_000_000,
+    cached_input_tokens: 400_000,
+    cache_write_input_tokens: 0,
+    output_tokens: 100_000,
+  };
   expect(['mine', 'gpt-5.5', 'constructor', null].map((model) => price(tokens, model, prices).cost_usd)).toEqual([
     2.4,
     6.2,

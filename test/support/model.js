@@ -25,13 +25,13 @@ export const think = (text) => ({ type: 'reasoning', id: `r${++serial}`, summary
 /** A reply that never comes. */
 export const stall = () => new Promise(() => {});
 
-export const refuse = (status, error) => ({ status, error });
+export const refuse = (status, error, headers) => ({ status, error, headers });
 
 /** Sends the items, then drops the connection without completing the response. */
 export const cut = (...items) => ({ items, cut: true });
 
 /**
- * `model.script` takes a request and returns items, or one of the replies above.
+ * `model.script` takes a request and returns items, one of the replies above, or `{ items, usage, headers, ending }`.
  * `model.delay` returns the milliseconds that a request takes.
  */
 export async function startModel(script) {
@@ -49,15 +49,15 @@ export async function startModel(script) {
     const [reply] = await Promise.all([model.script(request), sleep(model.delay(request))]);
     if (reply.status) {
       return response
-        .writeHead(reply.status, { 'content-type': 'application/json' })
+        .writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers })
         .end(JSON.stringify({ error: reply.error }));
     }
     const send = (event) => response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...reply.headers });
     send({ type: 'response.created', response: { id: 'r' } });
     for (const item of reply.items ?? [reply].flat()) send({ type: 'response.output_item.done', item });
-    const usage = { input_tokens: 1000, output_tokens: 50, total_tokens: 1050 };
-    if (!reply.cut) send({ type: 'response.completed', response: { id: 'r', usage } });
+    const usage = { input_tokens: 1000, output_tokens: 50, total_tokens: 1050, ...reply.usage };
+    if (!reply.cut) send(reply.ending ?? { type: 'response.completed', response: { id: 'r', usage } });
     response.end();
   });
   await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
