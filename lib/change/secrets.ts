@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { groupBy } from '../util/collections.js';
+import { type Match, matchSecrets } from './secret-patterns.js';
 
 /** Each secret value, with the rule that found it. */
 export type Secrets = Map<string, string>;
@@ -11,9 +12,10 @@ interface Source {
   text: string;
 }
 
-// Without the comment filter, so that a `secretlint-disable` in the change switches nothing off.
+// A `secretlint-disable` in the change must switch nothing off. The other three rules take a whole URL or key block
+// for the secret, so patterns of our own stand in for them.
 const scanners = rules
-  .filter((rule) => !rule.meta.id.endsWith('-filter-comments'))
+  .filter((rule) => !/-(filter-comments|basicauth|database-connection-string|privatekey)$/.test(rule.meta.id))
   .map((rule) => ({
     id: rule.meta.id,
     rule,
@@ -22,6 +24,7 @@ const scanners = rules
 
 // secretlint has rules that apply to these names only. All other text is scanned in one go, which is much faster.
 const namedFiles = new Set(['.npmrc', 'package.json']);
+const shortest = 8;
 
 export async function findSecrets(sources: Source[]): Promise<Secrets> {
   const secrets: Secrets = new Map();
@@ -40,31 +43,41 @@ export async function findSecrets(sources: Source[]): Promise<Secrets> {
       const nearby = content.slice(range[0], range[1] + 200);
       const reported = Object.values(data ?? {}).filter((value) => typeof value === 'string' && nearby.includes(value));
       const value = (reported as string[]).sort((a, b) => b.length - a.length)[0] ?? content.slice(...range);
-      for (const piece of piecesOf(value)) secrets.set(piece, ruleId.replace(/^.*secretlint-rule-/, ''));
+      const word = /[^\s"']+/.exec(value)?.[0] ?? '';
+      if (word.length >= shortest) secrets.set(word, ruleId.replace(/^.*secretlint-rule-/, ''));
     }
+  }
+  for (const { path, text } of sources) {
+    for (const { value, rule } of matchSecrets(text, path)) if (!secrets.has(value)) secrets.set(value, rule);
   }
   return secrets;
 }
 
-/** Returns a function that replaces every secret. It keeps the number of lines, and so the line numbers. */
-export function masker(secrets: Secrets, onMask?: (rule: string) => void): (text: string) => string {
+export type Masker = (text: string, path?: string, onMask?: (match: Match) => void) => string;
+
+/** Returns a function that replaces every secret and nothing else. It keeps the lines, and so their numbers. */
+export function masker(secrets: Secrets): Masker {
   if (secrets.size === 0) return (text) => text;
-  // Looked up by their first characters, so that the time does not grow with the number of secrets.
-  const byStart = groupBy(
-    [...secrets.keys()].sort((a, b) => b.length - a.length),
-    (value) => value.slice(0, shortest),
+  // Numbered, or a change from one secret to another would read as no change.
+  const labels = new Map(
+    [...groupBy(secrets, ([, rule]) => rule)].flatMap(([rule, values]) =>
+      values.map(([value], index): [string, string] => [
+        value,
+        `[masked ${rule} secret${index > 0 ? ` ${index + 1}` : ''}]`,
+      ]),
+    ),
   );
-  return (text) => {
-    let masked = '';
-    let copied = 0;
-    for (let at = 0; at + shortest <= text.length; at++) {
-      const value = byStart.get(text.slice(at, at + shortest))?.find((candidate) => text.startsWith(candidate, at));
-      if (value === undefined) continue;
-      const rule = secrets.get(value) as string;
-      onMask?.(rule);
-      masked += `${text.slice(copied, at)}[masked ${rule} secret]`;
-      copied = at + value.length;
-      at = copied - 1;
+  const findRepeats = repeatFinder(secrets);
+  return (text, path = '', onMask) => {
+    const matches = [...findRepeats(text), ...matchSecrets(text, path)];
+    let [masked, copied] = ['', 0];
+    for (const match of matches.sort((a, b) => a.start - b.start || b.value.length - a.value.length)) {
+      const end = match.start + match.value.length;
+      if (match.start >= copied) {
+        onMask?.(match);
+        masked += text.slice(copied, match.start) + (labels.get(match.value) ?? `[masked ${match.rule} secret]`);
+      }
+      copied = Math.max(copied, end);
     }
     return masked + text.slice(copied);
   };
@@ -73,15 +86,28 @@ export function masker(secrets: Secrets, onMask?: (rule: string) => void): (text
 /** Scans texts from a user or the model, and masks what it finds there along with what is known already. */
 export async function maskerFor(texts: string[], known: Secrets = new Map()): Promise<(text: string) => string> {
   const sources = texts.filter(Boolean).map((text) => ({ path: '', text }));
-  return masker(new Map([...known, ...(await findSecrets(sources))]));
+  const mask = masker(new Map([...known, ...(await findSecrets(sources))]));
+  return (text) => mask(text);
 }
 
-const shortest = 8;
-
-// A key that spans lines is masked line by line, because a diff puts a sign before each.
-function piecesOf(value: string): string[] {
-  return value
-    .split(/\r?\n|\\n/)
-    .map((line) => line.trim())
-    .filter((line) => line.length >= shortest && !/^-----[A-Z ]+-----$/.test(line));
+// A secret is masked wherever it stands, unless it may be an ordinary word: in "postgres://postgres:postgres@db"
+// only the password goes.
+function repeatFinder(secrets: Secrets): (text: string) => Match[] {
+  const distinctive = [...secrets].filter(
+    ([value, rule]) => value.length >= shortest && (rule !== 'password' || (value.length >= 10 && /\d/.test(value))),
+  );
+  if (distinctive.length === 0) return () => [];
+  // Looked up by their first characters, so that the time does not grow with the number of secrets.
+  const byStart = groupBy(distinctive, ([value]) => value.slice(0, shortest));
+  const pairs = new Set(distinctive.map(([value]) => (value.charCodeAt(0) << 16) | value.charCodeAt(1)));
+  return (text) => {
+    const matches: Match[] = [];
+    for (let start = 0; start + shortest <= text.length; start++) {
+      if (!pairs.has((text.charCodeAt(start) << 16) | text.charCodeAt(start + 1))) continue;
+      for (const [value, rule] of byStart.get(text.slice(start, start + shortest)) ?? []) {
+        if (text.startsWith(value, start)) matches.push({ start, value, rule });
+      }
+    }
+    return matches;
+  };
 }
