@@ -15,8 +15,6 @@ interface GitOptions {
   input?: string | Buffer;
   env?: Environment;
   maxBytes?: number;
-  /** Runs under the user's own settings, to learn what git tells others. */
-  unpinned?: boolean;
 }
 
 interface GitOutcome {
@@ -102,6 +100,15 @@ export function splitFields(output: Buffer): string[] {
   return fields.slice(0, -1);
 }
 
+/** The bytes of a name that `splitFields` gave. */
+export function pathBytes(path: string): Buffer {
+  if (!path.includes('\uFFFD')) return Buffer.from(path);
+  return Buffer.from(
+    path.replace(/\uFFFD(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))),
+    'latin1',
+  );
+}
+
 // Not execa: its set-up for each call takes longer than most of these commands, and `status` makes nine.
 function spawnGit(
   { root, env, signal }: GitPlace,
@@ -110,17 +117,13 @@ function spawnGit(
   wantsMore: (chunk: Buffer) => boolean,
 ): Promise<{ ok: boolean; stderr: string }> {
   signal?.throwIfAborted();
-  const child = spawn(
-    (process.platform === 'win32' && findProgram('git.exe', env)) || 'git',
-    [...(options.unpinned ? [] : pins), ...args],
-    {
-      cwd: root,
-      env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
-      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-      signal,
-      windowsHide: true,
-    },
-  );
+  const child = spawn((process.platform === 'win32' && findProgram('git.exe', env)) || 'git', [...pins, ...args], {
+    cwd: root,
+    env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
+    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    signal,
+    windowsHide: true,
+  });
   // If git leaves before it has read everything, its exit code says so.
   child.stdin?.on('error', () => {}).end(options.input);
   const errors: Buffer[] = [];

@@ -13,25 +13,35 @@ export async function withLock<Value>(
   { signal, onWait }: Waiting,
   work: () => Promise<Value> | Value,
 ): Promise<Value> {
-  // It patches `fs` and the signals as it loads, which a command that only reads can do without.
-  const { lock } = (await import('proper-lockfile')).default;
-  // Losing a lock costs a second model call or an interleaved append, both of which the log survives.
-  const options = { realpath: false, stale: staleMs, update: 1000, onCompromised: () => {} };
   for (let attempt = 0; ; attempt++) {
-    const release = await lock(path, options).catch((error: NodeJS.ErrnoException) => {
-      // ENOENT: another waiter removed a stale lock at the same moment.
-      if (error.code === 'ELOCKED' || (error.code === 'ENOENT' && attempt < 100)) return null;
+    const release = await tryLock(path, staleMs).catch((error: NodeJS.ErrnoException) => {
+      // Another waiter removed a stale lock at the same moment.
+      if (error.code === 'ENOENT' && attempt < 100) return null;
       throw error;
     });
     if (release) {
       try {
         return await work();
       } finally {
-        await release().catch(() => {});
+        await release();
       }
     }
     if (attempt === 0) onWait?.();
     await sleep(Math.min(5 * 2 ** attempt, 80) * (0.5 + Math.random()));
     signal.throwIfAborted();
+  }
+}
+
+/** Returns the function that releases the lock, or null if another process holds it. */
+export async function tryLock(path: string, stale: number): Promise<(() => Promise<void>) | null> {
+  // It patches `fs` and the signals as it loads, which a command that only reads can do without.
+  const { lock } = (await import('proper-lockfile')).default;
+  try {
+    // Losing a lock costs a second model call or an interleaved append, both of which the log survives.
+    const release = await lock(path, { realpath: false, stale, update: 1000, onCompromised: () => {} });
+    return () => release().catch(() => {});
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ELOCKED') return null;
+    throw error;
   }
 }

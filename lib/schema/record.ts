@@ -90,7 +90,11 @@ export const recordSchema = z.lazy(() =>
 
 export type LogRecord = z.infer<typeof recordSchema>;
 export type Review = LogRecord['review'];
+/** One version of a file, as "mode:blob". */
 export type FileVersion = string;
+/** The version of a file that is not there. */
+export const ABSENT: FileVersion = '';
+
 export type Entry = z.infer<typeof entrySchema>;
 export type Anchor = z.infer<typeof anchorSchema>;
 export type Mark = z.infer<typeof markSchema>;
