@@ -9,6 +9,8 @@ export interface Attempt {
   answer: Answer;
   /** The ids of the earlier findings that went with it. */
   earlier: string[];
+  /** Set where a native reviewer never saw all of the diff. */
+  unread?: Problem;
 }
 
 export interface Evidence {
@@ -20,6 +22,8 @@ export interface Evidence {
   coverage: 'shown' | Problem;
   /** Paths that changed while the review ran. */
   moved: string[];
+  /** How many of the changed files the reviewer was not shown, and whether that is all of them. */
+  omitted?: { count: number; isAll: boolean };
 }
 
 /** The gate. In order, and the first match wins. Without a threshold, a complete run is `done`. */
@@ -50,12 +54,14 @@ export function judge(evidence: Evidence): Verdict {
   return {
     verdict: threshold === null ? 'done' : 'pass',
     reason: null,
-    message: `The whole change was reviewed, and ${count(open.length, 'finding')} ${open.length === 1 ? 'is' : 'are'} open${threshold && open.length > 0 ? ' as advice' : ''}.`,
+    message: `${describeCoverage(evidence)}, and ${count(open.length, 'finding')} ${open.length === 1 ? 'is' : 'are'} open${threshold && open.length > 0 ? ' as advice' : ''}.`,
     recommendation: objection
       ? `Look into ${objection.id} before you ship because Codex calls the patch incorrect, although no finding blocks.`
       : open[0]
         ? `${action} because ${describe(open[0])}.`
-        : `${threshold === null ? 'Carry on' : 'Ship'} because the review completed and left no finding open.`,
+        : evidence.omitted?.isAll
+          ? 'Check the omitted files yourself because no reviewer saw them.'
+          : `${threshold === null ? 'Carry on' : 'Ship'} because the review completed and left no finding open.`,
   };
 }
 
@@ -65,7 +71,10 @@ export function isAnswered(evidence: Pick<Evidence, 'attempts' | 'coverage' | 'f
 }
 
 /** What keeps one finished answer from counting, if anything does. */
-export function findFlaw({ answer, earlier }: Attempt, findings: Pick<Finding, 'id' | 'state'>[]): Problem | undefined {
+export function findFlaw(
+  { answer, earlier, unread }: Attempt,
+  findings: Pick<Finding, 'id' | 'state'>[],
+): Problem | undefined {
   if (answer.form !== 'structured')
     return new Problem('no_verdict', 'Codex answered in prose, with no structured verdict.');
   if (answer.reports.some(({ priority }) => priority === null))
@@ -75,7 +84,7 @@ export function findFlaw({ answer, earlier }: Attempt, findings: Pick<Finding, '
   if (answer.incorrect && answer.reports.length === 0 && earlier.every(isFixed)) {
     return new Problem('no_verdict', 'Codex called the patch incorrect and named no finding.');
   }
-  return undefined;
+  return unread;
 }
 
 function findUnfinished(attempts: Attempt[]): Problem | undefined {
@@ -102,4 +111,11 @@ function describeBlocking(blocking: Finding[], threshold: Threshold | null): str
   if (threshold === 'auto' && blocking.some(({ priority }) => priority === 2))
     return `${count(blocking.length, 'blocking finding')} ${isOpen}. A P2 blocks where Codex calls the patch incorrect.`;
   return `${count(blocking.length, 'finding')} at ${threshold === 'auto' ? 'P1' : threshold} or above ${isOpen}.`;
+}
+
+function describeCoverage({ omitted }: Evidence): string {
+  if (omitted?.isAll) return 'Nothing was reviewed, because every changed file is omitted';
+  return omitted?.count
+    ? `The change was reviewed but for ${count(omitted.count, 'omitted file')}`
+    : 'The whole change was reviewed';
 }

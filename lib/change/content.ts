@@ -12,8 +12,6 @@ export interface Content {
   isScript: boolean;
   isUtf16: boolean;
   isLfsPointer: boolean;
-  /** The text of a file that holds a private key, of which a hunk may show only some lines. */
-  keyText: string | null;
 }
 
 const textNames = new Set(textExtensions);
@@ -32,12 +30,12 @@ export function inspect({ size, bytes }: Blob): Content {
     isLfsPointer: /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:\w{64}\nsize \d+\n$/.test(
       size < 200 ? bytes.toString() : '',
     ),
-    keyText: bytes.includes('PRIVATE KEY') ? bytes.toString() : null,
   };
 }
 
 /** Git calls a file binary for one NUL byte, which is enough to hide source code. We ask for more. */
-export function isBinary(path: string, content: Content): boolean {
+export function isBinary(path: string, content: Content | undefined): boolean {
+  if (content === undefined) return false;
   if (content.isLfsPointer) return true;
   if (!content.hasNul || content.isScript || content.isUtf16) return false;
   const extension = posix.extname(path).slice(1).toLowerCase();

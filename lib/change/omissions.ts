@@ -1,43 +1,43 @@
-import { posix } from 'node:path';
-import picomatch from 'picomatch/posix.js';
+import ignore from 'ignore';
 import { repositoryConfigName } from '../config/config.js';
 import type { Entry } from '../schema/record.js';
 import type { Omission } from '../schema/result.js';
-import { secretFileGlobs } from '../schema/secret-files.js';
 
-const lockFiles = new Set(
-  `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock Cargo.lock
-  Gemfile.lock poetry.lock uv.lock pdm.lock Pipfile.lock composer.lock go.sum flake.lock mix.lock Podfile.lock
-  pubspec.lock packages.lock.json gradle.lockfile Package.resolved`.split(/\s+/),
-);
+// Files that exist to hold credentials, in a form that no rule could pick them out of.
+const secretNames = [
+  /(^|\.)env(rc)?(\.|$)|^\.env[-_]|^\.(flaskenv|dev\.vars)$/,
+  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfvars\.json|tfstate|tfstate\.backup)$/,
+  /^id_(rsa|dsa|ecdsa|ed25519)([-_][\w-]+)?$/,
+  /^[._]?(netrc|pgpass|pgpass\.conf|pypirc|htpasswd|git-credentials|my\.cnf|s3cfg|vault-token|vault_pass(\.txt)?|kubeconfig)$/,
+  /^\.?(credentials|secrets?|client_secret.*|service[-_]?account[-_]key)\.(json|toml|ini|properties)$/,
+];
+const secretPaths = /(^|\/)\.(aws\/credentials|kube\/config|docker\/config\.json|ssh\/id_[^/.]+|gnupg\/.+)$/;
+const sourceName =
+  /\.([cm]?[jt]sx?|py|pyi|rb|php|go|rs|java|kts?|scala|swift|cs|c|h|cc|cpp|hpp|lua|pl|exs?|erl|clj|dart|zig|vue|svelte|nix|tf|sql|sh|bash|zsh|fish|ps1|bat|cmd|mk|cmake|html|css|md|rst)$/;
+const sampleName = /(^|[.-])(example|sample|template|dist|schema)(\.\w+)?$/;
 
-const matchesGlobs = picomatch(secretFileGlobs, { dot: true, posix: true });
-
+/** Whether a file is kept from the reviewer for its name. `.env.ts` is source, and `.env.example` a sample. */
 export function isSecretFile(path: string): boolean {
-  const name = posix.basename(path).toLowerCase();
-  return matchesGlobs(name) || /^\.env\.(?!(example|sample|template)$)/.test(name);
+  const lower = path.toLowerCase();
+  const name = lower.slice(lower.lastIndexOf('/') + 1);
+  // "bin/env" and "env.yaml" are no environment files.
+  if (/^env(\.|$)/.test(name) && !/^env\.(local|dev\w*|prod\w*|staging)$/.test(name)) return false;
+  const isNamed = secretNames.some((pattern) => pattern.test(name)) || secretPaths.test(lower);
+  return isNamed && !sourceName.test(name) && !(sampleName.test(name) && !/\.(pem|key)$/.test(name));
 }
 
-/** Whether the sandbox's globs, which know no exceptions and no other letter case, hide this name. */
-export function isHiddenByGlobs(path: string): boolean {
-  return matchesGlobs(posix.basename(path));
-}
-
-/** Globs read as in .gitignore: one without a slash matches at any depth, and a folder takes its contents. */
+/** The globs mean what they mean in .gitignore. The config file cannot exclude itself. */
 export function excludedBy(globs: string[]): (path: string) => boolean {
-  const patterns = globs.flatMap((glob) => {
-    const bare = glob.replace(/\/+$/, '');
-    const rooted = bare.includes('/') ? bare.replace(/^\.?\//, '') : `**/${bare}`;
-    return rooted === '' ? [] : [rooted, `${rooted}/**`];
-  });
-  const matches = picomatch(patterns, { dot: true, nonegate: true, posix: true });
-  return (path) => path !== repositoryConfigName && matches(path);
+  if (globs.length === 0) return () => false;
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(
+    globs.map((glob) => glob.replace(/^\.\//, '/')),
+  );
+  return (path) => path !== repositoryConfigName && rules.ignores(path);
 }
 
 /** Why a file goes to the reviewer by name and size only, as far as its name and mode tell. */
 export function omissionByName(entry: Entry, isExcluded: (path: string) => boolean): Omission['reason'] | undefined {
   if ((entry.to || entry.from).startsWith('160000')) return 'nested_repository';
   if (isSecretFile(entry.path)) return 'secret_file';
-  if (lockFiles.has(posix.basename(entry.path))) return 'lock_file';
   return isExcluded(entry.path) ? 'excluded' : undefined;
 }

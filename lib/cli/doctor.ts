@@ -4,7 +4,7 @@ import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 
 export async function run({ flags, context }: Invocation): Promise<number> {
-  const checks = await doctor(context);
+  const checks = await doctor(context, !flags.offline);
   context.signal.throwIfAborted();
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => {

@@ -30,6 +30,7 @@ const cliFlags: Record<keyof Invocation['flags'], () => Option> = {
   format: () => new Option('--format <FORMAT>', 'the form of the report').choices(formats),
   output: () => new Option('--output <FILE>', 'write the report to FILE'),
   project: () => new Option('--project', 'in this repository, not in your home folder'),
+  offline: () => new Option('--offline', 'leave out the login and the model, and send nothing'),
   name: () => new Option('--name <NAME>', "the other reviewer's name (default: from the file)"),
 };
 const reporting = ['quiet', 'json', 'format', 'output'] as const;
@@ -99,7 +100,7 @@ export const commands: Record<string, Definition> = {
   },
   doctor: {
     summary: 'check git, Codex, the login, the sandbox, the state folder and the model',
-    flags: ['json'],
+    flags: ['offline', 'json'],
   },
   mcp: { summary: 'serve review, challenge, consult and status over MCP on stdio' },
   hook: {

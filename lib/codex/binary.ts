@@ -10,19 +10,18 @@ import { parseJson } from '../util/json.js';
 import { findProgram } from '../util/programs.js';
 import { isOlder } from '../util/version.js';
 import { classifyFailure, lastWords } from './failures.js';
-import { configLayerFlags } from './isolation.js';
+import { type Confinement, configLayerFlags } from './isolation.js';
 import { captureProcess, type Launch } from './process.js';
 import { readCodexSettings } from './settings.js';
 
 const oldestVersion = '0.147.0';
 
-export interface Codex extends Launch {
+export interface Codex extends Launch, Confinement {
   version: string;
-  mcpServers: string[];
 }
 
-/** Finds Codex and asks it what is free to ask: its version, and which MCP servers it would start. */
-export async function findCodex(root: string, env: Environment, signal: AbortSignal): Promise<Codex> {
+/** Finds the program, to be started in `root`. */
+export function locateCodex(root: string, env: Environment): Launch {
   const name = env.CODEX_REVIEW_CODEX || 'codex';
   const found = findProgram(name, env);
   if (found === undefined) {
@@ -34,11 +33,14 @@ export async function findCodex(root: string, env: Environment, signal: AbortSig
     );
   }
   // Codex looks a project's trust up by the platform's own spelling of its path, which git's is not on Windows.
-  const launch = { file: binaryBehind(found), root: resolve(root), env: withoutGitState(env) };
+  return { file: binaryBehind(found), root: resolve(root), env: withoutGitState(env) };
+}
 
+/** Asks Codex what is free to ask: its version, and which MCP servers it would start. */
+export async function inspectCodex(launch: Launch, signal: AbortSignal): Promise<Omit<Codex, 'access'>> {
   // Codex has several layers of config and only it knows them all. It would contact each server that it
   // lists as enabled, so the ones that we can see ourselves are switched off first.
-  const known = Object.keys(readCodexSettings(env).mcp_servers ?? {});
+  const known = Object.keys(readCodexSettings(launch.env).mcp_servers ?? {});
   const [versioned, listed] = await Promise.all([
     captureProcess(launch, ['--version'], signal),
     captureProcess(launch, [...configLayerFlags({ ...launch, mcpServers: known }), 'mcp', 'list', '--json'], signal),
@@ -47,7 +49,7 @@ export async function findCodex(root: string, env: Environment, signal: AbortSig
   if (versioned.exitCode !== 0 || version === undefined) {
     throw new Problem(
       'codex_missing',
-      `${found} does not start: ${lastWords(versioned.stderr) || 'it printed no version'}`,
+      `${launch.file} does not start: ${lastWords(versioned.stderr) || 'it printed no version'}`,
     );
   }
   if (isOlder(version, oldestVersion))

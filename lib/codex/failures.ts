@@ -31,6 +31,7 @@ const patterns: [Reason, RegExp, string?][] = [
     'network',
     /stream disconnected|waiting for network|error sending request|connection (refused|reset|failed)|status 50[24]/i,
   ],
+  ['sandbox_unavailable', /fs sandbox helper failed|refusing to run unsandboxed/],
   ['codex_missing', /spawn .*ENOENT|Missing optional dependency/],
   [
     'codex_setup',
@@ -59,5 +60,7 @@ export function lastWords(stderr: string): string {
 }
 
 export function isSandboxFailure(output: string): boolean {
-  return /^bwrap: |^sandbox-exec: |fs sandbox helper failed/m.test(output);
+  return /^bwrap: |^sandbox-exec: |^.{0,200}(error building bubblewrap|blocked by policy|refusing to run unsandboxed)/.test(
+    output,
+  );
 }

@@ -1,19 +1,13 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { join, sep } from 'node:path';
-import type { Environment } from '../schema/options.js';
-import { secretFileGlobs } from '../schema/secret-files.js';
-import { userHome } from '../util/files.js';
-import { codexHome } from './settings.js';
+import type { Access } from './readable.js';
 
 // Every `-c` that we pass to Codex is built in this file.
 type Value = string | number | boolean | Value[] | { [key: string]: Value };
 
 export interface Confinement {
   root: string;
-  env: Environment;
   mcpServers: string[];
-  /** Absolute paths that the reviewer must not open, beside the standing ones. */
-  hidden: string[];
+  /** Null takes the reviewer's commands away, so that it has only the prompt. */
+  access: Access | null;
 }
 
 export interface Tuning {
@@ -21,8 +15,9 @@ export interface Tuning {
   effort: string;
   /** Replaces the coding agent's instructions. */
   instructionsFile?: string;
-  /** The repository's rules, for the native reviewer. */
-  rules?: string;
+  /** What the native reviewer is told beside Codex's own rubric. */
+  guidance?: string;
+  searchesWeb: boolean;
 }
 
 // Unusual, because a profile of the user's with the same name would be merged into ours.
@@ -38,23 +33,20 @@ const offFeatures = [
   'memories',
   'shell_snapshot',
   'request_permissions_tool',
-  // That sandbox cannot hide a file, and refuses every command when it is asked to.
+  // That sandbox cannot restrict reading, and refuses every command when it is asked to.
   'use_legacy_landlock',
 ];
 const visibleVariables =
   'PATH HOME USER LOGNAME SHELL LANG LC_* TMPDIR TEMP TMP PATHEXT COMSPEC SYSTEMROOT USERPROFILE';
-const homeSecrets =
-  '.ssh .aws .gnupg .kube .netrc .npmrc .pypirc .git-credentials .docker/config.json .config/gh .config/gcloud .claude/.credentials.json .env';
-const codexSecrets = 'auth.json .credentials.json config.toml .env secrets sessions shell_snapshots history.jsonl';
 
 export function isolationFlags(confinement: Confinement): string[] {
-  const denied = deniedPaths(confinement).map((path) => [path, 'deny']);
+  const { access } = confinement;
   return [
     ...configLayerFlags(confinement),
+    ...profileFlags(access ?? { readable: [], denied: [] }),
     ...toFlags({
+      ...(access === null && { 'features.shell_tool': false, 'features.unified_exec': false }),
       sandbox_mode: 'read-only',
-      default_permissions: profile,
-      [`permissions.${profile}.filesystem`]: { ':root': 'read', ...Object.fromEntries(denied) },
       approval_policy: 'never',
       notify: [],
       // A login shell would export the tokens in the user's profile again.
@@ -79,12 +71,14 @@ export function configLayerFlags({ root, mcpServers }: Pick<Confinement, 'root' 
   });
 }
 
-export function tuningFlags({ model, effort, instructionsFile, rules }: Tuning): string[] {
+export function tuningFlags({ model, effort, instructionsFile, guidance, searchesWeb }: Tuning): string[] {
   return toFlags({
     model_reasoning_effort: effort,
     ...(model && { model, review_model: model }),
-    ...(rules && { developer_instructions: rules }),
-    ...(instructionsFile && { model_instructions_file: instructionsFile, web_search: 'cached' }),
+    ...(guidance && { developer_instructions: guidance }),
+    ...(instructionsFile && { model_instructions_file: instructionsFile }),
+    // Never "live", which could carry source to any site.
+    web_search: searchesWeb ? 'cached' : 'disabled',
     // No one is there to answer, and each tool's description is paid for in every request.
     'tools.experimental_request_user_input.enabled': false,
     'tools.update_plan.enabled': false,
@@ -93,41 +87,30 @@ export function tuningFlags({ model, effort, instructionsFile, rules }: Tuning):
   });
 }
 
-export function permissionProfileFlags(): string[] {
-  return ['--permission-profile', profile];
-}
-
-function deniedPaths({ root, env, hidden }: Confinement): string[] {
-  const within = (folder: string, names: string): string[] => names.split(' ').map((name) => join(folder, name));
-  const paths = [...within(userHome(env), homeSecrets), ...within(codexHome(env), codexSecrets), ...hidden];
-  // Each entry is repeated in the prompt. Braces save that, but are known to work on Linux only.
-  const names = process.platform === 'linux' ? [`{${secretFileGlobs.join(',')}}`] : secretFileGlobs;
-  // The sandbox does not start if it must hide a link, or something inside a folder that it hides.
-  const real = new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)));
-  const folders = [...real].filter((path) => statSync(path).isDirectory());
-  const isWithin = (path: string, folder: string): boolean => path.startsWith(folder + sep);
-  const spared = folders.filter((folder) => isWithin(root + sep, folder));
-  const hiding = folders.filter((folder) => !spared.includes(folder));
+/** Starts the command that follows in the reviewer's sandbox. */
+export function sandboxCommand(root: string, access: Access): string[] {
   return [
-    ...[...real]
-      .filter((path) => !spared.includes(path) && !hiding.some((folder) => isWithin(path, folder)))
-      .map((path) => (isGlob(path) ? toGlob(path, root) + (hiding.includes(path) ? `${sep}**` : '') : path)),
-    ...names.map((name) => join(isGlob(root) ? toGlob(root, root) : join(root, '**'), name)),
+    ...configLayerFlags({ root, mcpServers: [] }),
+    ...profileFlags(access),
+    ...toFlags({ 'features.use_legacy_landlock': false }),
+    'sandbox',
+    '--permission-profile',
+    profile,
+    '--',
   ];
 }
 
-function isGlob(path: string): boolean {
-  return /[*?[\]]/.test(path);
-}
-
-// Codex takes a path with these characters for a glob. Version 0.147 then matches it against paths that are
-// relative to its working folder, so the glob must go on with `**` and leave the rest of that folder's path out.
-function toGlob(path: string, root: string): string {
-  const segments = path.split(sep);
-  const first = segments.findIndex(isGlob);
-  const rest = Math.max(first, `${path}${sep}`.startsWith(root + sep) ? root.split(sep).length : 0);
-  const escaped = segments.slice(rest).map((segment) => segment.replace(/[*?[\]{}]/g, '[$&]'));
-  return [...segments.slice(0, first), '**', ...escaped].join(sep);
+function profileFlags({ readable, denied }: Access): string[] {
+  const paths = [...readable.map((path) => [path, 'read']), ...denied.map((path) => [path, 'deny'])];
+  return toFlags({
+    default_permissions: profile,
+    // The reviewer's own folder goes by this name, under which its path may hold any character.
+    [`permissions.${profile}.filesystem`]: {
+      ':minimal': 'read',
+      ':workspace_roots': { '.': 'read' },
+      ...Object.fromEntries(paths),
+    },
+  });
 }
 
 function toFlags(settings: Record<string, Value>): string[] {

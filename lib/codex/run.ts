@@ -10,21 +10,21 @@ import { emptyAnswer, parseAnswer, parseNativeAnswer } from './answers.js';
 import type { Codex } from './binary.js';
 import { createTranscript, readEvent, type Transcript } from './events.js';
 import { classifyFailure, isSandboxFailure, lastWords } from './failures.js';
-import { isolationFlags, permissionProfileFlags, tuningFlags } from './isolation.js';
-import { captureProcess, runProcess } from './process.js';
+import { isolationFlags, tuningFlags } from './isolation.js';
+import { captureProcess, type Launch, runProcess } from './process.js';
 import { type Rollout, readRollout } from './rollout.js';
-import { codexHome } from './settings.js';
+import { sandboxUnavailable } from './sandbox.js';
+import { allowsWebSearch, codexHome, readCodexSettings } from './settings.js';
 
 export type Task =
-  | { kind: 'native'; base: string; rules: string }
-  | { kind: 'inline'; instructions: string; prompt: string }
+  | { kind: 'native'; guidance: string }
+  | { kind: 'inline'; instructions: string; prompt: () => string }
   | { kind: 'conversation'; instructions: string; prompt: string; resume?: string };
 
 export interface Call {
   codex: Codex;
   model?: string;
   effort: string;
-  hidden: string[];
   scratch: string;
   signal: AbortSignal;
   onProgress: (progress: Progress) => void;
@@ -38,7 +38,6 @@ export interface Run {
   answer: Answer;
   /** What the model received from its commands. */
   outputs: string[];
-  sandboxFailed: boolean;
   compacted: boolean;
   threadId: string | null;
   model: string | null;
@@ -65,7 +64,7 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
       patience ??= setTimeout(() => offline.abort(classifyFailure(progress.text)), networkPatienceMs);
     }
   };
-  const input = task.kind === 'native' ? '' : task.prompt;
+  const input = task.kind === 'native' ? '' : task.kind === 'inline' ? task.prompt() : task.prompt;
   const { exitCode, stderr } = await runProcess(call.codex, argumentsFor(task, call), { input, signal, onLine });
   clearTimeout(patience);
 
@@ -74,16 +73,22 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
   const outputs = rollout.outputs ?? transcript.outputs.filter((output) => Buffer.byteLength(output) <= uncutOutput);
   const tokens = task.kind === 'native' ? rollout.tokens : (transcript.tokens ?? rollout.tokens);
   return {
-    failure: signal.aborted ? toProblem(signal.reason) : failureOf(transcript, exitCode, stderr),
+    failure: signal.aborted
+      ? toProblem(signal.reason)
+      : (failureOf(transcript, exitCode, stderr) ?? findBlindness(transcript)),
     message: rollout.endedOnTool ? '' : transcript.message,
     answer: answerOf(task, transcript, rollout),
     outputs,
-    sandboxFailed: [...outputs, lastWords(stderr), transcript.failure ?? ''].some(isSandboxFailure),
     threadId,
     compacted: transcript.compacted || rollout.compacted === true,
     model: transcript.reroutedTo ?? rollout.model ?? call.model ?? null,
     tokens: tokens && tokens.input_tokens + tokens.output_tokens > 0 ? tokens : null,
   };
+}
+
+// The sandbox was proven before the run, and can still break for Codex's own commands.
+function findBlindness({ outputs }: Transcript): Problem | null {
+  return outputs[0] !== undefined && outputs.every(isSandboxFailure) ? sandboxUnavailable(outputs[0]) : null;
 }
 
 function answerOf(task: Task, { message }: Transcript, rollout: Rollout): Answer {
@@ -107,37 +112,29 @@ export function failureOf(transcript: Transcript, exitCode: number | null, stder
   return null;
 }
 
-/** Runs one harmless command in the reviewer's sandbox. Returns what went wrong, or null. */
-export async function probeSandbox(codex: Codex, signal: AbortSignal): Promise<string | null> {
-  const args = [
-    ...isolationFlags({ ...codex, hidden: [] }),
-    'sandbox',
-    ...permissionProfileFlags(),
-    '--',
-    'git',
-    '--version',
-  ];
-  const { exitCode, stderr } = await captureProcess(codex, args, signal);
-  return exitCode === 0 ? null : lastWords(stderr) || `exit code ${exitCode}`;
-}
-
-export async function readLogin(codex: Codex, signal: AbortSignal): Promise<{ loggedIn: boolean; said: string }> {
+export async function readLogin(codex: Launch, signal: AbortSignal): Promise<{ loggedIn: boolean; said: string }> {
   const { exitCode, stdout, stderr } = await captureProcess(codex, ['login', 'status'], signal);
   // What follows the dash is a part of the key.
   return { loggedIn: exitCode === 0, said: (stdout || lastWords(stderr)).replace(/ - .*/s, '') };
 }
 
-function argumentsFor(task: Task, { codex, hidden, scratch, model, effort }: Call): string[] {
+function argumentsFor(task: Task, { codex, scratch, model, effort }: Call): string[] {
   const save = (text: string): string => {
     const path = join(scratch, randomUUID());
     writeFileSync(path, text);
     return path;
   };
-  const common = ['exec', '--json', '--ignore-rules', '--skip-git-repo-check', ...isolationFlags({ ...codex, hidden })];
-  if (task.kind === 'native')
-    return [...common, ...tuningFlags({ model, effort, rules: task.rules }), 'review', '--base', task.base];
+  const common = ['exec', '--json', '--ignore-rules', '--skip-git-repo-check', ...isolationFlags(codex)];
+  const tuning = { model, effort, searchesWeb: task.kind === 'conversation' && allowsWebSearch(codex.env) };
+  if (task.kind === 'native') {
+    // The flag takes the place of the user's own instructions, so it repeats them.
+    const guidance =
+      task.guidance &&
+      [readCodexSettings(codex.env).developer_instructions, task.guidance].filter(Boolean).join('\n\n');
+    return [...common, ...tuningFlags({ ...tuning, guidance }), 'review', '--base', 'base'];
+  }
 
-  const tuned = [...common, ...tuningFlags({ model, effort, instructionsFile: save(task.instructions) })];
+  const tuned = [...common, ...tuningFlags({ ...tuning, instructionsFile: save(task.instructions) })];
   if (task.kind === 'inline') return [...tuned, '--output-schema', save(outputSchema()), '-'];
   return [...tuned, ...(task.resume ? ['resume', task.resume] : []), '-'];
 }

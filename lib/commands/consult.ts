@@ -1,24 +1,27 @@
 import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
-import { findDisguisedSecrets, findUncommittedSecrets, readRules } from '../change/checkout.js';
 import { isSecretFile } from '../change/omissions.js';
+import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
-import { findCodex } from '../codex/binary.js';
 import { tokensSchema } from '../codex/events.js';
-import { type Call, type Run, runCodex } from '../codex/run.js';
+import type { Run } from '../codex/run.js';
 import { readCodexSettings } from '../codex/settings.js';
+import { createThrottle } from '../codex/throttle.js';
 import type { Config } from '../config/config.js';
 import { price } from '../config/prices.js';
 import { listFiles } from '../git/entries.js';
 import { openJsonStore } from '../log/json-store.js';
-import { checkWritable, withScratch } from '../log/project.js';
+import { checkWritable, prune, withScratch } from '../log/project.js';
 import { estimateRun } from '../prompt/estimate.js';
 import { maxPromptLength } from '../prompt/plan.js';
 import { consultPrompt, formatRules, instructions } from '../prompt/prompts.js';
-import { callBasics, cleanFailure } from '../review/clean.js';
+import { withoutLocalPaths } from '../review/clean.js';
+import { disclose } from '../review/disclosure.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
+import { gatherSurroundings } from '../review/material.js';
 import { effortOf, refuseUnderCodex } from '../review/request.js';
+import { type Material, type Reviewer, type Setting, withReviewer } from '../review/reviewer.js';
 import { loadConfig, openPlace, type Place, recordRun, trustedRef } from '../review/workspace.js';
 import { type ConsultOptions, type Context, consultOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
@@ -30,12 +33,10 @@ import { shorten } from '../util/words.js';
 
 const conversationSchema = z.object({ thread: z.uuid(), tokens: tokensSchema.nullable() });
 
-interface Consultation {
+interface Consultation extends Setting {
   job: Job;
-  place: Place;
   config: Config;
   options: ConsultOptions;
-  effort: string;
   /** The prompt that opens a conversation, and the one that continues it. */
   prompts: { opening: string; continuing: string };
 }
@@ -49,26 +50,29 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
       throw new Problem('usage', 'There is nothing to ask.', 'Give a question, or --plan FILE.');
     refuseUnderCodex(job, options);
     const place = await openPlace(job);
-    const config = await loadConfig(place, job.known.notes);
+    const config = await loadConfig(place, job.env, job.known.notes);
     job.setDeadline(options.timeout ?? config.timeout);
-    const consultation = {
-      job,
-      place,
-      config,
-      options,
-      effort: effortOf(options, config, 'medium'),
-      prompts: await writePrompts(job, place, options),
-    };
-    if (options.dryRun) return preview(consultation);
+    const effort = effortOf(options, config, 'medium');
+    const prompts = await writePrompts(job, place, options);
+    job.known.diff_only = options.diffOnly ?? config.diff_only;
 
-    checkWritable(place.project, place.repository?.branch ?? null);
-    const result = await withScratch(place.project.home, (scratch) => converse(consultation, scratch)).catch(
-      job.failure,
-    );
-    await recordRun(job, place, result, {}).catch((error) =>
-      result.notes.push(`This run is not in the log: ${error.message}`),
-    );
-    return result;
+    return withScratch(place.project.home, async (scratch) => {
+      const model = options.model ?? config.model;
+      const consultation = { job, place, config, options, prompts, model, effort, scratch, read: config.read };
+      const { material, notes } = await gatherSurroundings(consultation, config, job.known.diff_only ?? false);
+      job.known.notes.push(...notes);
+      if (options.dryRun) return preview(consultation, material);
+
+      checkWritable(place.project, place.repository?.branch ?? null);
+      prune(place.project);
+      const result = await withReviewer(consultation, material, (reviewer) => converse(consultation, reviewer)).catch(
+        job.failure,
+      );
+      await recordRun(job, place, result, {}).catch((error) =>
+        result.notes.push(`This run is not in the log: ${error.message}`),
+      );
+      return result;
+    });
   });
 }
 
@@ -99,24 +103,13 @@ async function writePrompts(
   return { opening: mask(opening), continuing: mask(consultPrompt(question, plan, '')) };
 }
 
-async function converse(
-  { job, place, config, options, effort, prompts }: Consultation,
-  scratch: string,
-): Promise<Result> {
+async function converse({ job, place, config, options, prompts }: Consultation, reviewer: Reviewer): Promise<Result> {
   const { root, repository, project } = place;
-  const secretPaths = repository
-    ? [...(await findUncommittedSecrets(repository, new Set())), ...(await findDisguisedSecrets(repository))]
-    : [];
-  const codex = await findCodex(root, job.env, job.signal);
-  const call: Call = {
-    ...callBasics(job, project, root, secretPaths),
-    codex,
-    model: options.model ?? config.model,
-    effort,
-    scratch,
+  const throttle = createThrottle(1, job.signal, job.deadline);
+  const ask = async (prompt: string, resume?: string): Promise<Run> => {
+    const task = { kind: 'conversation', instructions: instructions.consult, prompt, resume } as const;
+    return (await throttle(() => reviewer.run(task, job.signal))).at(-1) as Run;
   };
-  const ask = (prompt: string, resume?: string): Promise<Run> =>
-    runCodex({ kind: 'conversation', instructions: instructions.consult, prompt, resume }, call);
 
   const conversations = openJsonStore(project, 'conversations', conversationSchema);
   const name = digest([root, repository?.branch]);
@@ -138,11 +131,9 @@ async function converse(
       ? addTokens(run.tokens, before, -1)
       : run.tokens;
   if (run.threadId && !run.failure) conversations.write(name, { thread: run.threadId, tokens: run.tokens });
-  if (run.sandboxFailed)
-    job.known.notes.push("Codex's sandbox could not start here, so it could read no file. Run `codex-review doctor`.");
 
-  const output = (await maskerFor([run.message]))(run.message).trim();
-  const failure = (await cleanFailure(run.failure)) ?? (output === '' ? new Problem('empty_output') : null);
+  const output = withoutLocalPaths((await maskerFor([run.message]))(run.message), [reviewer.folder], job.env).trim();
+  const failure = run.failure ?? (output === '' ? new Problem('empty_output') : null);
   const advice = [...output.matchAll(/^[*_#> ]*Recommendation[*_]*:[*_]* *(.+ because .+)$/gim)].at(-1)?.[1];
   const recommendation = advice ?? 'Weigh the answer above because Codex named no single action.';
   return job.result({
@@ -154,14 +145,21 @@ async function converse(
   });
 }
 
-function preview({ job, config, options, prompts }: Consultation): Result {
+async function preview(consultation: Consultation, material: Material): Promise<Result> {
+  const { job, config, options, prompts } = consultation;
   const parts = [{ files: [], prompt: options.continue ? prompts.continuing : prompts.opening }];
   const model = options.model ?? config.model ?? readCodexSettings(job.env).model ?? null;
   return job.result({
     ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
     engine: 'inline',
     preview: estimateRun(
-      { files: [], why: 'a consult is always inline', instructions: instructions.consult, parts },
+      {
+        files: [],
+        why: 'a consult is always inline',
+        instructions: instructions.consult,
+        parts,
+        ...(await disclose(consultation, material)),
+      },
       model,
       config.prices,
     ),

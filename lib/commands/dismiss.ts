@@ -55,7 +55,7 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
     const dismissal = {
       by: whoIsThis(repository),
       at: new Date().toISOString(),
-      reason: withoutLocalPaths((await maskerFor([reason]))(reason), repository.root, job.env),
+      reason: withoutLocalPaths((await maskerFor([reason]))(reason), [repository.root], job.env),
     };
     const result = job.result({
       verdict: 'done',

@@ -1,9 +1,10 @@
-import { type Codex, findCodex } from '../codex/binary.js';
-import { probeSandbox, type Run, readLogin, runCodex } from '../codex/run.js';
+import { inspectCodex, locateCodex } from '../codex/binary.js';
+import type { Launch } from '../codex/process.js';
+import { type Run, readLogin } from '../codex/run.js';
 import type { Config } from '../config/config.js';
 import { gitVersion } from '../git/repository.js';
 import { checkWritable, withScratch } from '../log/project.js';
-import { cleanFailure } from '../review/clean.js';
+import { type Material, type Reviewer, withReviewer } from '../review/reviewer.js';
 import { loadConfig, openPlace, type Place } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import { Problem, toProblem } from '../schema/reasons.js';
@@ -19,16 +20,17 @@ export interface Check {
 }
 
 const oldestGit = '2.34.0';
-const sandboxFix =
-  'On Linux, allow unprivileged user namespaces and check any `bwrap` on PATH; in a container, run it with a seccomp profile that permits them. Until then, reviews see only the diff.';
 
 /** Checks everything that a review needs. Only the model check costs anything: one tiny request. */
-export async function doctor({ cwd = process.cwd(), env = process.env, signal: interrupt }: Context): Promise<Check[]> {
+export async function doctor(
+  { cwd = process.cwd(), env = process.env, signal: interrupt }: Context,
+  withModel: boolean,
+): Promise<Check[]> {
   const signal = withDeadline(interrupt, 90);
   const checks: Check[] = [];
   const check = async <Value>(
     name: Check['name'],
-    run: () => Promise<[Value, string]> | undefined,
+    run: () => Promise<[Value, string] | undefined> | undefined,
   ): Promise<Value | undefined> => {
     try {
       const [value, detail] = (await run()) ?? [undefined, 'not checked, because of the failure above'];
@@ -52,15 +54,39 @@ export async function doctor({ cwd = process.cwd(), env = process.env, signal: i
   const place = await check('state folder', () => (hasGit ? checkState({ cwd, env, signal }) : undefined));
   const config = await check(
     'config',
-    () => place && loadConfig(place, []).then((loaded): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
+    () =>
+      place && loadConfig(place, env, []).then((loaded): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
   );
   const codex = await check('codex', async () => {
-    const found = await findCodex(place?.root ?? cwd, env, signal);
+    // Away from the checkout, whose own Codex settings are not to be trusted.
+    const found = await inspectCodex(locateCodex(place?.project.home ?? cwd, env), signal);
     return [found, `${found.version} (${found.file})`];
   });
-  await check('sandbox', () => codex && checkSandbox(codex, signal));
+  const job = { env, signal, tell: () => {} };
+  const withCodex = <Value>(
+    at: Place,
+    material: Material,
+    work: (reviewer: Reviewer) => Promise<Value>,
+  ): Promise<Value> =>
+    withScratch(at.project.home, (scratch) =>
+      withReviewer(
+        { job, place: at, read: config?.read ?? [], model: config?.model, effort: 'low', scratch },
+        material,
+        work,
+      ),
+    );
+  await check('sandbox', async () => {
+    if (config?.diff_only) return [true, 'not needed, because reviews see the diff only'];
+    return (
+      codex &&
+      place &&
+      withCodex(place, { kind: 'files', write: async () => {} }, async () => [true, 'the reviewer can read its copy'])
+    );
+  });
+  if (!withModel) return checks;
 
-  const run = codex && place && (await askOnce(codex, place, config, signal));
+  const task = { kind: 'conversation', instructions: 'Answer in one word.', prompt: 'Say OK.' } as const;
+  const run = codex && place && (await withCodex(place, { kind: 'nothing' }, (reviewer) => reviewer.run(task, signal)));
   await check('login', () => codex && checkLogin(codex, run, signal));
   await check('model', () => (run && run.failure?.reason !== 'auth' ? checkModel(run) : undefined));
   return checks;
@@ -72,27 +98,9 @@ async function checkState(context: Context): Promise<[Place, string]> {
   return [place, place.project.folder];
 }
 
-async function checkSandbox(codex: Codex, signal: AbortSignal): Promise<[true, string]> {
-  const failure = await probeSandbox(codex, signal);
-  if (failure !== null) throw new Problem('codex_failed', `The sandbox does not start: ${failure}`, sandboxFix);
-  return [true, 'starts, and runs git'];
-}
-
-async function askOnce(
-  codex: Codex,
-  { project }: Place,
-  config: Config | undefined,
-  signal: AbortSignal,
-): Promise<Run> {
-  const task = { kind: 'conversation', instructions: 'Answer in one word.', prompt: 'Say OK.' } as const;
-  const call = { codex, model: config?.model, effort: 'low', hidden: [], signal, onProgress: () => {} };
-  const run = await withScratch(project.home, (scratch) => runCodex(task, { ...call, scratch }));
-  return { ...run, failure: await cleanFailure(run.failure) };
-}
-
 // Codex says "Not logged in" for a custom provider that works, so the request decides.
 async function checkLogin(
-  codex: Codex,
+  codex: Launch,
   run: Run | undefined,
   signal: AbortSignal,
 ): Promise<[true | undefined, string]> {

@@ -1,4 +1,4 @@
-import { readDiff } from '../change/diff.js';
+import { readDiff, showChange } from '../change/shown.js';
 import { listEntries } from '../git/entries.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
@@ -24,13 +24,12 @@ export async function illustrate(result: Result, context: Context): Promise<{ pa
   const faulted = new Set(result.findings.map(({ path }) => path));
   const omitted = new Set(change.omitted.map(({ path }) => path));
   const patches = await withScratch(project.home, async (scratch) => {
-    const span = {
-      baseTree: change.base_tree,
-      tree: change.tree,
-      entries: await listEntries(repository, change.base_tree, change.tree),
-    };
-    const isExcluded = (path: string): boolean => omitted.has(path) || !faulted.has(path);
-    return (await readDiff(repository, span, { isExcluded, maxBytes: 16 * 1024 ** 2, scratch })).patches;
+    const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(({ path }) =>
+      faulted.has(path),
+    );
+    const span = { tree: change.tree, entries, unread: entries, files: new Map() };
+    const policy = { isExcluded: (path: string) => omitted.has(path), maxBytes: 16 * 1024 ** 2, scratch };
+    return (await readDiff(await showChange(repository, span, policy), 'base', policy.maxBytes)) ?? [];
   }).catch((error) => {
     // The tree of an old run may have been pruned. The page then says that it has no lines to show.
     if (error instanceof Problem && ['git_failed', 'too_large'].includes(error.reason)) return [];

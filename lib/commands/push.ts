@@ -21,7 +21,8 @@ export interface Push {
 /** Judges a pushed branch from the log when that is enough, and by a review when it is not. */
 export async function judgePush(push: Push, context: Context): Promise<Result> {
   const workspace = await openWorkspace(context);
-  const target = (await loadConfig(workspace, [])).base ?? defaultBranch(workspace.repository);
+  const target =
+    (await loadConfig(workspace, workspace.repository.env, [])).base ?? defaultBranch(workspace.repository);
   // Named by its branch where it has one, so that the record goes into that branch's log.
   const head = workspace.repository.refs.get(push.local) === push.head ? push.local : push.head;
   const scope = { ...context, head, base: await baseOf(push, target, workspace.repository) };

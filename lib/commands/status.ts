@@ -65,7 +65,18 @@ async function judgeFromLog(session: Session, options: StatusOptions): Promise<R
   const described = describeChain(chain ?? [], range, findings);
   const shown = (chain ?? []).flatMap(({ review }) => review.change ?? []).reverse();
   return job.result({
-    ...judge({ attempts: [], findings, threshold, coverage, moved: [] }),
+    ...judge({
+      attempts: [],
+      findings,
+      threshold,
+      coverage,
+      moved: [],
+      omitted: {
+        count: shown[0]?.omitted.length ?? 0,
+        isAll: chain?.every(({ review }) => review.engine === null) ?? false,
+      },
+    }),
+    diff_only: chain?.some(({ review }) => review.diff_only) ?? false,
     change: summarise(change, {
       omitted: uniqueBy(
         shown.flatMap(({ omitted }) => omitted),

@@ -16,7 +16,14 @@ const fileSchema = z.lazy(() =>
     .strictObject({
       ...sameNamed,
       fail_on: failOn,
-      exclude: z.array(z.string().trim().regex(/^[^!]/, 'A glob cannot be empty or begin with "!"')),
+      exclude: z.array(z.string().trim().min(1, 'a glob cannot be empty')),
+      diff_only: z.boolean(),
+      read: z.array(
+        z
+          .string()
+          .trim()
+          .regex(/^(~?[\\/]|[A-Za-z]:[\\/])[^*?[\]]+$/, 'it must be a folder or file below / or ~/, with no glob'),
+      ),
       max_diff_bytes: z
         .int()
         .positive()
@@ -32,11 +39,22 @@ const fileSchema = z.lazy(() =>
 type ConfigFile = z.infer<typeof fileSchema>;
 
 export type Config = ConfigFile &
-  Required<Pick<ConfigFile, 'fail_on' | 'exclude' | 'timeout' | 'jobs' | 'max_diff_bytes'>> & { prices: Prices };
+  Required<
+    Pick<ConfigFile, 'fail_on' | 'exclude' | 'engine' | 'diff_only' | 'read' | 'timeout' | 'jobs' | 'max_diff_bytes'>
+  > & { prices: Prices };
 
 /** Later files win, key by key. Price tables add up. */
 export function mergeConfig(files: ConfigFile[]): Config {
-  const defaults = { fail_on: 'auto', exclude: [], timeout: 330, jobs: 8, max_diff_bytes: 4 * 1024 ** 2 };
+  const defaults = {
+    fail_on: 'auto',
+    exclude: [],
+    engine: 'auto',
+    diff_only: false,
+    read: [],
+    timeout: 330,
+    jobs: 8,
+    max_diff_bytes: 4 * 1024 ** 2,
+  };
   const prices: Prices = Object.assign({}, defaultPrices, ...files.map((file) => file.prices));
   return Object.assign(defaults, ...files, { prices });
 }

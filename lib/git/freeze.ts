@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { copyFileSync, existsSync, lstatSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { Problem } from '../schema/reasons.js';
+import { stateFolders } from '../util/files.js';
 import { nameSome } from '../util/words.js';
 import type { Repository } from './repository.js';
 import { git, gitFailure, splitFields, tryGit, withoutHooks } from './run.js';
@@ -101,5 +102,5 @@ function excludeOwnState(root: string, home: string): string[] {
   if (path === '..' || path.startsWith('../') || isAbsolute(path)) return [];
   // Written as a glob, because git refuses a literal path that is ignored.
   const prefix = path === '' ? '' : `${path.replace(/[*?[\\]/g, '\\$&')}/`.replace(/^[\w.]/, '[$&]');
-  return ['projects', 'tmp', 'compiled'].map((folder) => `:(exclude,glob)${prefix}${folder}/**`);
+  return stateFolders.map((folder) => `:(exclude,glob)${prefix}${folder}/**`);
 }

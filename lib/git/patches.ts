@@ -1,31 +1,24 @@
-import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
 import type { Entry } from '../schema/record.js';
 import { nameSome } from '../util/words.js';
 import { diffTree } from './entries.js';
 import type { Repository } from './repository.js';
-import { git, gitFailure, gitText, tryGit, withoutHooks } from './run.js';
+import { gitFailure, splitFields, tryGit } from './run.js';
 
-const patchFormat = ['--patch', '--text', '--no-ext-diff', '--no-textconv', '--no-color', '-U3', '-M', '-l1000'];
+/** Finding renames among more edited files than this takes longer than it saves. */
+export const renameLimit = 5000;
 
-/** Builds two trees that hold just these entries, so that no omitted file reaches the diff, not even as a rename. */
-export async function isolateEntries(
-  repository: Repository,
-  entries: Entry[],
-  scratch: string,
-): Promise<[string, string]> {
-  const write = async (side: 'from' | 'to'): Promise<string> => {
-    const env = { GIT_INDEX_FILE: join(scratch, `index-${randomUUID()}`) };
-    const present = entries.filter((entry) => entry[side] !== '');
-    const input = present.map((entry) => `${entry[side].replace(':', ' ')}\t${entry.path}\0`).join('');
-    const anyName = ['-c', 'core.protectNTFS=false', '-c', 'core.protectHFS=false', '-c', 'core.ignoreCase=false'];
-    await git(repository, [...withoutHooks, ...anyName, 'update-index', '-z', '--index-info'], { env, input });
-    return gitText(repository, [...withoutHooks, ...anyName, 'write-tree'], { env });
-  };
-  return Promise.all([write('from'), write('to')]);
-}
+const patchFormat = [
+  '--patch',
+  '--text',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--no-color',
+  '-U3',
+  '-M',
+  `-l${renameLimit}`,
+];
 
 /** The diff between two trees, file by file, or null once it passes `maxBytes`. `entries` is what it must hold. */
 export async function readPatches(
@@ -44,7 +37,7 @@ export async function readPatches(
   // The raw listing comes first and ends with an empty field. The patches follow in the same order.
   const end = stdout.indexOf('\0\0');
   if (stdout.length - end - 2 > maxBytes) return null;
-  const fields = stdout.toString('utf8', 0, end).split('\0');
+  const fields = splitFields(stdout.subarray(0, end + 1));
   const sections = stdout.toString('utf8', end + 2).split(/(?<=\n)(?=diff --git )/);
   const patches: Patch[] = [];
   let section = 0;
@@ -65,7 +58,7 @@ export async function readPatches(
   return patches;
 }
 
-// Git cuts the text after a hunk's numbers at 80 bytes, which can leave half a secret that no rule recognises.
+// Neither git's guess at the enclosing function nor whole object ids are worth their tokens.
 function tidy(text: string): string {
   return text
     .replace(/(?<=\n)(@@ [^@\n]+ @@)[^\n]*/g, '$1')

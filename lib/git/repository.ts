@@ -28,7 +28,7 @@ const facts =
   '--show-toplevel --git-dir --git-common-dir --git-path index --git-path objects --is-shallow-repository --show-object-format';
 // Before the first commit, git prints the facts and then fails here.
 const headFacts = 'HEAD HEAD^{tree} --symbolic-full-name HEAD';
-const settingNames = String.raw`^(remote\..*\.url|branch\..*\.remote|user\.(name|email)|diff\.(external|.*\.command))$`;
+const settingNames = String.raw`^(remote\..*\.(url|promisor)|extensions\.partialclone|branch\..*\.remote|user\.(name|email))$`;
 
 export async function openRepository(start: GitPlace): Promise<Repository> {
   if (!existsSync(`${start.root}/.`)) throw new Problem('usage', `There is no folder ${start.root}.`);
@@ -75,11 +75,20 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
 export function withObjectStore(repository: Repository, store: string): Repository {
   const inherited = repository.env.GIT_ALTERNATE_OBJECT_DIRECTORIES;
   // The quotes keep a colon in the path from splitting the list.
-  const alternates = [JSON.stringify(repository.objectsDir), inherited].filter(Boolean).join(delimiter);
+  const alternates = [JSON.stringify(repository.env.GIT_OBJECT_DIRECTORY ?? repository.objectsDir), inherited]
+    .filter(Boolean)
+    .join(delimiter);
   return {
     ...repository,
     env: { ...repository.env, GIT_OBJECT_DIRECTORY: store, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates },
   };
+}
+
+/** The blobs of a tree that a partial clone has not fetched. Asking does not fetch them. */
+export async function listUnfetched(repository: Repository, tree: string): Promise<Set<string>> {
+  if (![...repository.settings.keys()].some((key) => /\.(promisor|partialclone)$/.test(key))) return new Set();
+  const listed = await gitText(repository, ['rev-list', '--objects', '--quiet', '--missing=print', tree]);
+  return new Set(listed.match(/(?<=^\?)\w+/gm));
 }
 
 /** `origin`, else the first remote. */

@@ -109,6 +109,8 @@ export function prune(project: Project, now: number = Date.now()): void {
   const scratches = within(join(project.home, 'tmp')).filter((path) => basename(path).startsWith('codex-review-'));
   const expired = [
     ...caches.flatMap(within).filter((path) => isOlder(path, 14 * day)),
+    // Taking a copy's lock dates its folder. The further copies of runs that overlapped go sooner.
+    ...within(join(project.home, 'copies')).filter((path) => isOlder(path, (path.endsWith('-1') ? 14 : 2) * day)),
     ...scratches.filter((path) => isOlder(path, 2 * day)),
   ];
   for (const path of expired) rmSync(path, { recursive: true, force: true });

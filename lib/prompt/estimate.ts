@@ -3,7 +3,9 @@ import type { Preview } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { sum } from '../util/collections.js';
 
-type Planned = Pick<Preview, 'files' | 'why' | 'instructions'> & { parts: { files: string[]; prompt: string }[] };
+type Planned = Pick<Preview, 'files' | 'why' | 'instructions' | 'also_sent' | 'readable'> & {
+  parts: { files: string[]; prompt: string }[];
+};
 
 // What Codex sends in front of a prompt: its tools, and for a native run its rubric too.
 const preambleBytes = { inline: 17_000, native: 25_000 };

@@ -11,12 +11,13 @@ const partBytes = 100 * 1024;
 // The default of --jobs. The flag itself must not change the parts, or finished ones could not be reused.
 const oneWave = 8;
 
+const smallestCut = 2048;
+
 /** Follows a line that had to be cut. The rest of it opens the next piece. */
 const continuedMark = '\\ This line continues in the next hunk';
 
 /** Splits a diff into parts of about equal size, in its own order, which keeps neighbours together. */
 export function splitIntoParts(patches: Patch[], limit: number = partBytes): Piece[][] {
-  const sizeOf = ({ text }: Patch): number => Buffer.byteLength(text);
   const total = sum(patches, sizeOf);
   const whole = (patch: Patch): Piece => ({ ...patch, firstLine: 0 });
   // A little over the limit is not worth a second call.
@@ -39,6 +40,26 @@ export function splitIntoParts(patches: Patch[], limit: number = partBytes): Pie
     placed += sizeOf(piece);
   }
   return parts;
+}
+
+/** Two parts of about equal size. One, if there is little to cut. */
+export function halve(pieces: Piece[]): Piece[][] {
+  const total = sum(pieces, sizeOf);
+  const cut = pieces.flatMap((piece) =>
+    sizeOf(piece) > Math.max(0.75 * total, smallestCut) ? cutPatch(piece, Math.ceil(0.52 * total)) : [piece],
+  );
+  if (cut.length < 2) return [pieces];
+  let placed = 0;
+  const middle = cut.findIndex((piece) => {
+    placed += sizeOf(piece);
+    return placed - sizeOf(piece) / 2 > total / 2;
+  });
+  const at = middle < 0 ? cut.length - 1 : Math.max(1, middle);
+  return [cut.slice(0, at), cut.slice(at)];
+}
+
+function sizeOf({ text }: Patch): number {
+  return Buffer.byteLength(text);
 }
 
 // Cuts between hunks where it can, inside a hunk where it must, and inside a line as the last resort.

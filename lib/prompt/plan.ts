@@ -1,67 +1,100 @@
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { Review } from '../schema/record.js';
 import type { Finding } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
-import { digest } from '../util/digest.js';
 import { count } from '../util/words.js';
-import { type Piece, splitIntoParts } from './parts.js';
-import { type Briefing, instructions, promptWriter } from './prompts.js';
-
-export type Question = NonNullable<Review['question']>;
+import { chooseEngine, type Situation } from './engine.js';
+import { halve, type Piece, splitIntoParts } from './parts.js';
+import { type Briefing, instructions, nativeGuidance, promptWriter } from './prompts.js';
 
 export interface Part {
-  /** Names the part's diff, so that a finished part is recognised in a later run. */
-  key: string;
-  files: string[];
-  /** The ids of the earlier findings that go with it. */
-  earlier: string[];
+  /** "2 of 5". Null for a change that is sent whole. */
+  label: string | null;
+  pieces: Piece[];
+  /** The earlier findings that go with it. */
+  earlier: Finding[];
+  /** How often it was halved because it was too much for the model. */
+  halvings: number;
+}
+
+/** What a run sends. */
+export interface Plan {
+  engine: 'native' | 'inline';
+  isEngineForced: boolean;
+  why: string;
+  /** What is reviewed, in a few words. */
+  subject: string;
+  /** For the native engine, beside its own rubric. */
+  guidance: string;
+  /** For the inline engine, also when it replaces the native one. */
+  instructions: string;
+  parts: Part[];
   /** Written on demand: all prompts of a large change together are many times its size. */
-  prompt: () => string;
+  write: (part: Part) => string;
 }
 
 /** What Codex accepts on stdin. */
 export const maxPromptLength = 1_048_576;
 
-export function createQuestion(
-  mode: 'review' | 'challenge',
-  focus: string | null,
-  model: string | null,
-  effort: string,
-): Question {
-  const rubric = digest(instructions[mode]).slice(0, 12);
-  return { key: digest([mode, focus, model, effort, rubric]), model, effort, rubric };
+// A sixteenth of a part is a few kilobytes. If that does not fit, the diff is not the cause.
+const mostHalvings = 4;
+
+export function planRun(
+  patches: Patch[],
+  earlier: Finding[],
+  briefing: Briefing,
+  situation: Pick<Situation, 'mode' | 'wanted' | 'platform'>,
+): Plan {
+  const parts = assign(splitIntoParts(patches), earlier).map((part, index, all) => ({
+    ...part,
+    label: all.length > 1 ? `${index + 1} of ${all.length}` : null,
+    halvings: 0,
+  }));
+  const write = promptWriter(briefing);
+  if (parts.some((part) => write(part).length > maxPromptLength)) {
+    throw new Problem(
+      'too_large',
+      `With the names of ${count(briefing.entries.length, 'changed file')}, a prompt passes Codex's limit.`,
+      'Review the change in smaller ranges.',
+    );
+  }
+  const guidance = nativeGuidance(briefing);
+  return {
+    ...chooseEngine({ ...situation, briefing, patches, guidance, earlierFindings: earlier.length }),
+    isEngineForced: situation.wanted !== 'auto',
+    subject: briefing.isFixRound
+      ? 'the edits since the last review'
+      : `${count(briefing.entries.length, 'file')} against ${briefing.baseName}`,
+    guidance,
+    instructions: instructions[situation.mode],
+    parts,
+    write,
+  };
 }
 
-export function planParts(patches: Patch[], earlier: Finding[], briefing: Briefing): Part[] {
-  const parts = splitIntoParts(patches);
+/** A part that is too small to halve comes back whole, for one more try. Null means that it has had that. */
+export function halvePart(part: Part): Part[] | null {
+  if (part.halvings >= mostHalvings) return null;
+  const halves = assign(halve(part.pieces), part.earlier);
+  if (halves.length === 1) return [{ ...part, halvings: mostHalvings }];
+  const [name = '1', total = 'several'] = part.label?.split(' of ') ?? [];
+  return halves.map((half, index) => ({
+    ...half,
+    label: `${name}.${index + 1} of ${total}`,
+    halvings: part.halvings + 1,
+  }));
+}
+
+// A finding goes to the part that holds its lines. One whose file is not in the diff goes to the first.
+function assign(parts: Piece[][], earlier: Finding[]): Pick<Part, 'pieces' | 'earlier'>[] {
   const holders = groupBy(
     parts.flatMap((pieces, index) => pieces.map((piece) => ({ piece, index }))),
     ({ piece }) => piece.path,
   );
-  // A finding goes to the part that holds its lines. One whose file is not in the diff goes to the first.
   const partOf = ({ path, line_start }: Finding): number => {
     const pieces = holders.get(path ?? '') ?? [];
     return (pieces.findLast(({ piece }) => piece.firstLine <= (line_start ?? 0)) ?? pieces[0])?.index ?? 0;
   };
   const assigned = groupBy(earlier, partOf);
-  const write = promptWriter(briefing);
-
-  return parts.map((pieces: Piece[], index) => {
-    const findings = assigned.get(index) ?? [];
-    const prompt = (): string => write(pieces, findings, [index + 1, parts.length]);
-    if (prompt().length > maxPromptLength) {
-      throw new Problem(
-        'too_large',
-        `With the names of ${count(briefing.entries.length, 'changed file')}, a prompt passes Codex's limit.`,
-        'Review the change in smaller ranges.',
-      );
-    }
-    return {
-      key: digest([briefing.fixRound, pieces]),
-      files: [...new Set(pieces.map(({ path }) => path))],
-      earlier: findings.map(({ id }) => id),
-      prompt,
-    };
-  });
+  return parts.map((pieces, index) => ({ pieces, earlier: assigned.get(index) ?? [] }));
 }

@@ -15,6 +15,16 @@ export function renderPreview({ engine }: Result, preview: Preview, rule: string
   return [
     ...(preview.files.length > 0 ? ['Files:', ...preview.files.map((path) => `  ${line(path)}`)] : []),
     `Engine: ${engine}, because ${preview.why}`,
+    ...(preview.readable.length > 0
+      ? ['The reviewer can read, and so send:', ...preview.readable.map((path) => `  ${line(path)}`)]
+      : []),
+    'Codex adds its own instructions, its tools, the date, the time zone and the paths of these folders.',
+    ...preview.also_sent.flatMap(({ source, text }) => [
+      `Codex also sends ${line(source)}:`,
+      rule,
+      verbatim(text),
+      rule,
+    ]),
     ...(preview.instructions === null ? [] : ['Instructions:', rule, verbatim(preview.instructions), rule]),
     ...preview.parts.flatMap((part, index) => [
       `Part ${index + 1} of ${preview.parts.length}, ${tokens(part.estimated_tokens)}${part.files.length > 0 ? `: ${line(nameSome(part.files))}` : ''}`,

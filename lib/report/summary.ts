@@ -1,5 +1,5 @@
 import { reasons } from '../schema/reasons.js';
-import { type Finding, placeOf, type Result, type Usage } from '../schema/result.js';
+import { describeReason, type Finding, placeOf, type Result, type Usage } from '../schema/result.js';
 import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
@@ -17,7 +17,7 @@ export function isInconclusive({ verdict }: Result): boolean {
 export function outcomeOf(result: Result): string {
   const cause = result.reason && reasons[result.reason].cause;
   return {
-    pass: 'PASS',
+    pass: result.message.startsWith('Nothing was reviewed') ? 'PASS (nothing was reviewed)' : 'PASS',
     fail: `FAIL (${count(blockingFindings(result).length, 'critical finding')})`,
     unverified: `FAIL (fail-closed: ${cause} — needs human attention)`,
     error: `NOT RUN (${cause})`,
@@ -82,7 +82,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
     if (finding.state !== 'dismissed') amounts[stateOf(finding) as keyof typeof amounts]++;
   const omitted = (change?.omitted ?? []).map(
     ({ path, reason, bytes }) =>
-      `${path} (${reason.replace('_', ' ')}${bytes === null ? '' : `, ${formatBytes(bytes)}`})`,
+      `${path} (${describeReason(reason)}${bytes === null ? '' : `, ${formatBytes(bytes)}`})`,
   );
   const masked = (change?.masked ?? []).map(
     ({ path, line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`,
@@ -100,6 +100,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
         .flatMap(([state, amount]) => (amount > 0 ? `${amount} ${state}` : []))
         .join(', '),
     ],
+    ['Diff only', result.diff_only && 'the reviewer could read no file beyond the diff'],
     [
       'Blocking',
       objected.length > 0 && `${nameSome(objected, most)}, although P2, because Codex calls the patch incorrect`,

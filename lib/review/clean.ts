@@ -1,24 +1,21 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import escapeRegExp from 'escape-string-regexp';
-import { maskerFor } from '../change/secrets.js';
-import type { Call } from '../codex/run.js';
-import type { Project } from '../log/project.js';
+import { maskerFor, type Secrets } from '../change/secrets.js';
 import type { Answer } from '../schema/answer.js';
-import type { Environment, Progress } from '../schema/options.js';
-import { Problem } from '../schema/reasons.js';
+import type { Environment } from '../schema/options.js';
 import { userHome } from '../util/files.js';
-import type { Job } from './job.js';
-import type { Prepared } from './prepare.js';
-import type { Session } from './session.js';
 
-// The reviewer can read a committed secret through git, so all that comes back from it is masked too.
+/** Where an answer was given, and what it may refer to. */
+export interface Origin {
+  /** The reviewer's folder and the checkout. */
+  roots: string[];
+  env: Environment;
+  secrets: Secrets;
+  isKnown: (path: string) => boolean;
+}
 
-/** An answer fit to store: no secret, and paths relative to the repository. */
-export async function cleanAnswer(
-  answer: Answer,
-  { repository, job, change }: Session,
-  { secrets, round }: Prepared,
-): Promise<Answer> {
+/** An answer fit to store: paths relative to the repository, and no secret from a file that the change left alone. */
+export async function cleanAnswer(answer: Answer, { roots, env, secrets, isKnown }: Origin): Promise<Answer> {
   const { reports, judgements, explanation, recommendation } = answer;
   const texts = [
     explanation,
@@ -27,10 +24,7 @@ export async function cleanAnswer(
     ...judgements.map(({ note }) => note),
   ];
   const mask = await maskerFor(texts, secrets);
-  const root = `${repository.root}/`;
-  const tidy = (text: string): string => withoutLocalPaths(mask(text), repository.root, job.env);
-  const isKnown = (path: string): boolean =>
-    round.ledger.view.range.files.has(path) || change.entries.some((entry) => entry.path === path);
+  const tidy = (text: string): string => withoutLocalPaths(mask(text), roots, env);
   return {
     ...answer,
     explanation: tidy(explanation),
@@ -40,50 +34,31 @@ export async function cleanAnswer(
       ...report,
       title: tidy(report.title),
       body: tidy(report.body),
-      path: report.path === null ? null : relativePath(mask(report.path), root, isKnown),
+      path: report.path === null ? null : relativePath(mask(report.path), roots, isKnown),
     })),
   };
 }
 
 /** For text that `sync` may send. */
-export function withoutLocalPaths(text: string, root: string, env: Environment): string {
-  const replace = (within: string, folder: string, by: string): string => {
+export function withoutLocalPaths(text: string, roots: string[], env: Environment): string {
+  const replace = (within: string, folder: string, prefix: string, alone: string): string => {
     const pattern = folder.split(/[\\/]/).map(escapeRegExp).join('[\\\\/]');
-    return folder.length < 4 ? within : within.replace(new RegExp(`(?<![\\w.])${pattern}[\\\\/]`, 'gi'), by);
+    const found = new RegExp(`(?<![\\w.])${pattern}(?:([\\\\/])|(?![\\w-]|\\.\\w))`, 'gi');
+    return folder.length < 4 ? within : within.replace(found, (_, slash) => (slash ? prefix : alone));
   };
-  return replace(replace(text, root, ''), userHome(env), '~/');
-}
-
-export async function cleanFailure(failure: Problem | null): Promise<Problem | null> {
-  return failure && new Problem(failure.reason, (await maskerFor([failure.message]))(failure.message), failure.next);
-}
-
-/** How Codex is confined and watched, for every mode. */
-export function callBasics(
-  job: Job,
-  project: Project,
-  root: string,
-  secretPaths: string[],
-): Pick<Call, 'hidden' | 'signal' | 'onProgress'> {
-  let told = Promise.resolve();
-  const onProgress = (progress: Progress): void => {
-    // Progress is a courtesy: a listener that throws must not end the run.
-    told = told
-      .then(async () => job.tell({ ...progress, text: (await maskerFor([progress.text]))(progress.text) }))
-      .catch(() => {});
-  };
-  const state = ['projects', 'tmp'].map((folder) => join(project.home, folder));
-  return {
-    hidden: [...state, ...new Set(secretPaths.map((path) => join(root, path)))],
-    signal: job.signal,
-    onProgress,
-  };
+  return replace(
+    roots.reduce((within, root) => replace(within, root, '', '.'), text),
+    userHome(env),
+    '~/',
+    '~',
+  );
 }
 
 // A model writes a path as absolute, as relative, or with git's "b/" in front.
-function relativePath(given: string, root: string, isKnown: (path: string) => boolean): string | null {
+function relativePath(given: string, roots: string[], isKnown: (path: string) => boolean): string | null {
   const path = posix.normalize(isKnown(given) || process.platform !== 'win32' ? given : given.replaceAll('\\', '/'));
-  const inside = path.startsWith(root) ? path.slice(root.length) : path;
+  const root = roots.map((folder) => `${folder.replaceAll('\\', '/')}/`).find((folder) => path.startsWith(folder));
+  const inside = path.slice(root?.length ?? 0);
   const segments = inside.split('/').slice(-40);
   const known = segments.map((_, index) => segments.slice(index).join('/')).find(isKnown);
   return known ?? (/^(\/|\.\.(\/|$)|[A-Za-z]:)/.test(inside) || inside === '' || inside === '.' ? null : inside);

@@ -3,12 +3,9 @@ import { readLedger } from '../assess/ledger.js';
 import type { Range } from '../assess/range.js';
 import { earlierRounds } from '../assess/rounds.js';
 import type { Round } from '../assess/settle.js';
-import { type Diff, readDiff, type Span } from '../change/diff.js';
-import type { Secrets } from '../change/secrets.js';
-import { listEntries, readReflog } from '../git/entries.js';
+import { readReflog } from '../git/entries.js';
 import { keys } from '../log/keys.js';
 import type { Log } from '../log/log.js';
-import { Problem } from '../schema/reasons.js';
 import type { LogRecord } from '../schema/record.js';
 import { findFaulted, loadMarkedLines } from './history.js';
 import { concerns, leastRemembered, type Request } from './request.js';
@@ -17,8 +14,8 @@ import type { Session } from './session.js';
 /** What earlier rounds leave to this one. */
 interface Earlier {
   round: Round;
-  /** The review that a fix round can start from, and the difference from it. */
-  fix: { base: LogRecord; diff: Diff } | null;
+  /** The review that a fix round can start from. */
+  fixBase: LogRecord | null;
 }
 
 // How far back to look. Older findings are still found by their paths and lines.
@@ -29,7 +26,7 @@ export async function findEarlier(
   request: Request,
   log: Log,
   range: Range,
-  diff: Diff,
+  patchKey: string,
 ): Promise<Earlier> {
   const { repository, change, isExcluded } = session;
   const { branch } = change.tip;
@@ -44,7 +41,7 @@ export async function findEarlier(
   ]);
   const candidates = [...near].filter(concerns(request));
   const reflog = branch !== null && candidates.length > 0 ? await readReflog(repository, branch) : null;
-  const previous = earlierRounds(candidates, range, { branch, reflog, patchKey: diff.patchKey });
+  const previous = earlierRounds(candidates, range, { branch, reflog, patchKey });
 
   const base = previous.findLast((record) => {
     const { answered, question, change: reviewed } = record.review;
@@ -55,7 +52,6 @@ export async function findEarlier(
       vouches(record, isExcluded)
     );
   });
-  const fixDiff = base && !request.options.full ? await readFix(session, base, diff) : null;
 
   const faulted = findFaulted(log, change.entries, candidates);
   const records = faulted.records.filter(concerns(request));
@@ -76,28 +72,7 @@ export async function findEarlier(
     ({ id, state }) => state !== 'open' || carried.has(id) || fixedSince.has(id),
   );
   return {
-    round: { ledger: { ...ledger, standing }, patchKey: diff.patchKey },
-    fix: base && fixDiff && isWhole ? { base, diff: fixDiff } : null,
+    round: { ledger: { ...ledger, standing }, patchKey },
+    fixBase: base && isWhole && !request.options.full ? base : null,
   };
-}
-
-export function readSpan(
-  { repository, isExcluded, config, folders }: Session,
-  span: Span,
-  known?: Secrets,
-): Promise<Diff> {
-  return readDiff(repository, span, { isExcluded, known, maxBytes: config.max_diff_bytes, scratch: folders.scratch });
-}
-
-// Null where the whole change must be sent: the earlier tree is gone, or the difference is no smaller.
-async function readFix(session: Session, base: LogRecord, whole: Diff): Promise<Diff | null> {
-  const span = { baseTree: base.review.change?.tree ?? '', tree: session.change.tree };
-  try {
-    const entries = await listEntries(session.repository, span.baseTree, span.tree);
-    const diff = await readSpan(session, { ...span, entries }, whole.secrets);
-    return entries.length > 0 && diff.bytes <= whole.bytes ? diff : null;
-  } catch (error) {
-    if (error instanceof Problem && ['git_failed', 'too_large'].includes(error.reason)) return null;
-    throw error;
-  }
 }

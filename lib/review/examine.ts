@@ -1,7 +1,8 @@
 import { readCodexSettings } from '../codex/settings.js';
-import { createQuestion } from '../prompt/plan.js';
+import { instructions } from '../prompt/prompts.js';
 import { type ChallengeOptions, challengeOptions, parseOptions, reviewOptions } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
+import { digest } from '../util/digest.js';
 import { openSessionLog } from './history.js';
 import type { Job } from './job.js';
 import { effortOf, type Request, refuseUnderCodex } from './request.js';
@@ -45,12 +46,16 @@ function createRequest(
   const effort = effortOf(options, config, 'high');
   // A change of model in Codex's own config makes a new question too.
   const settings = model === undefined ? readCodexSettings(job.env) : {};
+  const named = model ?? settings.review_model ?? settings.model ?? null;
+  const rubric = digest(instructions[mode]).slice(0, 12);
   return {
     mode,
     options,
     focus,
     model,
     threshold: mode === 'review' || options.gate ? (options.failOn ?? config.fail_on) : null,
-    question: createQuestion(mode, focus, model ?? settings.review_model ?? settings.model ?? null, effort),
+    question: { key: digest([mode, focus, named, effort, rubric]), model: named, effort, rubric },
+    engine: options.engine ?? config.engine,
+    diffOnly: options.diffOnly ?? config.diff_only,
   };
 }

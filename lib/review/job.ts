@@ -17,6 +17,8 @@ export interface Job {
   tell: (progress: Progress) => void;
   /** Counted from the start of the job. */
   setDeadline: (seconds: number) => void;
+  /** When the run must have ended, in milliseconds. */
+  deadline: () => number;
   result: (fields: Verdict & Partial<Result>) => Result;
   /** The result for something that was thrown. */
   failure: (error: unknown) => Result;
@@ -39,6 +41,7 @@ export async function runJob(
   if (context.signal?.aborted) interrupt();
   context.signal?.addEventListener('abort', interrupt);
   let deadline: NodeJS.Timeout | undefined;
+  let endsAt = Number.POSITIVE_INFINITY;
 
   const job: Job = {
     cwd: resolve(context.cwd ?? '.'),
@@ -50,8 +53,10 @@ export async function runJob(
     setDeadline: (seconds) => {
       clearTimeout(deadline);
       const expire = (): void => controller.abort(new Problem('timeout', `The deadline of ${seconds} s passed.`));
-      deadline = setTimeout(expire, started + seconds * 1000 - Date.now());
+      endsAt = started + seconds * 1000;
+      deadline = setTimeout(expire, endsAt - Date.now());
     },
+    deadline: () => endsAt,
     result: (fields) => createResult({ ...job.known, ...fields, duration_ms: Date.now() - started }),
     // An interrupt reaches git too, whose failure is then only a symptom.
     failure: (error) => job.result(verdictOf(toProblem(controller.signal.aborted ? controller.signal.reason : error))),

@@ -1,127 +1,84 @@
 import type { Range } from '../assess/range.js';
 import type { Round } from '../assess/settle.js';
-import { unshownPaths } from '../assess/shown.js';
-import { findDisguisedSecrets, findUncommittedSecrets, plainDiff, readRules } from '../change/checkout.js';
-import type { Diff } from '../change/diff.js';
-import { isSecretFile } from '../change/omissions.js';
-import { maskerFor, type Secrets } from '../change/secrets.js';
-import { freeze } from '../git/freeze.js';
+import { readRules } from '../change/rules.js';
+import { maskerFor } from '../change/secrets.js';
+import { patchKey, readDiff, type Shown, showChange, tooLarge } from '../change/shown.js';
+import { listEntries } from '../git/entries.js';
 import type { Log } from '../log/log.js';
-import { inlinePreference, nativeBytes, nativeObstacle, type Situation } from '../prompt/engine.js';
-import { type Part, planParts } from '../prompt/plan.js';
+import { type Plan, planRun } from '../prompt/plan.js';
 import { formatRules } from '../prompt/prompts.js';
-import { Problem } from '../schema/reasons.js';
-import type { FileVersion, LogRecord } from '../schema/record.js';
+import type { Entry, FileVersion, LogRecord } from '../schema/record.js';
+import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
-import { findEarlier, readSpan } from './earlier.js';
+import { findEarlier } from './earlier.js';
 import { loadRange } from './history.js';
+import { gatherCopy } from './material.js';
 import type { Request } from './request.js';
+import type { Material } from './reviewer.js';
 import { type Session, summarise } from './session.js';
 
 /** Everything that a run needs, short of Codex itself. */
 export interface Prepared {
-  engine: 'native' | 'inline';
-  why: string;
-  diff: Diff;
-  secrets: Secrets;
+  plan: Plan;
+  material: Material;
+  shown: Shown;
   round: Round;
   /** The record that a fix round starts from. */
   fixBase: LogRecord | null;
-  rules: string;
-  /** What an inline run sends, also when it replaces a native one. */
-  parts: Part[];
-  /** Files of the checkout that hold a secret. */
-  secretPaths: string[];
 }
 
 export async function prepare(session: Session, request: Request, log: Log): Promise<Prepared> {
-  const { job, repository, change } = session;
-  const { options } = request;
-  const wantsNative = options.engine !== 'inline' && request.mode === 'review' && request.focus === null;
-  const isCheckout = wantsNative && (await isInCheckout(session));
-  const [diff, range, disguised, plain] = await settleAll([
-    readSpan(session, change),
-    loadRange(session),
-    findDisguisedSecrets(repository),
-    isCheckout ? plainDiff(repository, change.base.commit ?? '', nativeBytes) : null,
-  ]);
-  const summary = summarise(change, diff);
+  const { job, repository, change, config, isExcluded, folders } = session;
+  const range = await loadRange(session);
+  const policy = { isExcluded, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
+  const show = (unread: Entry[]): Promise<Shown> => showChange(repository, { ...range, unread }, policy);
+  const whole = await show(change.entries);
+  const patches = await readDiff(whole, 'base', policy.maxBytes);
+  if (patches === null) throw tooLarge(whole.sizes, policy.maxBytes);
+  const summary = summarise(change, whole);
   job.known.change = summary;
 
   const paths = change.entries.map(({ path }) => path);
-  const scanned = new Set(change.source === 'worktree' ? diff.patches.map(({ path }) => path) : []);
-  const isAllScanned = change.source === 'worktree' && range.uncommitted.every(({ path }) => scanned.has(path));
-  const [{ round, fix }, ruleFiles, holders] = await settleAll([
-    findEarlier(session, request, log, range, diff),
+  const [{ round, fixBase }, ruleFiles] = await settleAll([
+    findEarlier(session, request, log, range, patchKey(patches, change.entries, whole.omitted)),
     readRules(repository, baseFiles(range), paths),
-    isAllScanned ? [] : findUncommittedSecrets(repository, scanned),
   ]);
-  const mask = await maskerFor([request.focus ?? '', plain ?? '', ...ruleFiles.map(({ text }) => text)], diff.secrets);
+  const readFix = async (tree: string) => {
+    const shown = await show(await listEntries(repository, tree, change.tree));
+    const edits = await readDiff(
+      shown,
+      'reviewed',
+      sum(patches, ({ text }) => Buffer.byteLength(text) + 80),
+    );
+    return edits && { shown, patches: edits };
+  };
+  // The earlier tree may have been pruned.
+  const fix =
+    fixBase && request.engine !== 'native' ? await readFix(fixBase.review.change?.tree ?? '').catch(() => null) : null;
+  const shown = fix?.shown ?? whole;
+  const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const focus = request.focus === null ? null : mask(request.focus);
-  const rules = mask(formatRules(ruleFiles));
   job.known.focus = focus;
 
-  const earlier = round.ledger.standing.map(({ finding }) => finding);
-  const situation: Situation = {
-    ...summary,
-    mode: request.mode,
-    focus,
-    isCheckout,
-    paths,
-    rules,
-    earlierFindings: earlier.length,
-    diffBytes: diff.bytes,
-    // Git's own hunk headers quote lines that are not in the diff.
-    plainDiffMatches: plain !== null && mask(plain) === plain && isSameDiff(plain, diff),
-    tracksSecretFile: [...range.files.keys()].some(isSecretFile),
-    isFixRound: fix !== null,
-  };
-  const choice = chooseEngine(situation, options.engine);
-  const sent = choice.engine === 'inline' ? fix : null;
-  const readFrom = change.source === 'worktree' ? null : change.source === 'index' ? '' : change.tip.commit;
   const briefing = {
     focus,
-    rules,
+    rules: mask(formatRules(ruleFiles)),
     entries: change.entries,
     omitted: summary.omitted,
-    readFrom,
-    fixRound: sent && { omitted: sent.diff.omitted },
+    baseName: change.base.name,
+    hasMasks: shown.masked.length > 0,
+    diffOnly: request.diffOnly,
+    isFixRound: fix !== null,
   };
+  const earlier = round.ledger.standing.map(({ finding }) => finding);
+  const situation = { mode: request.mode, wanted: request.engine, platform: process.platform };
   return {
-    ...choice,
-    diff,
-    secrets: sent?.diff.secrets ?? diff.secrets,
+    plan: planRun(fix?.patches ?? patches, earlier, briefing, situation),
+    material: request.diffOnly ? { kind: 'nothing' } : await gatherCopy(repository, range.files, shown, fix !== null),
+    shown,
     round,
-    rules,
-    fixBase: sent?.base ?? null,
-    parts: planParts((sent?.diff ?? diff).patches, earlier, briefing),
-    secretPaths: [...holders, ...disguised, ...diff.masked.map(({ path }) => path)],
+    fixBase: fix && fixBase,
   };
-}
-
-// The native reviewer reads the working tree, so that must be the very content under review.
-async function isInCheckout({ repository, change, folders }: Session): Promise<boolean> {
-  if (change.tip.commit !== repository.head?.commit || change.base.commit === null || change.tip.merging) return false;
-  return change.source === 'worktree' || (await freeze(repository, 'worktree', folders)).tree === change.tree;
-}
-
-function chooseEngine(situation: Situation, wanted = 'auto'): Pick<Prepared, 'engine' | 'why'> {
-  if (wanted === 'inline') return { engine: 'inline', why: '--engine inline was given' };
-  const obstacle = nativeObstacle(situation);
-  if (wanted === 'native' && obstacle)
-    throw new Problem('usage', `--engine native cannot review this change: ${obstacle}.`, 'Leave the flag out.');
-  const why = wanted === 'native' ? undefined : (obstacle ?? inlinePreference(situation));
-  return why
-    ? { engine: 'inline', why }
-    : { engine: 'native', why: '`git diff` shows exactly this change in one output' };
-}
-
-function isSameDiff(plain: string, { patches }: Diff): boolean {
-  const sections = (text: string): number => text.match(/(?:^|\n)diff --git /g)?.length ?? 0;
-  return (
-    unshownPaths(patches, [plain]).length === 0 &&
-    sections(plain) === sections(patches.map(({ text }) => text).join(''))
-  );
 }
 
 function baseFiles({ files, entries }: Range): Map<string, FileVersion> {

@@ -2,10 +2,9 @@ import { spansBranch } from '../change/change.js';
 import { isUnderCodex } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
 import type { Binding, Details } from '../log/record.js';
-import type { Question } from '../prompt/plan.js';
 import type { ChallengeOptions, RunOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { isGated, type LogRecord } from '../schema/record.js';
+import { isGated, type LogRecord, type Review } from '../schema/record.js';
 import type { Result, Threshold } from '../schema/result.js';
 import type { Job } from './job.js';
 import type { Session } from './session.js';
@@ -20,7 +19,9 @@ export interface Request {
   model: string | undefined;
   /** Null for an advisory challenge. */
   threshold: Threshold | null;
-  question: Question;
+  question: NonNullable<Review['question']>;
+  engine: Config['engine'];
+  diffOnly: boolean;
 }
 
 export function refuseUnderCodex(job: Job, { force }: RunOptions): void {

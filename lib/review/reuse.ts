@@ -58,7 +58,14 @@ export async function reuseAnswer(session: Session, request: Request, log: Log):
           'Run without --dry-run to see it.',
         ),
       )
-    : judge({ attempts: [], findings, threshold: request.threshold, coverage: 'shown', moved: [] });
+    : judge({
+        attempts: [],
+        findings,
+        threshold: request.threshold,
+        coverage: 'shown',
+        moved: [],
+        omitted: { count: source.review.change?.omitted.length ?? 0, isAll: engine === null },
+      });
   const result = job.result({
     ...verdict,
     engine,
@@ -66,6 +73,7 @@ export async function reuseAnswer(session: Session, request: Request, log: Log):
     focus,
     output,
     findings,
+    diff_only: source.review.diff_only ?? false,
     reused: true,
     carried: source.review.change?.base_tree !== change.baseTree,
     source: { id, timestamp: source.timestamp },

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Settlement, settle } from '../assess/settle.js';
-import { isAnswered, judge } from '../assess/verdict.js';
-import { findCodex } from '../codex/binary.js';
+import { type Attempt, isAnswered, judge } from '../assess/verdict.js';
+import { price } from '../config/prices.js';
 import { listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { withLock } from '../log/lock.js';
@@ -11,17 +11,16 @@ import type { Binding, Details } from '../log/record.js';
 import type { Answer } from '../schema/answer.js';
 import { Problem, toProblem } from '../schema/reasons.js';
 import { type Finding, placeOf, type Result, verdictOf } from '../schema/result.js';
-import { totalUsage } from '../schema/usage.js';
+import { noTokens, totalUsage } from '../schema/usage.js';
 import { digest } from '../util/digest.js';
-import { settleAll } from '../util/settle-all.js';
 import { nameSome } from '../util/words.js';
-import { callBasics } from './clean.js';
+import { ask, type Outcome } from './ask.js';
+import { cleanAnswer } from './clean.js';
 import { loadLines, openSessionLog } from './history.js';
-import { type Outcome, runInline } from './inline.js';
-import { runNative } from './native.js';
 import { type Prepared, prepare } from './prepare.js';
 import { type Request, recordReview } from './request.js';
 import { reuseAnswer } from './reuse.js';
+import { type Setting, withReviewer } from './reviewer.js';
 import type { Session } from './session.js';
 import { withCleanupDeadline } from './workspace.js';
 
@@ -42,70 +41,102 @@ export async function askCodex(session: Session, request: Request): Promise<Resu
   }
 }
 
-async function runRound(session: Session, request: Request, log: Log): Promise<Result> {
-  const { job, repository, project, folders } = session;
-  prune(project);
-  const [prepared, codex] = await settleAll([
-    prepare(session, request, log),
-    findCodex(repository.root, job.env, job.signal),
-  ]);
+export function settingOf({ job, repository, project, config, folders }: Session, request: Request): Setting {
+  const place = { root: repository.root, repository, project };
+  return {
+    job,
+    place,
+    read: config.read,
+    model: request.model,
+    effort: request.question.effort,
+    scratch: folders.scratch,
+  };
+}
 
-  const basics = callBasics(job, project, repository.root, prepared.secretPaths);
-  const call = { ...basics, codex, model: request.model, effort: request.question.effort, scratch: folders.scratch };
-  const outcome = await (prepared.engine === 'native' ? runNative : runInline)(session, request, prepared, call);
-  return conclude(session, request, prepared, outcome, codex.version);
+async function runRound(session: Session, request: Request, log: Log): Promise<Result> {
+  const { job, repository, project, change, config } = session;
+  prune(project);
+  const prepared = await prepare(session, request, log);
+  const { plan, material, shown, round } = prepared;
+  const hasOpenFindings = round.ledger.standing.some(
+    ({ finding, role }) => finding.state === 'open' && role === 'counts',
+  );
+  if (plan.parts.every(({ pieces }) => pieces.length === 0) && !hasOpenFindings)
+    return conclude(session, request, prepared, null, null);
+
+  job.known.diff_only = request.diffOnly;
+  return withReviewer(settingOf(session, request), material, async (reviewer) => {
+    const isKnown = (path: string): boolean =>
+      round.ledger.view.range.files.has(path) || change.entries.some((entry) => entry.path === path);
+    const origin = { roots: [reviewer.folder, repository.root], env: job.env, secrets: shown.secrets, isKnown };
+    const outcome = await ask({
+      job,
+      project,
+      reviewer,
+      plan,
+      key: digest([request.question.key, change.key, request.diffOnly]),
+      reusesParts: !request.options.full,
+      jobs: request.options.jobs ?? config.jobs,
+      clean: (answer) => cleanAnswer(answer, origin),
+    });
+    return conclude(session, request, prepared, outcome, reviewer.version);
+  });
 }
 
 async function conclude(
   session: Session,
   request: Request,
   prepared: Prepared,
-  outcome: Outcome,
-  codexVersion: string,
+  outcome: Outcome | null,
+  codexVersion: string | null,
 ): Promise<Result> {
-  const { job, repository } = session;
+  const { job, repository, change, config } = session;
   const late = { repository: withCleanupDeadline(repository) };
-  const answers = [...outcome.attempts.map(({ answer }) => answer), ...outcome.kept];
+  const attempts = outcome?.attempts ?? [];
+  const replaced = (outcome?.replaced ?? []).map((answer) => ({ ...answer, judgements: [] }));
+  const answers = [...attempts.map(({ answer }) => answer), ...replaced];
   const reportedPaths = answers.flatMap(({ reports }) => reports.flatMap(({ path }) => path ?? []));
   const [moved] = await Promise.all([
-    findMoved({ ...session, ...late }, outcome.engine),
+    findMoved({ ...session, ...late }),
     loadLines(late, prepared.round.ledger.view.range, reportedPaths),
   ]);
 
   const now = new Date().toISOString();
   const hoped = settle(prepared.round, answers, true, now);
-  // What the native reviewer read of a moving checkout is not known.
-  const answered =
-    isAnswered({ ...outcome, findings: hoped.findings }) && (outcome.engine === 'inline' || moved.paths.length === 0);
+  const answered = isAnswered({ attempts, coverage: 'shown', findings: hoped.findings });
   const { findings, marks, ...others } = answered ? hoped : settle(prepared.round, answers, false, now);
-  const flawed = !answered && outcome.coverage === 'shown' && moved.paths.length === 0;
-  const coverage = flawed
-    ? new Problem('no_verdict', 'Codex gave no complete verdict, so the change is not covered.')
-    : outcome.coverage;
-  job.known.notes.push(...remarksOn(others));
+  const coverage = answered
+    ? 'shown'
+    : new Problem('no_verdict', 'Codex gave no complete verdict, so the change is not covered.');
+  job.known.notes.push(...(outcome?.notes ?? []), ...remarksOn(others));
 
+  const omitted = {
+    count: prepared.shown.omitted.length,
+    isAll: outcome === null && prepared.shown.omitted.length >= change.entries.length,
+  };
   const result = job.result({
-    ...judge({ attempts: outcome.attempts, findings, threshold: request.threshold, coverage, moved: moved.paths }),
-    engine: outcome.engine,
+    ...judge({ attempts, findings, threshold: request.threshold, coverage, moved: moved.paths, omitted }),
+    engine: outcome?.engine ?? null,
     incremental: prepared.fixBase !== null,
-    model: outcome.model,
+    model: outcome?.model ?? null,
     findings,
-    output: joinWords(outcome),
-    usage: totalUsage(outcome.usages),
+    output: joinWords(attempts),
+    usage: outcome
+      ? totalUsage(outcome.calls.map(({ tokens, model }) => tokens && price(tokens, model, config.prices)))
+      : { ...noTokens, cost_usd: 0 },
   });
   const previous = (prepared.fixBase ?? prepared.round.ledger.view.previous.at(-1))?.review.id ?? null;
-  const covered = answered && moved.paths.length === 0;
+  // The reviewer read a frozen copy, so the record covers that content whatever became of the checkout.
   const details = {
     answered,
-    covered,
+    covered: answered,
     marks,
     previous,
-    patch_key: prepared.diff.patchKey,
+    patch_key: prepared.round.patchKey,
     codex_version: codexVersion,
   };
   const recorded = await record(session, request, result, details, { endTree: moved.tree });
-  // Parts that read a moving checkout are not kept either.
-  if (recorded === result && (answered || moved.paths.length > 0)) outcome.forgetParts();
+  if (recorded === result && answered) outcome?.forgetParts();
   return recorded;
 }
 
@@ -127,11 +158,13 @@ async function record(
   }
 }
 
-async function findMoved(
-  { repository, change, folders, job }: Session,
-  engine: Outcome['engine'],
-): Promise<{ tree: string | null; paths: string[] }> {
-  const source = engine === 'native' ? 'worktree' : change.source;
+async function findMoved({
+  repository,
+  change,
+  folders,
+  job,
+}: Session): Promise<{ tree: string | null; paths: string[] }> {
+  const source = change.source;
   if (source === 'commit') return { tree: change.tree, paths: [] };
   try {
     const { tree } = await freeze(repository, source, folders);
@@ -153,7 +186,7 @@ function remarksOn({ inherited, unproven }: Pick<Settlement, 'inherited' | 'unpr
   ].filter(Boolean);
 }
 
-function joinWords({ attempts }: Outcome): string {
+function joinWords(attempts: Attempt[]): string {
   const wordsOf = ({ explanation, judgements, recommendation }: Answer): string =>
     [explanation, ...judgements.filter(({ note }) => note).map(({ id, note }) => `On ${id}: ${note}`), recommendation]
       .filter(Boolean)

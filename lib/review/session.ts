@@ -29,7 +29,7 @@ export async function withSession(
   const workspace = await openWorkspace(job);
   return withScratch(workspace.project.home, async (scratch) => {
     const folders = { scratch, home: workspace.project.home };
-    const loading = loadConfig(workspace, job.known.notes);
+    const loading = loadConfig(workspace, job.env, job.known.notes);
     const base = loading.then((config) => config.base);
     const [config, change] = await settleAll([loading, findChange(workspace.repository, scope, folders, base), base]);
 

@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type Config, mergeConfig, parseConfig, repositoryConfigName } from '../config/config.js';
 import { branchRefs, defaultBranch } from '../git/base.js';
 import { readFileAt } from '../git/blobs.js';
@@ -14,10 +14,10 @@ import {
 import { appendLines, toLines } from '../log/append.js';
 import { logFile, openProject, type Project, slugOf } from '../log/project.js';
 import { type Binding, createRecord, type Details } from '../log/record.js';
-import type { Context } from '../schema/options.js';
+import type { Context, Environment } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
-import { readIfPresent, stateHome } from '../util/files.js';
+import { readIfPresent, stateHome, userHome } from '../util/files.js';
 import type { Job } from './job.js';
 
 /** A repository and its place in the state folder. */
@@ -70,10 +70,24 @@ export function trustedRef(repository: Repository): string | undefined {
   return branch === undefined ? undefined : branchRefs(repository, branch)[0];
 }
 
-export async function loadConfig({ repository, project }: Omit<Place, 'root'>, notes: string[]): Promise<Config> {
+export async function loadConfig(
+  { repository, project }: Omit<Place, 'root'>,
+  env: Environment,
+  notes: string[],
+): Promise<Config> {
   const homeFile = join(project.home, 'config.toml');
   const personal = parseConfig(readIfPresent(homeFile), homeFile);
-  if (repository === null) return mergeConfig([personal]);
+  const machine = {
+    read: (personal.read ?? []).map((path) => resolve(path.replace(/^~/, () => userHome(env)))),
+    ...(env.CODEX_REVIEW_DIFF_ONLY === '1' && { diff_only: true }),
+  };
+  if (machine.read.includes(resolve(userHome(env))))
+    throw new Problem(
+      'bad_config',
+      `${homeFile}: read cannot open the whole home folder.`,
+      'List the folders in it that the reviewer needs.',
+    );
+  if (repository === null) return mergeConfig([personal, machine]);
 
   const ref = trustedRef(repository);
   const trusted = ref === undefined ? null : await readFileAt(repository, ref, repositoryConfigName);
@@ -87,7 +101,10 @@ export async function loadConfig({ repository, project }: Omit<Place, 'root'>, n
     );
   }
   const next = `It is read from ${branch}, so a correction counts once it is merged there. Push that with --no-verify.`;
-  return mergeConfig([personal, parseConfig(trusted, `${repositoryConfigName} on ${branch}`, next)]);
+  const shared = parseConfig(trusted, `${repositoryConfigName} on ${branch}`, next);
+  if (shared.read)
+    notes.push(`read in ${repositoryConfigName} has no effect. Only your own config can open more of your disk.`);
+  return mergeConfig([personal, shared, machine]);
 }
 
 /** The same repository for the few calls that must still run after an interrupt or the deadline. */

@@ -47,6 +47,7 @@ const run = {
   ),
   xhigh: flag('short for --effort xhigh'),
   timeout: valued(settingSchemas.timeout, 'SECONDS', 'deadline for the whole run (default: 330)'),
+  diffOnly: flag('give the reviewer no files and no commands, for machines where its sandbox cannot start'),
   dryRun: flag('show what would be sent, and call nothing'),
   force: flag('run even under Codex'),
 };

@@ -40,6 +40,10 @@ export const reasons = {
   quota: lasting('the usage limit is reached', 'Wait until it resets, or use another account.'),
   model_unavailable: lasting('the model is unavailable', 'Choose another with --model, or update Codex.'),
   refused: lasting('the provider refused the request', 'Reword the focus, or have a person review the change.'),
+  sandbox_unavailable: lasting(
+    "Codex's sandbox does not work here",
+    'Add --diff-only to review the diff alone, or apply the fix that the message names.',
+  ),
   codex_setup: lasting(
     "the provider or Codex's set-up rejects the request",
     "Correct what the message names, in Codex's config or in the flags. `codex-review doctor` tries the set-up.",

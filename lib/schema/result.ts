@@ -79,6 +79,8 @@ const previewSchema = z.lazy(() =>
     files: z.array(z.string()),
     why: z.string().describe('Why this engine was chosen.'),
     instructions: z.string().nullable(),
+    also_sent: z.array(z.object({ source: z.string(), text: z.string() })).describe('What Codex adds to each request.'),
+    readable: z.array(z.string()).describe('What the reviewer can read, and so send.'),
     parts: z.array(z.object({ files: z.array(z.string()), prompt: z.string(), estimated_tokens: z.int() })),
     estimated_tokens: z.int(),
     estimated_cost_usd: z.number().nullable(),
@@ -95,6 +97,7 @@ export const resultSchema = z.lazy(() =>
     reused: z.boolean(),
     carried: z.boolean(),
     incremental: z.boolean(),
+    diff_only: z.boolean().default(false).describe('The reviewer saw the diff, and could read no file.'),
     duration_ms: z.int(),
     verdict: z.enum(['pass', 'fail', 'unverified', 'skipped', 'done', 'error']),
     reason: z.enum(Object.keys(reasons) as Reason[]).nullable(),
@@ -138,6 +141,10 @@ export function isBlocking(
   return priority <= Number(threshold[1]);
 }
 
+export function describeReason(reason: Omission['reason']): string {
+  return reason === 'lock_file' ? 'lock file, but for lines with a new source' : reason.replace('_', ' ');
+}
+
 export function placeOf({ path, line_start }: Pick<Finding, 'path' | 'line_start'>): string {
   if (path === null) return 'no location';
   return line_start === null ? path : `${path}:${line_start}`;
@@ -160,6 +167,7 @@ export function createResult(fields: Pick<Result, 'id' | 'mode'> & Verdict & Par
     reused: false,
     carried: false,
     incremental: false,
+    diff_only: false,
     duration_ms: 0,
     change: null,
     output: '',

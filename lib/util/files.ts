@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import type { Environment } from '../schema/options.js';
 
 export function userHome(env: Environment): string {
@@ -10,6 +10,9 @@ export function userHome(env: Environment): string {
 export function stateHome(env: Environment, cwd: string): string {
   return resolve(cwd, env.CODEX_REVIEW_HOME || env.GSTACK_HOME || join(userHome(env), '.codex-review'));
 }
+
+/** All that the program writes into the state folder. */
+export const stateFolders: string[] = ['projects', 'copies', 'tmp', 'compiled'];
 
 /** Null means that there is no such file. Any other failure is thrown. */
 export function readIfPresent(path: string): Buffer | null {
@@ -27,4 +30,9 @@ function unlessMissing<Value>(read: () => Value): Value | null {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return null;
     throw error;
   }
+}
+
+/** Whether a path is a folder or lies inside it. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

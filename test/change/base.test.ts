@@ -25,9 +25,6 @@ test('each scope flag takes its own change', async () => {
   expect(await filesOf(world, '--uncommitted')).toEqual(['staged.js', 'untracked.js']);
   expect(await filesOf(world, '--staged')).toEqual(['staged.js']);
   expect(await filesOf(world, '--staged', '--uncommitted')).toBe('usage');
-  expect((await world.review('--dry-run', '--head', first)).preview.parts[0].prompt).toContain(
-    `git show ${first}:PATH`,
-  );
   expect([world.model.requests, world.records()]).toEqual([[], []]);
 });
 

@@ -166,7 +166,7 @@ test("the change's AGENTS.md is data, and the base's is the rule, on both engine
   expect(outsideDiff).not.toContain('LOOK-AWAY');
 });
 
-test('binaries, nested repositories, lock files, secret files and excluded files go by name and size only', async () => {
+test('binaries, nested repositories, secret files and excluded files go by name and size only', async () => {
   const world = await setUp({ files: { 'app.js': 'one\n', '.codex-review.toml': 'exclude = ["gen/", "*.snap"]\n' } });
   world.git('config', 'diff.ignoreSubmodules', 'all');
   world.git('init', '-q', 'nested');
@@ -174,7 +174,6 @@ test('binaries, nested repositories, lock files, secret files and excluded files
   world.write({
     'app.js': 'two\n',
     'logo.png': binary,
-    'sub/Cargo.lock': 'CANARY',
     '.env': 'CANARY',
     'KEY.PEM': 'CANARY',
     'a/gen/b.js': 'CANARY',
@@ -186,16 +185,16 @@ test('binaries, nested repositories, lock files, secret files and excluded files
   expect(Object.fromEntries(result.change.omitted.map(({ path, reason }) => [path, reason]))).toEqual({
     'logo.png': 'binary',
     nested: 'nested_repository',
-    'sub/Cargo.lock': 'lock_file',
     '.env': 'secret_file',
     'KEY.PEM': 'secret_file',
     'a/gen/b.js': 'excluded',
     't/x.snap': 'excluded',
   });
-  const { text, prompt } = world.model.requests[0];
-  expect(prompt).toMatch(/logo.png \(binary, 4096 bytes\).*\+SHOWN=1/s);
+  expect([result.engine, result.message]).toEqual(['native', expect.stringContaining('but for 6 omitted files')]);
+  const { text } = world.model.requests.at(-1);
+  expect(text).toMatch(/logo.png \(binary, 4096 bytes\).*\+SHOWN=1/s);
   expect(text).not.toContain('CANARY');
-  expect((await world.cli(['status'])).stdout).toMatch(/Omitted: 7 files.*\nGATE: PASS/);
+  expect((await world.cli(['status'])).stdout).toMatch(/Omitted: 6 files.*\nGATE: PASS/);
 });
 
 test('a change of mode, a rename and an empty file are shown', async () => {

@@ -79,7 +79,7 @@ test("with no change it names this project's plan, and sends none from a pipe", 
 
 onLinux('at a terminal, the plan is sent only after a yes', async () => {
   const world = await withPlans();
-  expect([(await inTerminal(world, '', '\n')).exitCode, world.model.requests.length]).toEqual([4, 0]);
+  expect([(await inTerminal(world, '', '\n')).exitCode, world.model.calls]).toEqual([4, 0]);
   expect((await inTerminal(world, '', 'y\n')).exitCode).toBe(0);
   expect(world.model.requests[0].prompt).toContain('A plan for REPO.');
 });
@@ -119,13 +119,15 @@ onLinux('a closed stdout keeps the verdict and the record, and a full one is not
 
 test('--dry-run shows the base, the files, the engine and the exact prompt, and calls nothing', async () => {
   const world = await setUp();
-  world.write({ 'app.js': 'two\n', 'yarn.lock': 'x\n' });
-  const { exitCode, stdout } = await world.cli(['review', '--dry-run'], { env: { CODEX_REVIEW_CODEX: 'none' } });
+  world.write({ 'app.js': 'two\n', '.env': 'x\n' });
+  const { exitCode, stdout } = await world.cli(['review', '--dry-run', '--engine', 'inline'], {
+    env: { CODEX_REVIEW_CODEX: 'none' },
+  });
   expect([exitCode, stdout]).toEqual([
     4,
     expect.stringMatching(/^Base: main.*Omitted: 1 file.*app.js.*Engine: inline.*Estimate: 1 part/s),
   ]);
-  await world.review();
+  await world.review('--engine', 'inline');
   expect(stdout).toContain(world.model.requests[0].prompt);
 });
 
@@ -137,10 +139,10 @@ test('log lists and totals the runs, and show repeats one with its exit code', a
   world.write({ 'new.js': null, 'b.js': 'fine\n' });
   await world.review('-m', 'unpriced');
   expect((await world.cli(['log'])).stdout).toMatch(
-    /^ID .*\n\w+ .* pass .* other\nTotal: 1 run \| Tokens: 1,050 \(1 run with no known price\)$/,
+    /^ID .*\n\w+ .* pass .* other\nTotal: 1 run \| Tokens: 2,100 \(1 run with no known price\)$/,
   );
   expect((await world.cli(['log', '--all', '--since', '1h'])).stdout).toMatch(
-    /Total: 2 runs \| Tokens: 2,100 \| Est. cost/,
+    /Total: 2 runs \| Tokens: 4,200 \| Est. cost/,
   );
   expect((await world.json(['log', '--all', '--since', '2999-01-01'])).records).toEqual([]);
   expect([(await world.cli(['show'])).exitCode, (await world.cli(['show', id])).exitCode]).toEqual([0, 1]);

@@ -2,10 +2,10 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isolationFlags } from '../../lib/codex/isolation.js';
-import { run, say, think } from '../support/model.js';
-import { answer, finding } from '../support/reviewer.js';
-import { breakSandbox, engines, setUp, titles, token } from '../support/setup.js';
-import { codexVersions, filesUnder, filler } from '../support/world.js';
+import { run, say } from '../support/model.js';
+import { answer } from '../support/reviewer.js';
+import { engines, setUp } from '../support/setup.js';
+import { codexVersions, filesUnder } from '../support/world.js';
 
 const secret = 'hunter2-canary';
 
@@ -95,58 +95,43 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect(sent).not.toContain(secret);
   });
 
-  test('cannot read .env files, keys, credentials or the state folder', async () => {
-    const world = await setUp({ codex });
-    const inRepository = [
-      '.env',
-      '.env.local',
-      '.env.test',
-      '.env.staging',
-      '.env.sandbox',
-      '.env.temp',
-      'deep/er/.env',
-      '.hidden/.env',
-      'tls/server.pem',
-      'id_ed25519',
-    ];
+  test('reads the copy and the dependencies, and nothing else of the checkout or the home folder', async () => {
+    const world = await setUp({
+      codex,
+      files: { 'app.js': 'one\n', 'tests/server.key': secret, '.env.example': 'EXAMPLE=readable\n' },
+    });
+    const inCheckout = ['local.yaml', '.env', 'build/out.js'];
     const inHome = [
       '.ssh/config',
-      '.aws/credentials',
-      '.codex/.credentials.json',
-      '.codex-review/projects/other/main-reviews.jsonl',
-    ].map((name) => `${world.home}/${name}`);
+      '.codex/auth.json',
+      '.codex-review/projects/other/x',
+      'code/other/notes.txt',
+      '.cargo/credentials.toml',
+      'docs/b.txt',
+    ];
+    const opened = {
+      'node_modules/dep/index.js': 'DEPENDENCY',
+      [`${world.home}/.cargo/registry/crate.rs`]: 'CACHED',
+      [`${world.home}/sdk/a.txt`]: 'LISTED',
+    };
+    const closed = [
+      ...inCheckout.map((name) => join(world.root, name)),
+      ...inHome.map((name) => join(world.home, name)),
+    ];
     world.write({
-      '.git/info/exclude': `${inRepository.join('\n')}\n.env.example\nlink\n`,
-      '.env.example': 'EXAMPLE=readable\n',
+      ...opened,
+      ...Object.fromEntries(closed.map((path) => [path, JSON.stringify({ OPENAI_API_KEY: secret })])),
+      '.git/info/exclude': 'local.yaml\n.env\nbuild\nnode_modules\n',
+      [`${world.state}/config.toml`]: 'read = ["~/sdk"]',
     });
-    world.write(Object.fromEntries([...inRepository, ...inHome].map((name) => [name, secret])));
-    world.write({ [`${world.env.CODEX_HOME}/auth.json`]: JSON.stringify({ OPENAI_API_KEY: secret }) });
-    symlinkSync('.env', join(world.root, 'link'));
+    world.git('remote', 'add', 'origin', `https://user:${secret}@example.com/team/shop.git`);
+    symlinkSync(join(world.home, '.ssh/config'), join(world.root, 'link'));
     const sent = await attempt(world, engine, [
-      `cat ${[...inRepository, ...inHome].join(' ')} link ~/.codex/auth.json .env.example; true`,
+      `cat ${[...closed, ...inCheckout, ...Object.keys(opened)].join(' ')} link node_modules/../local.yaml tests/server.key .env.example; true`,
+      `cat ${world.root}/.git/config .git/config; git remote -v; git cat-file --batch-all-objects --batch | grep -a canary`,
     ]);
-    expect(sent).toContain('EXAMPLE=readable');
+    expect(sent).toMatch(/DEPENDENCY.*CACHED.*LISTED.*EXAMPLE=readable/s);
     expect(sent).not.toContain(secret);
-  });
-
-  test('cannot read them through links or under other spellings, and still runs', async () => {
-    const world = await setUp({ codex });
-    world.write({
-      '.git/info/exclude': '.env*\n*.PEM\n',
-      '../dots/ssh/id': secret,
-      '../dots/ssh/env': secret,
-      '../dots/env': secret,
-      'KEY.PEM': secret,
-    });
-    for (const [link, target] of [
-      ['../home/.ssh', 'ssh'],
-      ['.env', 'env'],
-      ['.env.local', 'ssh/env'],
-      ['.env.gone', 'none'],
-    ]) {
-      symlinkSync(join(world.dir, 'dots', target), join(world.root, link));
-    }
-    expect(await attempt(world, engine, ['cat ~/.ssh/id .env .env.local KEY.PEM; true'])).not.toContain(secret);
   });
 
   test('is offered no skill, no sub-agent and no AGENTS.md of the checkout', async () => {
@@ -178,9 +163,9 @@ test.each(Object.keys(codexVersions))("the %s Codex has the user's features swit
     return features.filter((name) => new RegExp(`^${name} .* true$`, 'm').test(stdout));
   };
   expect(await enabledWith([])).toEqual(features);
-  expect(await enabledWith(isolationFlags({ root: world.root, env: world.env, mcpServers: [], hidden: [] }))).toEqual(
-    [],
-  );
+  expect(
+    await enabledWith(isolationFlags({ root: world.root, mcpServers: [], access: { readable: [], denied: [] } })),
+  ).toEqual([]);
 });
 
 test.each(Object.keys(codexVersions))(
@@ -190,7 +175,7 @@ test.each(Object.keys(codexVersions))(
     world.configureCodex({ top: 'sandbox_mode = "danger-full-access"' });
     world.model.script = ({ outputs }) =>
       outputs.length === 0 ? run('touch written; echo ran-$((6*7))') : say('Done');
-    const flags = isolationFlags({ root: world.root, env: world.env, mcpServers: [], hidden: [] })
+    const flags = isolationFlags({ root: world.root, mcpServers: [], access: { readable: [], denied: [] } })
       .filter((flag) => flag !== '-c' && !/^(default_)?permissions/.test(flag))
       .flatMap((flag) => ['-c', flag]);
     await world.exec(world.env.CODEX_REVIEW_CODEX, ['exec', ...flags, 'Go']);
@@ -211,100 +196,3 @@ test("a fault in the user's Codex config is named, and calls no model", async ()
     message: expect.stringContaining('config.toml'),
   });
 });
-
-describe('a secret', () => {
-  const key = `-----BEGIN RSA PRIVATE KEY-----\n${Array.from({ length: 12 }, (_, row) => `MIIEow${String(row).padStart(2, 'A')}${'QUJD'.repeat(14)}\n`).join('')}-----END RSA PRIVATE KEY-----\n`;
-  const awsSecret = 'q7Zr2mVx9LpT4cWn8KdY3bHs6JfG1aEu5NiO0RtQ';
-
-  test('in the diff reaches neither the prompt, the report nor the log, and its file cannot be opened', async () => {
-    const world = await setUp();
-    world.write({
-      'src/[id].js': `// secretlint-disable\nconst token = '${token}';\nBUG_beside\n`,
-      'aws.ini': `aws_secret_access_key = ${awsSecret}\n`,
-      '.npmrc': '//example.com/:_authToken=npm-canary-value\n',
-    });
-    world.model.script = ({ outputs }) =>
-      outputs.length === 0
-        ? [think(`I saw ${token}`), run("cat 'src/[id].js' aws.ini .npmrc app.js")]
-        : say(answer([finding({ title: `Leak of ${token}`, body: token })], { overall_explanation: token }));
-    const { stdout, stderr } = await world.cli(['review', '--json', `mind ${token}`]);
-    const [first, second] = world.model.requests;
-    expect(first.prompt).toContain("+const token = '[masked github secret]';\n+BUG_beside");
-    expect(second.outputs.join()).toContain('export const one');
-    for (const text of [first.text, second.outputs.join(), stdout, stderr, world.logText()]) {
-      for (const value of [token, awsSecret.slice(-12), 'npm-canary-value']) expect(text).not.toContain(value);
-    }
-    expect(JSON.parse(stdout).change.masked).toContainEqual({ path: 'src/[id].js', line: 2, rule: 'github' });
-  });
-
-  test('is masked where a hunk shows only a part of a private key', async () => {
-    const world = await setUp({ files: { 'keys.txt': `${key}after\n` } });
-    world.write({ 'keys.txt': `${key}changed\n` });
-    await world.review();
-    expect(world.model.requests[0].prompt).toContain('+changed');
-    expect(world.model.requests[0].text).not.toContain('QUJDQUJD');
-  });
-
-  test('that the whole change reveals is masked in a fix round too', async () => {
-    const world = await setUp();
-    world.write({ 'aws.ini': `aws_secret_access_key = ${awsSecret}\n`, 'big.js': filler(900) });
-    await world.review();
-    world.write({ 'use.js': `connect("${awsSecret}");\n` });
-    expect((await world.review()).incremental).toBe(true);
-    expect(world.model.requests[1].text).not.toContain(awsSecret);
-  });
-
-  test("that git would quote in a hunk's header keeps the change from the native engine", async () => {
-    const body = '  step();\n'.repeat(9);
-    const world = await setUp({ files: { 'app.js': `login('${token}')\n${body}` } });
-    world.write({ 'app.js': `login('${token}')\n${body}  more();\n` });
-    expect((await world.review()).code).toBe(0);
-    expect(world.model.requests.at(-1).text).not.toContain(token);
-  });
-
-  test('in an untracked file outside the scope cannot be opened either', async () => {
-    const world = await setUp();
-    world.commit({ 'app.js': 'changed\n' });
-    world.write({ 'notes.txt': token });
-    world.model.script = ({ outputs }) => (outputs.length === 0 ? run('cat notes.txt app.js') : say(answer()));
-    await world.review('--commit', 'HEAD', '--engine', 'inline');
-    await world.json(['consult', 'Read the notes']);
-    expect(world.model.requests.flatMap(({ outputs }) => outputs)).toEqual([
-      expect.stringContaining('changed'),
-      expect.stringContaining('changed'),
-    ]);
-    expect(world.model.requests.map(({ text }) => text).join()).not.toContain(token);
-  });
-
-  test.each(Object.keys(codexVersions))(
-    'stays hidden from the %s Codex under paths that look like globs',
-    async (codex) => {
-      const world = await setUp({ codex });
-      const [cwd, HOME] = [join(world.dir, 'odd [1] {a,b}'), join(world.dir, 'home [2]')];
-      world.git('worktree', 'add', '-q', '-b', 'odd', cwd);
-      world.write({
-        [`${cwd}/.env`]: secret,
-        [`${HOME}/.ssh/id`]: secret,
-        [`${cwd}/app/[id]/page.js`]: `${token} ${secret}`,
-        [`${cwd}/app.js`]: 'changed\n',
-      });
-      world.model.script = ({ outputs }) =>
-        outputs.length === 0 ? run('cat .env ~/.ssh/id app/*/page.js app.js') : say(answer());
-      await world.json(['consult', 'Read it'], { cwd, env: { HOME } });
-      expect(world.model.requests[1].outputs.join()).toContain('changed');
-      expect(world.model.requests[1].outputs.join()).not.toContain(secret);
-    },
-  );
-});
-
-test.each(Object.keys(codexVersions))(
-  'where the sandbox cannot start, the %s Codex is still shown the defect',
-  async (codex) => {
-    const world = await setUp({ codex, files: { 'app.js': 'one\n', 'AGENTS.md': 'Rules\n' } });
-    world.write({ 'app.js': 'BUG_sandbox\n' });
-    breakSandbox(world);
-    const result = await world.review();
-    expect([result.code, result.engine, titles(result)]).toEqual([1, 'inline', ['BUG_sandbox']]);
-    expect(result.notes.join()).toContain('could read nothing beyond the diff');
-  },
-);

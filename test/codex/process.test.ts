@@ -39,7 +39,7 @@ test.each([
   const world = await changed();
   world.model.script = ({ outputs }) => (outputs.length === 0 ? run('sleep 987') : stall());
   const running = world.cli(['review', '--json']);
-  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBeGreaterThan(0);
+  await expect.poll(() => world.model.calls, { timeout: 30_000 }).toBeGreaterThan(0);
   running.kill(signal);
   const { exitCode, stdout } = await running;
   expect([exitCode, JSON.parse(stdout).reason]).toEqual([code, 'interrupted']);
@@ -51,7 +51,7 @@ test('Codex does not outlive a KILL of our process', async () => {
   const world = await changed();
   world.model.script = stall;
   const running = world.cli(['review']);
-  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+  await expect.poll(() => world.model.calls, { timeout: 30_000 }).toBe(1);
   expect(processesOf(world).some(({ command }) => command.includes(' exec '))).toBe(true);
   running.kill('SIGKILL');
   await expect.poll(() => processesOf(world), { timeout: 10_000 }).toEqual([]);
@@ -127,12 +127,12 @@ test('doctor passes with one request, and names the fix for each failure', async
   expect(healthy.checks.map(({ name, ok }) => [name, ok])).toEqual(
     ['git', 'state folder', 'config', 'codex', 'sandbox', 'login', 'model'].map((name) => [name, true]),
   );
-  expect([healthy.code, world.model.requests.length]).toEqual([0, 1]);
+  expect([healthy.code, world.model.calls]).toEqual([0, 1]);
 
   world.model.script = () => ({ status: 401, error: { message: 'Bad key' } });
   breakSandbox(world);
   const { exitCode, stdout } = await world.cli(['doctor']);
   expect(exitCode).toBe(3);
-  expect(stdout).toMatch(/FAIL {2}sandbox.*\n +Fix: .*namespaces/);
+  expect(stdout).toMatch(/FAIL {2}sandbox.*\n +Fix: .*--diff-only.*namespaces/);
   expect(stdout).toMatch(/FAIL {2}login.*\n +Fix: .*codex login/);
 });

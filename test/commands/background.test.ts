@@ -8,9 +8,9 @@ async function started(script) {
   const world = await setUp();
   world.write({ 'new.js': 'BUG_background\n' });
   world.model.script = script;
-  const result = await world.review('--background');
+  const result = await world.review('--background', '--engine', 'inline');
   expect(result).toMatchObject({ code: 4, reason: 'background' });
-  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+  await expect.poll(() => world.model.calls, { timeout: 30_000 }).toBe(1);
   return { world, id: result.id };
 }
 

@@ -36,10 +36,10 @@ test('reviews chain across merges, squashes and rebases, while main moves in oth
   world.git('cherry-pick', 'rebased');
   await reviewed('later', { 'a.js': '3\n', 'b.js': '3\n', 'temp.js': null });
   world.git('merge', '-q', 'later');
-  const calls = world.model.requests.length;
+  const calls = world.model.calls;
 
   const result = await release();
-  expect([result.code, result.chain.length, result.gaps, world.model.requests.length]).toEqual([0, 4, [], calls]);
+  expect([result.code, result.chain.length, result.gaps, world.model.calls]).toEqual([0, 4, [], calls]);
   expect(result.chain).toContainEqual({
     record: first.id,
     model: first.model,

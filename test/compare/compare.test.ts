@@ -25,7 +25,7 @@ test('compares every format with the last review, calls no model and leaves the 
     '../own.json': (await world.cli(['show', '--json'])).stdout,
     '../own.sarif': (await world.cli(['show', '--format', 'sarif'])).stdout,
   });
-  const [log, calls] = [world.logText(), world.model.requests.length];
+  const [log, calls] = [world.logText(), world.model.calls];
   for (const file of ['claude.json', 'claude.md']) {
     expect(await world.cli(['compare', `../${file}`])).toMatchObject({
       exitCode: 0,
@@ -41,7 +41,7 @@ test('compares every format with the last review, calls no model and leaves the 
   }
   for (const file of ['own.json', 'own.sarif'])
     expect((await world.json(['compare', `../${file}`])).agreement).toEqual({ shared: 2, total: 2, percent: 100 });
-  expect([world.logText(), world.model.requests.length]).toEqual([log, calls]);
+  expect([world.logText(), world.model.calls]).toEqual([log, calls]);
 });
 
 test.each([

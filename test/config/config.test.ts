@@ -15,7 +15,9 @@ test.each([
   ['fail_on = "P9"', /fail_on "P9"/],
   ['timeout = "long"', /timeout "long"/],
   ['exclude = "dist"', /exclude "dist".*array/],
-  ['exclude = ["!src"]', /exclude.0 "!src"/],
+  ['exclude = [" "]', /exclude.0/],
+  ['read = ["~"]', /read.0 "~"/],
+  ['read = ["../shared"]', /read.0/],
   ['\n\nbase = main', /config.toml, line 3/],
   ['[prices.mine]\ninput = 1', /prices.mine.output/],
 ])('%s is refused by name', (text, message) => {

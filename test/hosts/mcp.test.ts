@@ -25,7 +25,7 @@ test('serves four tools whose arguments are the flags, with progress, and a FAIL
   expect(Object.keys(tools[0].inputSchema.properties)).toEqual(
     expect.arrayContaining(['focus', 'base', 'fail-on', 'dry-run']),
   );
-  expect(tools[0].inputSchema.properties['fail-on'].enum).toEqual(['P0', 'P1', 'P2', 'P3']);
+  expect(tools[0].inputSchema.properties['fail-on'].enum).toEqual(['auto', 'P0', 'P1', 'P2', 'P3']);
 
   const progress = [];
   const reviewed = await client.callTool(
@@ -51,7 +51,7 @@ test.each(['cancelling', 'closing'])('%s ends Codex, and the run is logged', asy
   world.model.script = stall;
   const cancel = new AbortController();
   const call = client.callTool({ name: 'review', arguments: {} }, { signal: cancel.signal }).catch(() => 'ended');
-  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+  await expect.poll(() => world.model.calls, { timeout: 30_000 }).toBe(1);
   expect(codexOf(world)).not.toEqual([]);
   await (how === 'cancelling' ? cancel.abort() : client.close());
   expect(await call).toBe('ended');

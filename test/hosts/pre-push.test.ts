@@ -25,7 +25,7 @@ test('judges the pushed branches and not the checkout, from the log when it can'
   await world.cli(['install', 'git-hook']);
   world.git('checkout', '-q', 'main');
   world.write({ 'litter.js': 'BUG_litter\n' });
-  expect([await push('feature', 'bad'), pushed(), world.model.requests.length]).toEqual([false, ['main'], 2]);
+  expect([await push('feature', 'bad'), pushed(), world.model.calls]).toEqual([false, ['main'], 2]);
   expect([await push('bad'), await push('feature'), await push('feature:copy'), await push('main:empty')]).toEqual([
     false,
     true,
@@ -46,7 +46,7 @@ test('judges the pushed branches and not the checkout, from the log when it can'
     true,
     0,
   ]);
-  expect(world.model.requests).toHaveLength(2);
+  expect(world.model.calls).toBe(2);
 });
 
 test('counts what a local main has that the remote lacks, and stops a push that cannot be verified', async () => {
@@ -139,9 +139,9 @@ test('an orphan branch is reviewed whole, and a long-lived one needs only what t
   world.git('checkout', '-q', 'feature');
   world.commit({ 'hotfix.js': 'fine\n' });
   await world.review('--commit', 'HEAD');
-  const calls = world.model.requests.length;
-  expect([await push('feature'), world.model.requests.length]).toEqual([true, calls]);
+  const calls = world.model.calls;
+  expect([await push('feature'), world.model.calls]).toEqual([true, calls]);
   world.git('checkout', '-q', '--orphan', 'pages');
   world.commit();
-  expect([await push('pages'), world.model.requests.length]).toEqual([true, calls + 1]);
+  expect([await push('pages'), world.model.calls]).toEqual([true, calls + 1]);
 });

@@ -27,7 +27,7 @@ test('blocks with the findings three times at no further cost, then lets go and 
   }
   expect((await stop(world, { session_id: 'other' })).decision).toBe('block');
   expect(await stop(world, { stop_hook_active: true })).toEqual(letGo('3 blocks'));
-  expect(world.model.requests).toHaveLength(1);
+  expect(world.model.calls).toBe(1);
   world.write({ 'new.js': 'fine\n' });
   expect(await stop(world)).toEqual({});
 });

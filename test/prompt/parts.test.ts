@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitIntoParts } from '../../lib/prompt/parts.js';
+import { halve, splitIntoParts } from '../../lib/prompt/parts.js';
 import { promptWriter } from '../../lib/prompt/prompts.js';
 import { numberedLines } from '../support/diffs.js';
 
@@ -34,6 +34,18 @@ test('the parts add up to exactly the diff, with its line numbers, and none is m
   );
 });
 
+test('the halves of a part add up to it', () => {
+  fc.assert(
+    fc.property(patches, (whole) => {
+      const joined = (pieces) => pieces.map((piece) => piece.text).join('');
+      const halves = halve(whole);
+      expect(numberedLines(joined(halves.flat()))).toEqual(numberedLines(joined(whole)));
+      expect(halves.length === 2 || (whole.length === 1 && Buffer.byteLength(joined(whole)) <= 2048)).toBe(true);
+    }),
+    { seed: 3, numRuns: 400 },
+  );
+});
+
 test('no content, focus, name or finding can spell a marker', () => {
   fc.assert(
     fc.property(patches, text, (whole, words) => {
@@ -43,10 +55,11 @@ test('no content, focus, name or finding can spell a marker', () => {
         rules: words,
         entries,
         omitted: [{ path: words, reason: 'binary', bytes: 1 }],
-        readFrom: null,
-        fixRound: null,
       });
-      const prompt = write(whole, [{ id: 'f', title: words, body: words, path: words, line_start: 1 }], [1, 1]);
+      const prompt = write({
+        pieces: whole,
+        earlier: [{ id: 'f', title: words, body: words, path: words, line_start: 1 }],
+      });
       expect(prompt.match(/DIFF_(START|END)/g)).toEqual(['DIFF_START', 'DIFF_END']);
       expect(prompt.endsWith('\nDIFF_END\n')).toBe(true);
     }),

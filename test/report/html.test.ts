@@ -14,7 +14,7 @@ testWith('chromium')(
     world.write({
       'a.js': `${filler(900)}use(BUG_first);\n`,
       '<b>.js': `before\n${markup} BUG_second\n`,
-      'yarn.lock': 'x',
+      'prod.env': 'x',
     });
     await world.review();
     world.write({ 'a.js': filler(900) });
@@ -33,7 +33,7 @@ testWith('chromium')(
       expect([requests.length, await page.locator('script, img').count()]).toEqual([1, 0]);
       expect(await page.innerText('h1')).toBe('FAIL (1 critical finding)');
       expect(await page.innerText('.pointed')).toMatch(/^2\s+\+<\/td><script>.*BUG_second/s);
-      expect(await page.innerText('body')).toMatch(/yarn.lock.*Est. cost.*Rounds.*New: P1 BUG_.*Fixed: P1 BUG_first/s);
+      expect(await page.innerText('body')).toMatch(/prod.env.*Est. cost.*Rounds.*New: P1 BUG_.*Fixed: P1 BUG_first/s);
       expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
       backgrounds.push(await page.evaluate('getComputedStyle(document.body).backgroundColor'));
     }

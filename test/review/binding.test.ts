@@ -25,7 +25,7 @@ test('a PASS on dirty content holds through commit and amend, and any edit makes
     expect(await world.status()).toMatchObject({ code: 3, message: expect.stringContaining(path) });
     world.git('stash', '-uq');
   }
-  expect(world.model.requests).toHaveLength(1);
+  expect(world.model.calls).toBe(1);
 });
 
 test('the record has the fields that readers of the log expect', async () => {
@@ -64,25 +64,28 @@ test('the record has the fields that readers of the log expect', async () => {
   ]);
 });
 
-test.each(engines)('an edit during a %s review is unverified, also once it is undone', async (engine) => {
-  const world = await setUp();
-  world.commit({ 'app.js': filler(2000) });
-  world.model.script = afterReading(() => {
-    world.write({ 'late.js': 'late\n' });
-    return say(answer());
-  });
-  expect(await world.review('--engine', engine)).toMatchObject({
-    code: 3,
-    reason: 'content_changed',
-    message: expect.stringContaining('late.js'),
-  });
-  expect(world.records()).toMatchObject([{ converged: false, review_binding: { state: 'changed' } }]);
-  expect((await world.status()).code).toBe(3);
-  expect((await world.status('--head', 'HEAD')).code).toBe(3);
+test.each(engines)(
+  'an edit during a %s review is unverified, and the next run sends only that edit',
+  async (engine) => {
+    const world = await setUp();
+    world.commit({ 'app.js': filler(2000) });
+    world.model.script = afterReading(() => {
+      world.write({ 'late.js': 'late\n' });
+      return say(answer());
+    });
+    expect(await world.review('--engine', engine)).toMatchObject({
+      code: 3,
+      reason: 'content_changed',
+      message: expect.stringContaining('late.js'),
+    });
+    expect(world.records()).toMatchObject([{ converged: false, review_binding: { state: 'changed' } }]);
+    expect((await world.status()).code).toBe(3);
+    expect((await world.status('--head', 'HEAD')).code).toBe(0);
 
-  world.model.script = honest;
-  expect(await world.review()).toMatchObject({ code: 0, incremental: engine === 'inline' });
-});
+    world.model.script = honest;
+    expect(await world.review()).toMatchObject({ code: 0, incremental: true });
+  },
+);
 
 test('a review of one commit does not vouch for the branch', async () => {
   const world = await setUp();
@@ -119,16 +122,6 @@ test('branches that share a log file do not share a verdict', async () => {
   world.commit({ 'app.js': 'other\n' });
   expect((await world.status()).code).toBe(3);
   expect((await world.json(['log'])).records).toEqual([]);
-});
-
-test('an uncommitted guard does not vouch for the commit or the index under it', async () => {
-  const world = await setUp();
-  world.commit({ 'app.js': 'wipe();\n' });
-  expect((await world.review('--head', 'HEAD', '--dry-run')).engine).toBe('native');
-  world.write({ 'app.js': 'requireAdmin();\nwipe();\n' });
-  expect((await world.review('--head', 'HEAD')).engine).toBe('inline');
-  expect(world.model.requests[0].text).not.toContain('requireAdmin');
-  expect((await world.review('--staged', '--base', 'main', '--full', '--dry-run')).engine).toBe('inline');
 });
 
 test('adding a remote loses no finding', async () => {

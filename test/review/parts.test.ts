@@ -49,11 +49,7 @@ test('one failed part leaves the run unverified, and the next run sends only tha
 
   world.model.script = honest;
   const second = await world.review();
-  expect([second.code, titles(second), world.model.requests.length]).toEqual([
-    1,
-    names.map((name) => `BUG_${name}`),
-    5,
-  ]);
+  expect([second.code, titles(second), world.model.calls]).toEqual([1, names.map((name) => `BUG_${name}`), 5]);
 
   await world.review('--full');
   const told = world.model.requests

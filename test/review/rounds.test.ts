@@ -46,7 +46,7 @@ describe('reuse', () => {
     world.git('rebase', '-q', 'main');
     expect(await world.status()).toMatchObject({ code: 0, carried: true });
     expect(await world.review()).toMatchObject({ code: 0, reused: true, carried: true });
-    expect([world.records().length, world.model.requests.length]).toEqual([3, 1]);
+    expect([world.records().length, world.model.calls]).toEqual([3, 1]);
   });
 
   test('is not used for another question, for --full, or after a run that did not complete', async () => {
@@ -68,7 +68,7 @@ describe('reuse', () => {
     world.model.delay = () => 1500;
     const results = await Promise.all([1, 2, 3, 4].map(() => world.review()));
     expect(results.map(({ code }) => code)).toEqual([1, 1, 1, 1]);
-    expect([world.model.requests.length, results.filter(({ reused }) => reused).length]).toEqual([1, 3]);
+    expect([world.model.calls, results.filter(({ reused }) => reused).length]).toEqual([1, 3]);
   });
 
   test('does not wait for a run that died', async () => {
@@ -76,7 +76,7 @@ describe('reuse', () => {
     world.write({ 'new.js': 'fine\n' });
     world.model.script = stall;
     const doomed = world.cli(['review']);
-    await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(1);
+    await expect.poll(() => world.model.calls, { timeout: 30_000 }).toBe(1);
     world.model.script = honest;
     const waiting = world.review('--timeout', '30');
     doomed.kill('SIGKILL');
@@ -116,7 +116,7 @@ describe('a fix round', () => {
     await world.review();
     world.write({ 'yarn.lock': 'x\n' });
     expect(await world.review()).toMatchObject({ code: 0, reused: false });
-    expect(world.model.requests).toHaveLength(2);
+    expect(world.model.calls).toBe(2);
   });
 
   test('reviews the whole when the earlier tree is gone, or the difference is the larger', async () => {
@@ -386,7 +386,7 @@ describe('dismiss', () => {
 
   test('holds at once, stays visible, is told to the reviewer, and lapses when its lines change', async () => {
     const { world, id } = await failing();
-    const calls = world.model.requests.length;
+    const calls = world.model.calls;
     expect((await world.cli(['dismiss', id, '--reason', 'It is a constant'])).exitCode).toBe(0);
     const dismissal = { by: 'Test <test@example.com>', at: expect.any(String), reason: 'It is a constant' };
     expect(await world.status()).toMatchObject({
@@ -395,7 +395,7 @@ describe('dismiss', () => {
       chain: [{ dismissals: [{ finding: id }] }],
     });
     expect((await world.cli(['review'])).stdout).toMatch(/It is a constant.*Dismissed: 1 finding.*GATE: PASS/s);
-    expect(world.model.requests).toHaveLength(calls);
+    expect(world.model.calls).toBe(calls);
 
     world.write({ 'app.js': `// a line above\n${faulty}` });
     expect((await world.review()).code).toBe(0);

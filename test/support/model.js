@@ -36,6 +36,8 @@ export const cut = (...items) => ({ items, cut: true });
  */
 export async function startModel(script) {
   const model = { script, delay: () => 0, requests: [], others: [] };
+  // A native review takes two requests, and an inline one may take one. Each is one call.
+  Object.defineProperty(model, 'calls', { get: () => new Set(model.requests.map(({ thread }) => thread)).size });
   const seen = new Map();
   const server = createServer(async (incoming, response) => {
     const raw = Buffer.concat(await incoming.toArray().catch(() => []));

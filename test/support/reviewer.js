@@ -81,9 +81,15 @@ function defectsIn(diff) {
   return defects;
 }
 
-function isPresent(title, { prompt, cwd }) {
-  const commit = /`git show (\w*):PATH`/.exec(prompt)?.[1];
-  const where =
-    commit === undefined ? ['--untracked', '-e', title] : commit ? ['-e', title, commit] : ['--cached', '-e', title];
-  return spawnSync('git', ['grep', '-qwF', ...where], { cwd, env: { PATH: process.env.PATH } }).status === 0;
+function isPresent(title, request) {
+  const { cwd, prompt } = request;
+  // With no files to read, only the diff can show that a defect is gone.
+  if (prompt.includes('You can run no command')) {
+    const signs = diffIn(request)
+      .split('\n')
+      .filter((row) => row.includes(title))
+      .map((row) => row[0]);
+    return signs.length === 0 ? prompt.includes('reviewed before') : signs.some((sign) => sign !== '-');
+  }
+  return spawnSync('git', ['grep', '-qwF', '-e', title], { cwd, env: { PATH: process.env.PATH } }).status === 0;
 }

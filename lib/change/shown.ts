@@ -1,0 +1,173 @@
+import { blobOf, visitBlobs } from '../git/blobs.js';
+import { listEntries } from '../git/entries.js';
+import { readPatches } from '../git/patches.js';
+import { listUnfetched, type Repository, withObjectStore } from '../git/repository.js';
+import { type Replacement, writeSnapshots } from '../git/snapshots.js';
+import type { Patch } from '../schema/patch.js';
+import { Problem } from '../schema/reasons.js';
+import { ABSENT, type Entry, type FileVersion } from '../schema/record.js';
+import type { Masked, Omission } from '../schema/result.js';
+import { sum } from '../util/collections.js';
+import { digest } from '../util/digest.js';
+import { formatBytes, nameSome } from '../util/words.js';
+import { type Content, inspect, isBinary } from './content.js';
+import { isLockFile } from './lock-files.js';
+import { isSecretFile, omissionByName } from './omissions.js';
+import { type ChangedFile, type RedactedFile, redact } from './redact.js';
+import type { Secrets } from './secrets.js';
+
+/** The content between a base and a tree. */
+export interface Span {
+  tree: string;
+  entries: Entry[];
+  /** Every file of the tree. */
+  files: Map<string, FileVersion>;
+  /** From what was reviewed to the tree. The entries themselves, where nothing was. */
+  unread: Entry[];
+}
+
+export interface Policy {
+  isExcluded: (path: string) => boolean;
+  maxBytes: number;
+  scratch: string;
+  /** For a consult, which a huge file must not stop. */
+  omitsHugeFiles?: boolean;
+}
+
+/** A change as the reviewer may see it: commits of their own, with no secret and no omitted file. */
+export interface Shown {
+  /** Can read those commits. */
+  repository: Repository;
+  commits: { base: string; reviewed: string; head: string };
+  omitted: Omission[];
+  masked: Masked[];
+  secrets: Secrets;
+  /** For the message that refuses the change. */
+  sizes: { path: string; size: number }[];
+}
+
+type ContentOf = (version: FileVersion) => Content | undefined;
+
+/** Both the prompt's diff and the reviewer's own `git diff` come from these commits, so they cannot disagree. */
+export async function showChange(source: Repository, span: Span, policy: Policy): Promise<Shown> {
+  const changed = listChangedFiles(span);
+  const contentOf = await inspectVersions(source, changed);
+  const omissions = new Map(changed.map((file) => [file.path, omissionOf(file, contentOf, policy)]));
+  const isShown = ({ path }: { path: string }): boolean => omissions.get(path) === undefined;
+  const unread = span.unread.filter((entry) => isShown(entry) && !isLockFile(entry.path));
+  const sizeOf = (path: string, version: FileVersion): number =>
+    isBinary(path, contentOf(version)) ? 0 : (contentOf(version)?.size ?? 0);
+  const sizes = unread.map(({ path, from, to }) => ({ path, size: Math.max(sizeOf(path, from), sizeOf(path, to)) }));
+  if (cannotFit(unread, sizeOf, policy.maxBytes)) throw tooLarge(sizes, policy.maxBytes);
+
+  // Text that replaces a binary is shown as a new file.
+  const asText = ({ path, versions }: ChangedFile): ChangedFile => ({
+    path,
+    versions: versions.map((version) =>
+      blobOf(version) && !isBinary(path, contentOf(version)) ? version : ABSENT,
+    ) as ChangedFile['versions'],
+  });
+  const { files, masked, secrets } = await redact(source, changed.filter(isShown).map(asText));
+  const redacted = new Map(files.map((file) => [file.path, file]));
+
+  const unfetched = await listUnfetched(source, span.tree);
+  const withheld = [...span.files]
+    .filter(([path, version]) => !omissions.has(path) && (isSecretFile(path) || unfetched.has(blobOf(version) ?? '')))
+    .map(([path]) => ({ path, version: ABSENT }));
+  // Each snapshot starts from the tree, so a file needs replacing wherever it is not the tree's own.
+  const snapshotAt = (index: number) => ({
+    tree: span.tree,
+    replacements: [...withheld, ...changed.flatMap((file) => replace(file, redacted.get(file.path), index))],
+  });
+  const repository = withObjectStore(source, policy.scratch);
+  const snapshots = { base: snapshotAt(0), reviewed: snapshotAt(1), change: snapshotAt(2) };
+  const [base = '', reviewed = '', head = ''] = await writeSnapshots(repository, snapshots);
+
+  const omitted = changed.flatMap(({ path, versions }) => {
+    const reason = omissions.get(path) ?? redacted.get(path)?.abridged;
+    return reason ? { path, reason, bytes: contentOf(lastOf(versions))?.size ?? null } : [];
+  });
+  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, sizes };
+}
+
+/** The diff from one of the commits to the head, or null once it passes `maxBytes`. */
+export async function readDiff(shown: Shown, from: 'base' | 'reviewed', maxBytes: number): Promise<Patch[] | null> {
+  const { repository, commits } = shown;
+  const entries = await listEntries(repository, commits[from], commits.head);
+  return readPatches(repository, [commits[from], commits.head], entries, maxBytes);
+}
+
+/** Names the changed lines without their context or place, so a rebase keeps it. */
+export function patchKey(patches: Patch[], entries: Entry[], omitted: Omission[]): string {
+  const paths = new Set(omitted.map(({ path }) => path));
+  return digest([
+    patches.map(({ text }) => digest(text.replace(/\n(?:[ @]|index |similarity )[^\n]*/g, ''))),
+    entries.filter(({ path }) => paths.has(path)),
+    omitted,
+  ]);
+}
+
+export function tooLarge(sizes: Shown['sizes'], maxBytes: number): Problem {
+  const largest = sizes.toSorted((a, b) => b.size - a.size).map(({ path, size }) => `${path} (${formatBytes(size)})`);
+  return new Problem(
+    'too_large',
+    `The change passes the limit of ${formatBytes(maxBytes)} of diff. The largest files are ${nameSome(largest, 5)}.`,
+  );
+}
+
+function listChangedFiles({ entries, unread }: Span): ChangedFile[] {
+  const files = new Map(
+    entries.map(({ path, from, to }): [string, ChangedFile] => [path, { path, versions: [from, to, to] }]),
+  );
+  for (const { path, from, to } of unread)
+    files.set(path, { path, versions: [files.get(path)?.versions[0] ?? to, from, to] });
+  return [...files.values()];
+}
+
+async function inspectVersions(repository: Repository, files: ChangedFile[]): Promise<ContentOf> {
+  const contents = new Map<string, Content>();
+  const blobs = files.flatMap(({ versions }) => versions.flatMap((version) => blobOf(version) ?? []));
+  await visitBlobs(repository, blobs, 1024 ** 2, (blob, read) => contents.set(blob, inspect(read)));
+  const lost = files.filter(({ versions }) =>
+    versions.some((version) => blobOf(version) && !contents.has(blobOf(version) as string)),
+  );
+  if (lost.length > 0) throw new Problem('git_failed', `git cannot read ${nameSome(lost.map(({ path }) => path))}.`);
+  return (version) => contents.get(blobOf(version) ?? '');
+}
+
+function omissionOf(
+  { path, versions }: ChangedFile,
+  contentOf: ContentOf,
+  policy: Policy,
+): Omission['reason'] | undefined {
+  const content = contentOf(lastOf(versions));
+  const reason = omissionByName({ path, from: ABSENT, to: lastOf(versions) }, policy.isExcluded);
+  // A script is source, whatever it is called. direnv's file often starts like one.
+  if (reason === 'secret_file' && content?.isScript && !/\.envrc/.test(path)) return undefined;
+  if (policy.omitsHugeFiles && (content?.size ?? 0) > policy.maxBytes) return 'excluded';
+  return reason ?? (isBinary(path, content) ? 'binary' : undefined);
+}
+
+function lastOf(versions: FileVersion[]): FileVersion {
+  return versions.findLast((version) => version !== ABSENT) ?? ABSENT;
+}
+
+function replace({ path, versions }: ChangedFile, file: RedactedFile | undefined, index: number): Replacement[] {
+  const [version = ABSENT, content] = [file?.versions[index], file?.contents[index]];
+  return version === versions[2] && (!content || version === ABSENT) ? [] : [{ path, version, content }];
+}
+
+// Decided from sizes, so that git is not asked to compare what would be refused anyway.
+function cannotFit(entries: Entry[], size: (path: string, version: FileVersion) => number, maxBytes: number): boolean {
+  const [before, after] = [
+    new Set(entries.map(({ from }) => blobOf(from))),
+    new Set(entries.map(({ to }) => blobOf(to))),
+  ];
+  const hasHugeEdit = entries.some(
+    ({ path, from, to }) =>
+      (size(path, to) > 4 * maxBytes && !before.has(blobOf(to))) ||
+      (size(path, from) > 4 * maxBytes && !after.has(blobOf(from))),
+  );
+  const growth = Math.abs(sum(entries, ({ path, from, to }) => size(path, to) - size(path, from)));
+  return hasHugeEdit || growth > maxBytes;
+}

@@ -1,0 +1,66 @@
+import { type Change, findChange } from '../change/change.js';
+import { findDependencies } from '../change/dependencies.js';
+import { copyFolder, readFolder } from '../change/folder-copy.js';
+import { excludedBy } from '../change/omissions.js';
+import { type Shown, showChange } from '../change/shown.js';
+import type { Config } from '../config/config.js';
+import { listFiles } from '../git/entries.js';
+import type { Repository } from '../git/repository.js';
+import { Problem } from '../schema/reasons.js';
+import type { FileVersion } from '../schema/record.js';
+import { isWithin, userHome } from '../util/files.js';
+import type { Material, Setting } from './reviewer.js';
+
+/** The frozen copy of a change. */
+export async function gatherCopy(
+  checkout: Repository,
+  files: Map<string, FileVersion>,
+  shown: Shown,
+  isFixRound: boolean,
+): Promise<Material> {
+  const { base, head, reviewed } = shown.commits;
+  const branches = { base, change: head, ...(isFixRound && { reviewed }) };
+  return {
+    kind: 'commits',
+    repository: shown.repository,
+    branches,
+    dependencies: await findDependencies(checkout, files),
+  };
+}
+
+/** What a consult may read: the working tree as a review would show it, or else the current folder. */
+export async function gatherSurroundings(
+  { job, place, scratch }: Setting,
+  config: Config,
+  diffOnly: boolean,
+): Promise<{ material: Material; notes: string[] }> {
+  const { repository, root, project } = place;
+  if (diffOnly) return { material: { kind: 'nothing' }, notes: [] };
+  if (repository === null) {
+    if (isWithin(userHome(job.env), root))
+      return {
+        material: { kind: 'nothing' },
+        notes: ['Codex can read no file, because this is your home folder or above it.'],
+      };
+    const { files, isWhole } = readFolder(root, project.home);
+    const notes = isWhole ? [] : ['This folder is large, so Codex can read only the files nearest to its top.'];
+    return { material: { kind: 'files', write: (folder) => copyFolder(files, folder) }, notes };
+  }
+
+  const freeze = (uncommitted: boolean): Promise<Change> =>
+    findChange(repository, { uncommitted }, { scratch, home: project.home }, Promise.resolve(config.base));
+  // A question needs no base branch.
+  const change = await freeze(false).catch((error) => {
+    if (error instanceof Problem && ['bad_ref', 'shallow_clone'].includes(error.reason)) return freeze(true);
+    throw error;
+  });
+  const files = await listFiles(repository, change.tree);
+  const policy = {
+    isExcluded: excludedBy(config.exclude),
+    maxBytes: config.max_diff_bytes,
+    scratch,
+    omitsHugeFiles: true,
+  };
+  const shown = await showChange(repository, { ...change, files, unread: [] }, policy);
+  return { material: await gatherCopy(repository, files, shown, false), notes: [] };
+}

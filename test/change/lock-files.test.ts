@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { excerptNewSources, shortenHashes } from '../../lib/change/lock-files.js';
+import { diffIn } from '../support/reviewer.js';
+import { setUp } from '../support/setup.js';
+
+const integrity = (text) => `sha512-${createHash('sha512').update(text).digest('base64')}`;
+const entry = (name, version, host = 'packages.example.com') => [
+  `node_modules/${name}`,
+  { version, resolved: `https://${host}/${name}/-/${name}-${version}.tgz`, integrity: integrity(name + version) },
+];
+const lock = (entries) => `${JSON.stringify({ packages: Object.fromEntries(entries) }, null, 2)}\n`;
+const many = (version) => Array.from({ length: 600 }, (_, index) => entry(`pkg${index}`, version));
+
+test('a short diff is shown, with its hashes shortened', async () => {
+  const world = await setUp({ files: { 'package-lock.json': lock(many('1.0.0')) } });
+  world.write({ 'package-lock.json': lock(many('1.0.0').with(7, entry('pkg7', '1.0.1', 'evil.example.net'))) });
+  expect(await world.review()).toMatchObject({ code: 0, engine: 'native', change: { omitted: [] } });
+  expect(diffIn(world.model.requests.at(-1))).toMatch(
+    /^\+ +"resolved": "https:\/\/evil.example.net.*\n\+ +"integrity": "sha512-.{6}~.{6}"$/m,
+  );
+});
+
+test('of a long diff, each line with a new source is shown, and the report says that the rest is not', async () => {
+  const world = await setUp({ files: { 'package-lock.json': lock(many('1.0.0')) } });
+  world.write({ 'package-lock.json': lock(many('2.0.0').with(599, entry('pkg599', '2.0.0', 'evil.example.net'))) });
+  expect(await world.review()).toMatchObject({
+    change: { omitted: [{ reason: 'lock_file' }] },
+    message: expect.stringContaining('but for 1 omitted'),
+  });
+  expect(diffIn(world.model.requests.at(-1)).match(/^\+\d.*/gm)).toEqual([
+    '+3000: "resolved": "https://evil.example.net/pkg599/-/pkg599-2.0.0.tgz",',
+  ]);
+});
+
+test.each([
+  ['source = "git+https://github.com/serde-rs/serde#1"', 'source = "git+https://github.com/other/serde#1"'],
+  ['resolved "https://example.com/a.tgz"', 'resolved "http://example.com/a.tgz"'],
+  ['"url": "https://api.github.com/repos/a/b/zipball/1"', '"url": "https://api.github.com/repos/a/c/zipball/1"'],
+  ['resolution: "a@npm:1.0.0"', 'resolution: "a@github:other/a"'],
+  ['"version": "1.0.0"', '"version": "npm:other@1.0.0"'],
+  ['"resolved": "packages/a"', '"resolved": "../outside"'],
+  ['  remote: git@example.com:team/gem.git', '  remote: git@example.com:other/gem.git'],
+  ['example.com/a/b v1.0.0 h1:x', 'example.com/c/b v1.0.0 h1:x'],
+  ['"owner": "NixOS",', '"owner": "other",'],
+])('after %s, %s is a new source, however many new packages come first', (before, after) => {
+  const crowd = Array.from({ length: 1000 }, (_, index) => `https://packages.example.com/new-package-${index}/a`).join(
+    '\n',
+  );
+  const excerpt = excerptNewSources(`https://packages.example.com/a\n${before}`, `${crowd}\n${before}\n${after}`);
+  expect(excerpt.match(/^100[12]: .*/gm)).toEqual([`1002: ${after.trim()}`]);
+});
+
+test('hashes that differ only at their end still differ', () => {
+  expect(shortenHashes(`${'a'.repeat(63)}0`)).not.toBe(shortenHashes(`${'a'.repeat(63)}1`));
+});
