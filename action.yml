@@ -9,7 +9,7 @@ inputs:
     description: The ref to compare with. By default, the base of the pull request, merge group or push.
     default: ""
   fail-on:
-    description: The least severe priority that blocks, P0 to P3. By default, the config's.
+    description: auto, or the least severe priority that blocks, P0 to P3. By default, the config's.
     default: ""
   model:
     description: The model. By default, the config's or Codex's.
@@ -78,6 +78,11 @@ runs:
         if [ -n "$FAIL_ON" ]; then args+=("--fail-on=$FAIL_ON"); fi
         if [ -n "$MODEL" ] && [ "$COMMAND" != status ]; then args+=("--model=$MODEL"); fi
         if [ -n "$API_KEY" ]; then export CODEX_API_KEY="$API_KEY"; fi
+
+        if [ "$COMMAND" != status ] && ! tool doctor --offline; then
+          echo "::warning title=codex-review::Codex's sandbox does not work on this runner, so the reviewer sees the diff only."
+          args+=(--diff-only)
+        fi
 
         if [ "$SYNC" = true ]; then tool sync; fi
         code=0

@@ -2,7 +2,7 @@
 import { $, chalk } from 'zx';
 import { say } from '../test/support/model.js';
 import { afterReading, answer, diffIn, earlierFindings, finding } from '../test/support/reviewer.js';
-import { bin, createWorld, filler } from '../test/support/world.js';
+import { bin, createWorld, filler, hasSandbox } from '../test/support/world.js';
 
 const cart = (limit) => `export function total(items) {
   let sum = 0;
@@ -17,7 +17,7 @@ const world = await createWorld();
 world.model.script = afterReading((request) => {
   if (/^\+.*i <= items\.length/m.test(diffIn(request))) {
     const body = 'At i === items.length, items[i] is undefined, so total() throws for every cart. Use <.';
-    const found = finding({ title: 'The loop reads past the last item', body, path: `${world.root}/cart.js`, line: 3 });
+    const found = finding({ title: 'The loop reads past the last item', body, path: 'cart.js', line: 3 });
     return say(answer([found], { overall_explanation: 'total() throws on every call.' }));
   }
   const prior_findings = earlierFindings(request).map(({ id }) => ({ id, state: 'fixed', note: '' }));
@@ -42,6 +42,10 @@ try {
   console.log(
     'Codex and git are real. The model is scripted: its findings and token counts say nothing about a real one.',
   );
+  if (!(await hasSandbox(world))) {
+    console.log("Codex's sandbox cannot start on this machine, so the reviewer sees the diff only.");
+    world.env.CODEX_REVIEW_DIFF_ONLY = '1';
+  }
   world.commit({ 'cart.js': cart('<='), 'catalog.js': filler(600) }, 'Add the cart');
   await show('review', 1);
   console.log(chalk.bold('\n# Fix the loop'));

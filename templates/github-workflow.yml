@@ -14,7 +14,6 @@ jobs:
           # The pull request's own commit, whose line numbers the annotations use.
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
-          # The reviewer can read the disk.
           persist-credentials: false
       # Replace OWNER with the account that hosts this project, and pin a commit.
       - uses: OWNER/codex-review@main

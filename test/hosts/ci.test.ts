@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { testWith } from '../support/programs.js';
-import { putOnPath, setUp } from '../support/setup.js';
+import { breakSandbox, putOnPath, setUp } from '../support/setup.js';
 import { projectRoot } from '../support/world.js';
 
 const read = (name) => readFileSync(join(projectRoot, name), 'utf8');
@@ -58,6 +58,28 @@ test("the GitLab job's script writes its report", async () => {
   expect(JSON.parse(ci.read(job.artifacts.reports.codequality))).toMatchObject([
     { severity: 'major', location: { path: 'new.js' } },
   ]);
+});
+
+test('where the sandbox cannot start, the action and the GitLab job review the diff alone, and say so', async () => {
+  const { world, ci } = await runner();
+  breakSandbox(world);
+  const env = {
+    PATH: world.env.PATH,
+    CODEX_REVIEW_DIFF_ONLY: '',
+    CI_DEFAULT_BRANCH: 'main',
+    GITHUB_ACTION_PATH: projectRoot,
+    COMMAND: 'review',
+  };
+  const scripts = [
+    parse(read('action.yml')).runs.steps.at(-1).run,
+    parse(read('templates/gitlab-ci.yml'))['codex-review'].script.join('\n'),
+  ];
+  for (const [index, script] of scripts.entries()) {
+    const run = await ci.exec('bash', ['-ec', script], {
+      env: { ...env, CODEX_REVIEW_HOME: `${world.dir}/state${index}` },
+    });
+    expect(run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Diff only: ') });
+  }
 });
 
 testWith('actionlint')('the workflow and its use of the action pass actionlint', async () => {

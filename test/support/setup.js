@@ -1,13 +1,17 @@
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished, test } from 'vitest';
 import { bin, createWorld } from './world.js';
 
-/** A world that is removed when the test ends. */
+/** A world that is removed when the test ends. Where Codex's sandbox cannot start, its reviews see the diff only. */
 export async function setUp(options) {
   const world = await createWorld(options);
   onTestFinished(world.close);
+  if (!inject('hasSandbox')) world.env.CODEX_REVIEW_DIFF_ONLY = '1';
   return world;
 }
+
+/** A test in which the reviewer runs commands. Without a sandbox it is skipped, and the run's summary names it. */
+export const sandboxTest = test.runIf(inject('hasSandbox'));
 
 // Put together here, so that no scanner takes this file for a leak.
 export const token = `ghp_${'wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx'}`;

@@ -140,6 +140,11 @@ export function checkoutAt(root, env) {
   return self;
 }
 
+/** Whether Codex's sandbox starts here. It asks Codex alone, so that a fault of ours cannot switch tests off. */
+export async function hasSandbox(world) {
+  return (await world.exec(world.env.CODEX_REVIEW_CODEX, ['sandbox', '--', 'git', '--version'])).exitCode === 0;
+}
+
 export function filesUnder(folder) {
   if (!existsSync(folder)) return [];
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
