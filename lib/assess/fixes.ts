@@ -1,79 +1,154 @@
-import type { LogRecord, Mark } from '../schema/record.js';
-import { bringsLines, isLastWord, isPartOf, type Sighting, type View } from './sightings.js';
+import { crc32 } from 'node:zlib';
+import type { Entry, FileVersion } from '../schema/change.js';
+import type { FixedFile, RecordedReview, ReportedFinding } from '../schema/evidence.js';
+import { countBy, groupBy, memoize } from '../util/collections.js';
+import { changes, type End, isSameContent, linesOf, type Range, versionAt } from './range.js';
+import { findSnippet, pairsOf, tokensOf, toSnippet } from './snippets.js';
 
-/** Whether the content in which a fix was confirmed is part of the range. */
-export function holds(fix: Sighting, view: View): boolean {
-  const { path, side } = fix.mark;
-  return isPartOf(fix.record, view) || isLastWord(fix, view) || (path !== null && view.lineage.passes(path, side));
+/** A reviewer's "fixed", with the edits on which it rests. */
+export interface Fix {
+  record: RecordedReview;
+  findings: Set<string>;
+  titles: Set<string>;
+  /** Null if it rests on a record that is missing. */
+  files: Map<string, FixedFile> | null;
 }
 
-/** Whether a confirmed fix came after a sighting, and has not been undone. */
-export function clears(fix: Sighting, sighting: Sighting, view: View): boolean {
-  if (sighting.record.review.change_key === view.range.key) return false;
-  const isElsewhere = fix.mark.side === sighting.mark.side && fix.mark.path === sighting.mark.path;
-  return isElsewhere ? clearsFromElsewhere(fix, sighting, view) : clearsInFile(fix.mark, sighting.mark, view);
-}
+// Past this many, a record keeps only the file's version, and any later edit of it is asked about.
+const mostLines = 120;
 
-/** No washing: a claim that a finding is fixed counts only if the content that was faulted has changed. */
-export function canBeFixed(
-  { sightings, mark }: { sightings: Sighting[]; mark: Mark },
-  view: View,
-  patchKey: string | null,
-): boolean {
-  const { range, lineage, previous } = view;
-  const isSameContent = ({ record: { review } }: Sighting): boolean => {
-    // On one base, equal lines in another order are an edit. On another, they are a rebase.
-    const isRebased = review.entries.some(({ path, from }) => lineage.baseSide(path) !== from);
-    return (
-      review.change_key === range.key ||
-      review.change?.tree === range.tree ||
-      (isRebased && review.patch_key === patchKey)
-    );
+/** Each fix together with those that it upholds. */
+export function collectFixes(records: RecordedReview[]): Fix[] {
+  const byId = new Map(records.map((record) => [record.id, record]));
+  const fixes = new Map<RecordedReview, Fix>();
+  const resolve = (record: RecordedReview): Fix => {
+    const known = fixes.get(record);
+    if (known) return known;
+    const fix: Fix = {
+      record,
+      findings: new Set(record.fix?.findings),
+      titles: new Set(record.fix?.titles),
+      files: null,
+    };
+    fixes.set(record, fix);
+    const earlier = (record.fix?.upholds ?? []).map((id) => byId.get(id)).map((upheld) => upheld && resolve(upheld));
+    for (const id of earlier.flatMap((upheld) => [...(upheld?.findings ?? [])])) fix.findings.add(id);
+    for (const title of earlier.flatMap((upheld) => [...(upheld?.titles ?? [])])) fix.titles.add(title);
+    if (earlier.every((upheld) => upheld?.files))
+      fix.files = overlay([
+        ...earlier.flatMap((upheld) => [...(upheld?.files?.values() ?? [])]),
+        ...(record.fix?.files ?? []),
+      ]);
+    return fix;
   };
-  if (sightings.some(isSameContent)) return false;
+  return records.filter(({ fix }) => fix).map(resolve);
+}
 
-  // Within one piece of work, the fix may lie in any file. Once other work has joined it, it must touch this one.
-  if (sightings.some(({ record }) => previous.includes(record) && !gainedOtherWork(record, view))) return true;
-  return sightings.every(({ record: { review }, mark: seen }) => {
-    const liesOutside = !review.entries.some(({ path }) => path === seen.path);
-    return seen.side !== mark.side || (liesOutside && review.entries.some(({ path, to }) => lineage.side(path) !== to));
+export function titlesOf(reports: ReportedFinding[]): string[] {
+  const titles = reports.flatMap(({ id, finding }) => [finding, ...finding.also].map(({ title }) => `${id} ${title}`));
+  return [...new Set(titles.map((title) => crc32(title).toString(36)))];
+}
+
+/** Words that were joined to a finding after its fix may be about a second defect on the same lines. */
+export function knewAllOf({ record, titles }: Fix, reports: ReportedFinding[]): boolean {
+  return record.fix?.titles === null || titlesOf(reports).every((title) => titles.has(title));
+}
+
+/** Whether one end of the range still has all of a fix. */
+export function holdsFix(range: Range, end: End, { record, files }: Fix): boolean {
+  if (end === 'head' && isSameContent(range, record)) return true;
+  return files !== null && files.size > 0 && [...files.values()].every((file) => holdsFile(range, end, file));
+}
+
+/** Whether the range still has one of the fix's files as the fix left it. */
+export function holdsPartOf(range: Range, { files }: Fix): boolean {
+  return (
+    files === null || [...files.values()].some((file) => changes(range, file.path) && holdsFile(range, 'head', file))
+  );
+}
+
+/** Whether the range takes out a fix, or a file's share of one, that its base has. */
+export function undoesFix(range: Range, fix: Fix): boolean {
+  // A fix that upholds another rests on all that was edited since, and would soon involve every later change.
+  if (fix.record.fix?.upholds.length !== 0 || isSameContent(range, fix.record)) return false;
+  const isAddition = ({ lines }: FixedFile): boolean => Object.keys(lines?.added ?? {}).length > 0;
+  const undone = [...(fix.files?.values() ?? [])].filter(
+    (file) => holdsFile(range, 'base', file) && !holdsFile(range, 'head', file),
+  );
+  return undone.some(isAddition) || (undone.length > 0 && holdsFix(range, 'base', fix));
+}
+
+/** What to record of a fix that these edits made, on top of the fixes that it upholds. */
+export function describeFix(range: Range, edits: Entry[], upheld: Fix[]): FixedFile[] {
+  const undone = upheld
+    .flatMap(({ files }) => [...(files?.values() ?? [])])
+    .filter((file) => !holdsFile(range, 'head', file));
+  const undoneByPath = groupBy(undone, ({ path }) => path);
+  const editsByPath = groupBy(edits, ({ path }) => path);
+  return [...new Set([...editsByPath.keys(), ...undoneByPath.keys()])].map((path) => {
+    const version = versionAt(range, 'head', path);
+    const parts = [
+      ...(editsByPath.get(path) ?? []).map(({ from }) => compare(range, from, version)),
+      ...(undoneByPath.get(path) ?? []).map(({ lines }) => lines && recount(lines, linesOf(range, version))),
+    ];
+    const added = Object.assign({}, ...parts.map((part) => part?.added));
+    const removed = Object.assign({}, ...parts.map((part) => part?.removed));
+    const size = Object.keys(added).length + Object.keys(removed).length;
+    return { path, version, lines: parts.includes(null) || size === 0 || size > mostLines ? null : { added, removed } };
   });
 }
 
-function clearsInFile(fixed: Mark, faulted: Mark, view: View): boolean {
-  const { side, passes, ancestors } = view.lineage;
-  const path = faulted.path ?? '';
-  const linesAreBack = fixed.anchor === null && fixed.side !== side(path) && bringsLines(faulted, path, view);
-  if ((side(path) === faulted.side && fixed.path === faulted.path) || linesAreBack) return false;
-  // Where the range holds both versions, their order there decides, whatever the clocks said.
-  const holdsBoth = fixed.path === faulted.path && passes(path, fixed.side) && passes(path, faulted.side);
-  return holdsBoth ? ancestors(path, fixed.side).has(faulted.side) : fixed.since > faulted.since;
+type Lines = NonNullable<FixedFile['lines']>;
+
+function holdsFile(range: Range, end: End, { path, version, lines }: FixedFile): boolean {
+  const current = versionAt(range, end, path);
+  if (current === version) return true;
+  if (lines === null || !range.texts.has(current) || current.slice(0, 6) !== version.slice(0, 6)) return false;
+  const { added, removed } = recount(lines, linesOf(range, current));
+  return Object.keys(added).length + Object.keys(removed).length === 0;
 }
 
-function clearsFromElsewhere(fix: Sighting, sighting: Sighting, view: View): boolean {
-  const { side, ancestors, contains } = view.lineage;
-  if (fix.mark.since <= sighting.mark.since || !(isPartOf(fix.record, view) || isLastWord(fix, view))) return false;
-  const before = new Map(sighting.record.review.entries.map(({ path, to }) => [path, to]));
-  const edits = fix.record.review.entries.filter(({ path, to }) => before.get(path) !== to);
-  const isUndone = edits.length > 0 && edits.every(({ path, from }) => side(path) === (before.get(path) ?? from));
-  // A review of an older state of the work cannot have seen the fault fixed.
-  const isOlder = edits.every(({ path, to }) => before.has(path) && ancestors(path, before.get(path) ?? '').has(to));
-  return !isUndone && !(isOlder && contains(sighting.record));
-}
-
-// The range now starts further back, or has merged a branch since the record was made.
-function gainedOtherWork({ review }: LogRecord, { range }: View): boolean {
-  const commits = new Map(range.commits.map((commit) => [commit.id, commit]));
-  if (commits.has(review.change?.merge_base ?? '')) return true;
-  if (
-    !commits.has(review.head ?? '') &&
-    review.change?.base_tree === range.baseTree &&
-    review.head !== review.change.merge_base
-  )
-    return false;
-  const known = new Set([review.head]);
-  for (const id of known) for (const parent of commits.get(id ?? '')?.parents ?? []) known.add(parent);
-  return range.commits.some(
-    ({ id, parents }) => !known.has(id) && parents.slice(1).some((parent) => commits.has(parent)),
+// The counts that a file no longer meets, as they are now.
+function recount({ added, removed }: Lines, file: string[]): Lines {
+  const counts = countLines(file);
+  const fewer = Object.entries(added).flatMap(([key, least]) =>
+    (counts.get(key) ?? 0) < least ? [[key, counts.get(key) ?? 0]] : [],
   );
+  const more = Object.entries(removed).flatMap(([key, most]) =>
+    findSnippet(key, file).length > most ? [[key, findSnippet(key, file).length]] : [],
+  );
+  return { added: Object.fromEntries(fewer), removed: Object.fromEntries(more) };
+}
+
+function compare(range: Range, from: FileVersion, to: FileVersion): Lines | null {
+  if (!range.texts.has(from) || !range.texts.has(to)) return null;
+  const [before, after] = [linesOf(range, from), linesOf(range, to)];
+  const [old, now, remaining] = [countLines(before), countLines(after), countBy(after)];
+  const added = [...now].filter(([key, times]) => times > (old.get(key) ?? 0));
+  const gone = [...countBy(before)].filter(
+    ([line, times]) => times > (remaining.get(line) ?? 0) && tokensOf(line).join('').length >= 4,
+  );
+  if (added.length + gone.length > mostLines) return null;
+  const removed = gone.map(([line]) => toSnippet(line)).map((snippet) => [snippet, findSnippet(snippet, after).length]);
+  return { added: Object.fromEntries(added), removed: Object.fromEntries(removed) };
+}
+
+// With the pairs, a guard that was moved below what it guards counts as undone.
+const countLines = memoize((file: string[]) => {
+  const lines = file.map((line) => line.trimEnd()).filter(Boolean);
+  return countBy([...lines, ...pairsOf(lines)].map((text) => crc32(text).toString(36)));
+});
+
+// Later counts replace earlier ones.
+function overlay(files: FixedFile[]): Map<string, FixedFile> {
+  const merged = new Map<string, FixedFile>();
+  for (const file of files) {
+    const [earlier, later] = [merged.get(file.path)?.lines, file.lines];
+    const lines =
+      earlier && later
+        ? { added: { ...earlier.added, ...later.added }, removed: { ...earlier.removed, ...later.removed } }
+        : later;
+    merged.set(file.path, { ...file, lines });
+  }
+  return merged;
 }

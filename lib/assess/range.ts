@@ -1,95 +1,93 @@
-import type { Commit, Entry, FileVersion, LogRecord } from '../schema/record.js';
-import { groupBy } from '../util/collections.js';
+import { ABSENT, type Commit, type Entry, type FileVersion } from '../schema/change.js';
+import type { RecordedReview } from '../schema/evidence.js';
+import { memoize } from '../util/collections.js';
 
 /** Everything that the gate knows about the content between a base and a tree. */
 export interface Range {
   key: string;
-  baseTree: string;
   tree: string;
+  baseCommit: string | null;
+  branch: string | null;
+  /** One commit or the uncommitted edits: a slice of the work, which is not shipped by itself. */
+  isSlice: boolean;
   entries: Entry[];
   /** Parents before children. */
   commits: Commit[];
   /** From the last commit to the tree. */
   uncommitted: Entry[];
-  /** Every file of the tree. */
+  /** The commits that this work had before an amend or a rebase. */
+  formerCommits: Set<string>;
+  /** The commits of the base on which its branch has stood. Empty on the base branch itself. */
+  formerBases: Set<string>;
+  /** The tree's files, as far as a record names them. */
   files: Map<string, FileVersion>;
-  /** The versions of files that findings point into. */
-  lines: Map<FileVersion, string[]>;
+  /** The lines of the versions that findings bear on. */
+  texts: Map<FileVersion, string[]>;
 }
 
-/** The versions through which each file went on its way from the base to the tree. */
-export interface Lineage {
-  baseSide: (path: string) => FileVersion;
-  side: (path: string) => FileVersion;
-  linesOf: (side: FileVersion) => string[];
-  changes: (path: string) => boolean;
-  /** A version and those that it grew from, the base's excepted. What was undone on the way is not among them. */
-  ancestors: (path: string, side: FileVersion) => Set<FileVersion>;
-  /** Whether the range's version of the file grew from this one. */
-  passes: (path: string, side: FileVersion) => boolean;
-  /** Whether all of a record's change is part of the range. */
-  contains: (record: LogRecord) => boolean;
-}
+/** The two ends of a range. */
+export type End = 'base' | 'head';
 
-type Origins = Map<string, FileVersion[]>;
+/** A step in a file's history. The commit is null for an uncommitted edit. */
+export interface Edit extends Entry {
+  commit: Commit | null;
+}
 
 const noLines: string[] = [];
+const entriesOf = memoize((range: Range) => new Map(range.entries.map((entry) => [entry.path, entry])));
 
-export function traceLineage(range: Range, chain: LogRecord[]): Lineage {
-  const entries = new Map(range.entries.map((entry) => [entry.path, entry]));
-  const side = (path: string): FileVersion => entries.get(path)?.to ?? range.files.get(path) ?? '';
-  const baseSide = (path: string): FileVersion => entries.get(path)?.from ?? side(path);
-  const origins = [
-    firstOrigins([...range.commits.map((commit) => commit.diffs), [range.uncommitted]]),
-    firstOrigins(chain.map((record) => [record.review.entries])),
-  ];
-
-  const ancestors = (path: string, start: FileVersion): Set<FileVersion> => {
-    const found = new Set([start]);
-    for (const version of found) {
-      if (version === baseSide(path)) continue;
-      for (const older of origins.flatMap((origin) => origin.get(`${version} ${path}`) ?? [])) found.add(older);
-    }
-    found.delete(baseSide(path));
-    return found;
-  };
-  const passed = new Map<string, Set<FileVersion>>();
-  const passes = (path: string, version: FileVersion): boolean => {
-    if (!passed.has(path)) passed.set(path, ancestors(path, side(path)));
-    return passed.get(path)?.has(version) ?? false;
-  };
-  const contained = new Map<LogRecord, boolean>();
-  const contains = (record: LogRecord): boolean => {
-    if (!contained.has(record))
-      contained.set(
-        record,
-        record.review.entries.every(({ path, to }) => passes(path, to)),
-      );
-    return contained.get(record) ?? false;
-  };
-  return {
-    baseSide,
-    side,
-    linesOf: (version) => range.lines.get(version) ?? noLines,
-    changes: (path) => entries.has(path),
-    ancestors,
-    passes,
-    contains,
-  };
+export function changes(range: Range, path: string): boolean {
+  return entriesOf(range).has(path);
 }
 
-// Keeping only the first arrival at each version erases the loops that reverts make.
-// A step is a commit's entries against each parent. A merge makes a version only if no parent had it.
-function firstOrigins(steps: Entry[][][]): Origins {
-  const origins: Origins = new Map();
-  for (const diffs of steps) {
-    for (const [key, arrivals] of groupBy(diffs.flat(), ({ path, to }) => `${to} ${path}`)) {
-      if (arrivals.length === diffs.length && !origins.has(key))
-        origins.set(
-          key,
-          arrivals.map(({ from }) => from),
-        );
-    }
-  }
-  return origins;
+export function isSameContent(range: Range, { changeKey, tree }: RecordedReview): boolean {
+  return changeKey === range.key || tree === range.tree;
+}
+
+export function versionAt(range: Range, end: End, path: string | null): FileVersion {
+  const entry = entriesOf(range).get(path ?? '');
+  return entry ? entry[end === 'base' ? 'from' : 'to'] : (range.files.get(path ?? '') ?? ABSENT);
+}
+
+export function linesOf({ texts }: Range, version: FileVersion): string[] {
+  return texts.get(version) ?? noLines;
+}
+
+export function linesAt(range: Range, end: End, path: string | null): string[] {
+  return linesOf(range, versionAt(range, end, path));
+}
+
+/** What each commit did itself. A merge edits only the files that it takes from none of its parents. */
+export const editsOf: (range: Range) => Edit[] = memoize(({ commits, uncommitted }: Range) => [
+  ...commits.flatMap((commit) => {
+    const paths = commit.diffs.length > 1 ? commit.diffs.map((diff) => new Set(diff.map(({ path }) => path))) : [];
+    const own = commit.diffs.flat().filter(({ path }) => paths.every((differing) => differing.has(path)));
+    return own.map((entry) => ({ ...entry, commit }));
+  }),
+  ...uncommitted.map((entry) => ({ ...entry, commit: null })),
+]);
+
+const commitsOf = memoize(({ commits }: Range) => new Set(commits.map(({ id }) => id)));
+const versionsOf = memoize(
+  (range: Range) => new Set([...editsOf(range), ...range.entries].map(({ path, to }) => `${to} ${path}`)),
+);
+
+/** Whether the range made this version of the file, at its end or on its way. */
+export function passesThrough(range: Range, { path, to }: Entry): boolean {
+  return versionsOf(range).has(`${to} ${path}`) && to !== versionAt(range, 'base', path);
+}
+
+/** Whether git says that the range grew out of what a record saw, which were these files. */
+export function continuesWork(range: Range, { head, committed, branch }: RecordedReview, files: Entry[]): boolean {
+  const isInRange = commitsOf(range).has(head ?? '');
+  if (isInRange && committed) return true;
+  const isRewritten = range.formerCommits.has(head ?? '');
+  // Many pieces of work start from one commit, so uncommitted edits also need their branch.
+  const isSameLine = committed
+    ? isRewritten
+    : branch === range.branch &&
+      (isInRange || isRewritten || head === range.baseCommit || range.formerBases.has(head ?? ''));
+  const mayBeRenamed = ({ path, from }: Entry): boolean =>
+    committed && from === ABSENT && !changes(range, path) && range.entries.some((entry) => entry.from === ABSENT);
+  return isSameLine && files.some((file) => changes(range, file.path) || mayBeRenamed(file));
 }

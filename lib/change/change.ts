@@ -1,12 +1,21 @@
 import { join } from 'node:path';
-import { type Base, findBase, isAncestor, parentOf, resolveCommit, type Tip } from '../git/base.js';
+import {
+  type Base,
+  branchFromCi,
+  findBase,
+  isAncestor,
+  parentOf,
+  refuseAmbiguous,
+  resolveCommit,
+  type Tip,
+} from '../git/base.js';
 import { changeKey, listEntries } from '../git/entries.js';
 import { type Folders, type Frozen, freeze } from '../git/freeze.js';
 import type { Repository } from '../git/repository.js';
 import { gitText } from '../git/run.js';
+import type { Entry } from '../schema/change.js';
 import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import type { Entry } from '../schema/record.js';
 import { readIfPresent } from '../util/files.js';
 import { settleAll } from '../util/settle-all.js';
 
@@ -70,16 +79,23 @@ export async function spansBranch(
 }
 
 async function findTip(repository: Repository, named: string | undefined): Promise<Tip> {
+  const current = repository.branch ?? branchFromCi(repository.env);
   if (named === undefined) {
     const merging = readIfPresent(join(repository.env.GIT_DIR ?? '', 'MERGE_HEAD'))
       ?.toString()
       .match(/^[0-9a-f]+/)?.[0];
-    return { commit: repository.head?.commit ?? null, branch: repository.branch, merging };
+    return { commit: repository.head?.commit ?? null, branch: current, merging };
   }
+  await refuseAmbiguous(repository, named);
   const commit = await resolveCommit(repository, named);
   const branch = named.replace(/^refs\/heads\//, '');
   if (repository.refs.get(`refs/heads/${branch}`) === commit) return { commit, branch };
-  return { commit, branch: commit === repository.head?.commit ? repository.branch : null };
+  if (commit === repository.head?.commit) return { commit, branch: current };
+  const tips = [...repository.refs].filter(
+    ([ref, id]) => id === commit && !ref.startsWith('refs/tags/') && !repository.symbolicRefs.has(ref),
+  );
+  const names = new Set(tips.map(([ref]) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '')));
+  return { commit, branch: names.size === 1 ? ([...names][0] as string) : null };
 }
 
 async function chooseBase(

@@ -2,7 +2,7 @@ import { realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import type { Repository } from '../git/repository.js';
 import { splitFields, tryGit } from '../git/run.js';
-import type { FileVersion } from '../schema/record.js';
+import type { FileVersion } from '../schema/change.js';
 
 /** A folder of installed packages that git ignores in the checkout. */
 export interface Dependency {

@@ -1,6 +1,6 @@
 import ignore from 'ignore';
 import { repositoryConfigName } from '../config/config.js';
-import type { Entry } from '../schema/record.js';
+import type { Entry } from '../schema/change.js';
 import type { Omission } from '../schema/result.js';
 
 // Files that exist to hold credentials, in a form that no rule could pick them out of.

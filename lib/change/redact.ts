@@ -1,6 +1,6 @@
 import { blobOf, visitBlobs } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
-import type { FileVersion } from '../schema/record.js';
+import type { FileVersion } from '../schema/change.js';
 import type { Masked } from '../schema/result.js';
 import { uniqueBy } from '../util/collections.js';
 import { excerptNewSources, isLockFile, isTooLongToShow, shortenHashes } from './lock-files.js';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { readLines } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
-import type { FileVersion } from '../schema/record.js';
+import type { FileVersion } from '../schema/change.js';
 
 /** The AGENTS.md files that govern the changed paths, as they stand in `files`, outermost first. */
 export async function readRules(

@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { json, line } from '../report/escape.js';
-import { createId } from '../review/job.js';
-import { Problem, toProblem } from '../schema/reasons.js';
+import { createId, explainError } from '../review/job.js';
+import { Problem } from '../schema/reasons.js';
 import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../schema/result.js';
 import type { Invocation } from './invocation.js';
 import { createProgram, dispatcher } from './program.js';
@@ -68,7 +68,7 @@ function reportFailure(argv: string[], error: unknown): number {
   const problem =
     error instanceof CommanderError
       ? new Problem('usage', error.message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1'))
-      : toProblem(error);
+      : explainError(error, { env: process.env, cwd: '.' });
   const mode: Result['mode'] = resultSchema.unwrap().shape.mode.catch('review').parse(argv[0]);
   const result = createResult({ id: createId(), mode, ...verdictOf(problem) });
   const flags = argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined);

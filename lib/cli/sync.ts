@@ -10,7 +10,11 @@ export async function run({ words, flags, context }: Invocation): Promise<number
     report.rejected > 0
       ? ` Passed over ${count(report.rejected, 'line')} there that did not validate. A damaged one voids earlier reviews of its content.`
       : '';
-  const text = `Sent ${count(report.sent, 'record')} to ${line(report.remote)} and received ${report.received}.${rejected}\n`;
+  const newer =
+    report.newer > 0
+      ? ` ${count(report.newer, 'record')} there came from a later release. Upgrade codex-review to read them.`
+      : '';
+  const text = `Sent ${count(report.sent, 'record')} to ${line(report.remote)} and received ${report.received}.${rejected}${newer}\n`;
   await print(flags.json ? json({ schema_version: 1, ...report }) : text);
   return 0;
 }

@@ -4,9 +4,9 @@ import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { type JsonStore, openJsonStore } from '../log/json-store.js';
-import { examine } from '../review/examine.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
 import { refuseUnderCodex } from '../review/request.js';
+import { runReview } from '../review/run.js';
 import { withSession } from '../review/session.js';
 import { openWorkspace } from '../review/workspace.js';
 import { type Context, parseOptions, type ReviewOptions, reviewOptions } from '../schema/options.js';
@@ -55,7 +55,7 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
     refuseUnderCodex(job, options);
     // A wrong ref or an empty change is reported now, and not by `wait`.
     return withSession(job, options, async ({ repository, project }) => {
-      const { id } = job.known;
+      const { id } = job;
       const runs = openJsonStore(project, 'runs', runSchema);
       runs.write(id, {
         root: repository.root,
@@ -101,10 +101,7 @@ export async function runInBackground(id: string, options: unknown, context: Con
     if (runs.read(`${id}.cancel`)) cancelled.abort();
   }, heartbeatMs);
   const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
-  const result = await runJob('review', { ...context, signal }, (job) => {
-    job.known.id = id;
-    return examine(job, 'review', options);
-  });
+  const result = await runJob('review', { ...context, signal }, (job) => runReview(job, 'review', options), id);
   clearInterval(heartbeat);
   runs.write(id, { ...run, pid: process.pid, result });
   runs.remove(`${id}.cancel`);
@@ -127,13 +124,13 @@ export async function cancelRun(id: string | undefined, context: Context): Promi
 }
 
 async function awaitResult(job: Job, runs: Runs, id: string): Promise<Result> {
-  job.known.id = id;
   for (;;) {
     // Checked before the note is read, so that a run which has just finished is not taken for dead.
     const wasAlive = isAlive(runs.read(id)?.pid ?? null) && Date.now() - statSync(runs.path(id)).mtimeMs < silentForMs;
     const result = runs.read(id)?.result;
     if (result) return result;
-    if (!wasAlive) throw new Problem('run_died', `Review ${id} is dead: its process ended without a result.`);
+    if (!wasAlive)
+      return job.failure(new Problem('run_died', `Review ${id} is dead: its process ended without a result.`), { id });
     await sleep(50, null, { signal: job.signal });
   }
 }

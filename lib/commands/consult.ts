@@ -22,7 +22,8 @@ import { type Job, runJob, splitInput } from '../review/job.js';
 import { gatherSurroundings } from '../review/material.js';
 import { effortOf, refuseUnderCodex } from '../review/request.js';
 import { type Material, type Reviewer, type Setting, withReviewer } from '../review/reviewer.js';
-import { loadConfig, openPlace, type Place, recordRun, trustedRef } from '../review/workspace.js';
+import { loadConfig, trustedRef } from '../review/settings.js';
+import { openPlace, type Place, recordRun } from '../review/workspace.js';
 import { type ConsultOptions, type Context, consultOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, type Tokens, verdictOf } from '../schema/result.js';
@@ -39,6 +40,7 @@ interface Consultation extends Setting {
   options: ConsultOptions;
   /** The prompt that opens a conversation, and the one that continues it. */
   prompts: { opening: string; continuing: string };
+  facts: Pick<Result, 'focus' | 'diff_only' | 'notes'>;
 }
 
 /** Asks Codex anything, under the same isolation as a review. Works outside a repository too. */
@@ -50,28 +52,38 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
       throw new Problem('usage', 'There is nothing to ask.', 'Give a question, or --plan FILE.');
     refuseUnderCodex(job, options);
     const place = await openPlace(job);
-    const config = await loadConfig(place, job.env, job.known.notes);
+    const { config, notes: remarks } = await loadConfig(place, job.env);
     job.setDeadline(options.timeout ?? config.timeout);
-    const effort = effortOf(options, config, 'medium');
-    const prompts = await writePrompts(job, place, options);
-    job.known.diff_only = options.diffOnly ?? config.diff_only;
+    const { prompts, focus, wasMasked } = await writePrompts(job, place, options);
+    const diff_only = options.diffOnly ?? config.diff_only;
 
     return withScratch(place.project.home, async (scratch) => {
-      const model = options.model ?? config.model;
-      const consultation = { job, place, config, options, prompts, model, effort, scratch, read: config.read };
-      const { material, notes } = await gatherSurroundings(consultation, config, job.known.diff_only ?? false);
-      job.known.notes.push(...notes);
+      const setting = {
+        job,
+        place,
+        model: options.model ?? config.model,
+        effort: effortOf(options, config) ?? 'medium',
+        scratch,
+        read: config.read,
+      };
+      const { material, notes } = await gatherSurroundings(setting, config, diff_only);
+      const facts = {
+        focus,
+        diff_only,
+        notes: [...remarks, ...(wasMasked ? ['A secret in the question or the plan was masked.'] : []), ...notes],
+      };
+      const consultation = { ...setting, config, options, prompts, facts };
       if (options.dryRun) return preview(consultation, material);
 
       checkWritable(place.project, place.repository?.branch ?? null);
       prune(place.project);
-      const result = await withReviewer(consultation, material, (reviewer) => converse(consultation, reviewer)).catch(
-        job.failure,
+      const result = await withReviewer(setting, material, (reviewer) => converse(consultation, reviewer)).catch(
+        (error) => job.failure(error, facts),
       );
-      await recordRun(job, place, result, {}).catch((error) =>
-        result.notes.push(`This run is not in the log: ${error.message}`),
+      return recordRun(job, place, result).then(
+        () => result,
+        (error) => ({ ...result, notes: [...result.notes, `This run is not in the log: ${error.message}`] }),
       );
-      return result;
     });
   });
 }
@@ -80,7 +92,7 @@ async function writePrompts(
   job: Job,
   { root, repository }: Place,
   options: ConsultOptions,
-): Promise<Consultation['prompts']> {
+): Promise<{ prompts: Consultation['prompts']; focus: string | null; wasMasked: boolean }> {
   const question = options.question?.trim() ?? '';
   if (options.plan && isSecretFile(options.plan.replaceAll('\\', '/')))
     throw new Problem('usage', `${options.plan} is a key or .env file, which is never sent.`, '');
@@ -98,12 +110,14 @@ async function writePrompts(
       'Shorten it.',
     );
   const mask = await maskerFor([opening]);
-  if (mask(opening) !== opening) job.known.notes.push('A secret in the question or the plan was masked.');
-  job.known.focus = shorten(mask(question), 2000) || null;
-  return { opening: mask(opening), continuing: mask(consultPrompt(question, plan, '')) };
+  const prompts = { opening: mask(opening), continuing: mask(consultPrompt(question, plan, '')) };
+  return { prompts, focus: shorten(mask(question), 2000) || null, wasMasked: prompts.opening !== opening };
 }
 
-async function converse({ job, place, config, options, prompts }: Consultation, reviewer: Reviewer): Promise<Result> {
+async function converse(
+  { job, place, config, options, prompts, facts }: Consultation,
+  reviewer: Reviewer,
+): Promise<Result> {
   const { root, repository, project } = place;
   const throttle = createThrottle(1, job.signal, job.deadline);
   const ask = async (prompt: string, resume?: string): Promise<Run> => {
@@ -117,11 +131,7 @@ async function converse({ job, place, config, options, prompts }: Consultation, 
   job.tell({ kind: 'step', text: 'consulting Codex' });
   const resumed = last && (await ask(prompts.continuing, last.thread));
   const isLost = !resumed || /no rollout found/.test(resumed.failure?.message ?? '');
-  if (options.continue && isLost) {
-    job.known.notes.push(
-      `${last ? 'Codex has lost the last conversation' : 'There is no conversation to continue here'}, so this is a new one.`,
-    );
-  }
+  const afresh = `${last ? 'Codex has lost the last conversation' : 'There is no conversation to continue here'}, so this is a new one.`;
   const run = isLost ? await ask(prompts.opening) : resumed;
 
   // After a resume, Codex counts the whole conversation.
@@ -138,6 +148,8 @@ async function converse({ job, place, config, options, prompts }: Consultation, 
   const recommendation = advice ?? 'Weigh the answer above because Codex named no single action.';
   return job.result({
     ...(failure ? verdictOf(failure) : { verdict: 'done', reason: null, message: 'Codex answered.', recommendation }),
+    ...facts,
+    notes: options.continue && isLost ? [...facts.notes, afresh] : facts.notes,
     engine: 'inline',
     model: run.model,
     output,
@@ -151,6 +163,7 @@ async function preview(consultation: Consultation, material: Material): Promise<
   const model = options.model ?? config.model ?? readCodexSettings(job.env).model ?? null;
   return job.result({
     ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
+    ...consultation.facts,
     engine: 'inline',
     preview: estimateRun(
       {

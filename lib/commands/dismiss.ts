@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { locate } from '../assess/anchor.js';
+import { locateExactly } from '../assess/anchor.js';
 import { maskerFor } from '../change/secrets.js';
 import { readLines } from '../git/blobs.js';
 import { listFiles } from '../git/entries.js';
@@ -11,6 +11,7 @@ import { withScratch } from '../log/project.js';
 import { withoutLocalPaths } from '../review/clean.js';
 import { runJob, splitInput } from '../review/job.js';
 import { openWorkspace, recordRun } from '../review/workspace.js';
+import { ABSENT } from '../schema/change.js';
 import { type Context, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { placeOf, type Result } from '../schema/result.js';
@@ -23,14 +24,11 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
     if (reason === undefined) throw new Problem('usage', 'A dismissal needs a reason.', 'Add --reason TEXT.');
     const workspace = await openWorkspace(job);
     const { repository, project } = workspace;
-    const sightings = openLog(project)
+    const reports = openLog(project)
       .find([keys.finding(id)])
-      .flatMap(({ review }) => {
-        const mark = review.marks.find((candidate) => candidate.id === id && candidate.state === 'open');
-        const finding = review.findings.find((candidate) => candidate.id === id);
-        return mark && finding ? [{ mark, finding, change: review.change_key ?? '' }] : [];
-      });
-    const newest = sightings.at(-1);
+      .flatMap((record) => record.reports)
+      .filter((report) => report.id === id);
+    const newest = reports.at(-1);
     if (!newest)
       throw new Problem(
         'usage',
@@ -42,15 +40,14 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
       freeze(repository, 'worktree', { scratch, home: project.home }),
     );
     const files = await listFiles(repository, tree);
-    const { mark, finding } =
-      sightings.findLast((seen) => files.get(seen.mark.path ?? '') === seen.mark.side) ?? newest;
+    const { finding, version, anchor } =
+      reports.findLast((report) => files.get(report.finding.path ?? '') === report.version) ?? newest;
     // Where the lines have changed since, the user means the file as it is now.
-    const current = files.get(mark.path ?? '') ?? mark.side;
+    const current = files.get(finding.path ?? '') ?? ABSENT;
     const lines = (await readLines(repository, [current])).get(current) ?? [];
-    const isIntact = locate(mark.anchor, lines).length === mark.anchor?.copies;
-    const sides = [mark.side, ...(isIntact ? [] : [current])];
-    const versions = [...new Set(mark.path === null ? sightings.map(({ change }) => change) : sides)];
-    const priority = sightings.reduce((least, seen) => Math.min(least, seen.finding.priority ?? 3), 3);
+    const versions =
+      locateExactly(anchor, lines).length === anchor?.copies ? [version] : [...new Set([version, current])];
+    const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
 
     const dismissal = {
       by: whoIsThis(repository),
@@ -65,7 +62,7 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
       findings: [{ ...finding, state: 'dismissed', new: false, dismissal }],
     });
     await recordRun(job, workspace, result, {
-      dismissal: { ...dismissal, finding: id, anchor: mark.anchor, versions, priority },
+      details: { dismissal: { ...dismissal, finding: id, anchor, versions, priority } },
     });
     return result;
   });

@@ -4,10 +4,12 @@ import { type Run, readLogin } from '../codex/run.js';
 import type { Config } from '../config/config.js';
 import { gitVersion } from '../git/repository.js';
 import { checkWritable, withScratch } from '../log/project.js';
+import { explainError } from '../review/job.js';
 import { type Material, type Reviewer, withReviewer } from '../review/reviewer.js';
-import { loadConfig, openPlace, type Place } from '../review/workspace.js';
+import { loadConfig } from '../review/settings.js';
+import { openPlace, type Place } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
-import { Problem, toProblem } from '../schema/reasons.js';
+import { Problem } from '../schema/reasons.js';
 import { withDeadline } from '../util/deadline.js';
 import { isOlder } from '../util/version.js';
 
@@ -39,7 +41,7 @@ export async function doctor(
     } catch (error) {
       const problem = signal.aborted
         ? new Problem('timeout', 'The check did not finish.', 'Check the network, then run it again.')
-        : toProblem(error);
+        : explainError(error, { cwd, env });
       checks.push({ name, ok: false, detail: problem.message, fix: problem.next });
       return undefined;
     }
@@ -55,7 +57,8 @@ export async function doctor(
   const config = await check(
     'config',
     () =>
-      place && loadConfig(place, env, []).then((loaded): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
+      place &&
+      loadConfig(place, env).then(({ config: loaded }): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
   );
   const codex = await check('codex', async () => {
     // Away from the checkout, whose own Codex settings are not to be trusted.

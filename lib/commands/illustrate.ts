@@ -3,6 +3,7 @@ import { listEntries } from '../git/entries.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { withScratch } from '../log/project.js';
+import { expand } from '../log/record.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import type { Patch } from '../schema/patch.js';
@@ -17,7 +18,9 @@ export async function illustrate(result: Result, context: Context): Promise<{ pa
   const { repository, project } = await openWorkspace(context);
   const log = openLog(project);
   const rounds = new Set(log.find([keys.id(result.id)], 1));
-  for (const { review } of rounds) {
+  for (const {
+    stored: { review },
+  } of rounds) {
     for (const earlier of review.previous ? log.find([keys.id(review.previous)], 1) : []) rounds.add(earlier);
   }
 
@@ -35,5 +38,5 @@ export async function illustrate(result: Result, context: Context): Promise<{ pa
     if (error instanceof Problem && ['git_failed', 'too_large'].includes(error.reason)) return [];
     throw error;
   });
-  return { patches, rounds: [...rounds].filter(({ review }) => !review.reused).reverse() };
+  return { patches, rounds: expand(log, [...rounds].reverse()).filter(({ review }) => !review.reused) };
 }

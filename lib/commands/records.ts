@@ -2,13 +2,13 @@ import * as z from 'zod';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { logFile } from '../log/project.js';
+import { expand, toResult } from '../log/record.js';
 import { splitInput } from '../review/job.js';
 import { openPlace } from '../review/workspace.js';
 import { type Context, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { LogRecord } from '../schema/record.js';
-import { createResult, type Result, resultSchema } from '../schema/result.js';
-import { uniqueBy } from '../util/collections.js';
+import type { Result } from '../schema/result.js';
 
 /** This branch's records, oldest first. Unlike the modes, it rejects on a wrong call. */
 export async function readLog(input: LogOptions & Context = {}): Promise<LogRecord[]> {
@@ -23,10 +23,13 @@ export async function listRecords(input: LogOptions & Context): Promise<{ record
   const branch = repository?.branch ?? null;
   const log = openLog(project);
   // Two branches can share a file.
-  const records = all ? log.all() : log.all(logFile(project, branch)).filter(({ review }) => review.branch === branch);
+  const records = all ? log.all() : log.all(logFile(project, branch)).filter((record) => record.branch === branch);
   return {
-    records: uniqueBy(records, ({ review }) => review.id).filter(({ timestamp }) => Date.parse(timestamp) >= earliest),
-    damage: log.damage,
+    records: expand(
+      log,
+      records.filter(({ stored }) => !(Date.parse(stored.timestamp) < earliest)),
+    ),
+    damage: log.unreadable.filter(({ kind }) => kind === 'damaged').map(({ place }) => place),
   };
 }
 
@@ -34,22 +37,25 @@ export async function listRecords(input: LogOptions & Context): Promise<{ record
 export async function findResult(
   context: Context,
   id: string | undefined,
-  accepts: (result: Result) => boolean,
+  accepts: (result: Pick<Result, 'mode' | 'verdict'>) => boolean,
 ): Promise<Result> {
   const { project, repository } = await openPlace(context);
   const log = openLog(project);
-  const records =
+  const found =
     id === undefined
-      ? log.find([keys.branch(repository?.branch ?? null)], 100).filter(({ review }) => accepts(review))
+      ? log.find([keys.branch(repository?.branch ?? null)], 100).filter(({ stored }) => accepts(stored.review))
       : log.find([keys.id(id)]);
-  const record = records.findLast(({ review }) => review.message !== '') ?? records.at(-1);
+  const [record] = expand(
+    log,
+    [found.findLast(({ stored }) => stored.review.message !== '') ?? found.slice(-1)].flat(),
+  );
   if (!record)
     throw new Problem(
       'usage',
       id ? `The log has no run ${id}.` : 'This branch has no run on record.',
       'Give a whole id from `codex-review log --all`.',
     );
-  const result = createResult(resultSchema.parse(record.review));
+  const result = toResult(record);
   if (result.message !== '') return result;
   const message = 'This record came through sync, which carries neither the answer nor the bodies of findings.';
   return {

@@ -1,19 +1,16 @@
-import { chainFinder, toLinks } from '../assess/chain.js';
-import { describeStale, findGaps } from '../assess/gaps.js';
-import { readLedger } from '../assess/ledger.js';
+import { type Assessment, assess } from '../assess/assess.js';
 import type { Range } from '../assess/range.js';
-import { bySeverity } from '../assess/settle.js';
 import { judge } from '../assess/verdict.js';
-import { keys } from '../log/keys.js';
-import type { Log } from '../log/log.js';
-import { bareRange, findFaulted, loadMarkedLines, loadRange, openSessionLog } from '../review/history.js';
+import type { Logged } from '../log/log.js';
+import { type History, loadHistory } from '../review/history.js';
 import { runJob, splitInput } from '../review/job.js';
-import { type Session, summarise, withSession } from '../review/session.js';
+import { forTheGate } from '../review/request.js';
+import { describeChain } from '../review/reuse.js';
+import { reviewCommand, type Session, withSession } from '../review/session.js';
 import { type Context, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { type Entry, isGated, type LogRecord } from '../schema/record.js';
+import { byTime } from '../schema/record.js';
 import type { Finding, Link, Result } from '../schema/result.js';
-import { uniqueBy } from '../util/collections.js';
 import { count, nameSome } from '../util/words.js';
 
 /** Says whether this exact content is reviewed and clear. It never calls Codex. */
@@ -26,112 +23,91 @@ export function status(input: StatusOptions & Context = {}): Promise<Result> {
 }
 
 async function judgeFromLog(session: Session, options: StatusOptions): Promise<Result> {
-  const { job, change, config, isExcluded } = session;
-  const log = openSessionLog(session);
-  const linksAmong = (records: LogRecord[]): LogRecord[] => toLinks(records.filter(isGated), isExcluded);
-  const direct = linksAmong(log.find([keys.change(change.key)]));
-  const links = direct.length > 0 ? direct : linksAmong(findTouching(log, change.entries));
-  const walked = direct.length > 0 ? null : await loadRange(session);
-  const chain = walked
-    ? chainFinder(links)({ entries: change.entries, side: (path) => walked.files.get(path) ?? '' })
-    : direct;
-  // A file that the chain added and then renamed is not among the change's own entries.
-  const touched = [...change.entries, ...(walked ? (chain ?? []) : []).flatMap(({ review }) => review.entries)];
-  const faulted = findFaulted(log, touched, chain ?? []);
-  const range = walked ?? (faulted.records.length > 0 ? await loadRange(session) : bareRange(session));
-  await loadMarkedLines(session, range, faulted.records);
-  const openAmong = (records: LogRecord[]): Finding[] =>
-    readLedger(range, { records, dismissals: faulted.dismissals, chain: chain ?? [], previous: [] })
-      .standing.filter(({ role }) => role === 'counts')
-      .map(({ finding }) => finding)
-      .sort(bySeverity);
-  const findings = openAmong(faulted.records.filter(isGated));
+  const { job, config, isExcluded } = session;
+  const threshold = options.failOn ?? config.fail_on;
+  const criteria = { threshold, isExcluded, answers: () => true };
+  const history = await loadHistory(session, forTheGate);
+  const { records, range } = history;
+  const assessment = assess(records.filter(forTheGate), range, criteria);
+  const { findings, unread, unreadCommits } = assessment;
 
-  const advisory = openAmong(faulted.records).filter(
+  const hasAdvice = records.some((record) => !forTheGate(record) && record.reports.length > 0);
+  const advisory = (hasAdvice ? assess(records, range, criteria).findings : []).filter(
     ({ id, state }) => state === 'open' && !findings.some((finding) => finding.id === id),
   );
-  if (advisory.length > 0) {
-    job.known.notes.push(
-      `A challenge left ${count(advisory.length, 'advisory finding')} open: ${nameSome(
-        advisory.map(({ id, title }) => `${id} (${title})`),
-        3,
-      )}.`,
-    );
-  }
+  const advice = `A challenge left ${count(advisory.length, 'advisory finding')} open: ${nameSome(
+    advisory.map(({ id, title }) => `${id} (${title})`),
+    3,
+  )}.`;
 
-  const gaps = chain ? [] : findGaps(range, links, change.source === 'index' ? '--staged' : '--uncommitted');
-  const threshold = options.failOn ?? config.fail_on;
-  const coverage = chain ? 'shown' : describeGap(change.entries, links, options);
-  const described = describeChain(chain ?? [], range, findings);
-  const shown = (chain ?? []).flatMap(({ review }) => review.change ?? []).reverse();
+  const command = reviewCommand(session);
+  const chain = unread.length === 0 ? assessment.chain : [];
+  const { coverage, ...facts } = describeChain(session, chain);
+  const links = toLinks(chain, range, session, findings);
   return job.result({
     ...judge({
       attempts: [],
       findings,
       threshold,
-      coverage,
+      coverage: unread.length === 0 ? coverage : describeUnread(history, assessment, command),
       moved: [],
-      omitted: {
-        count: shown[0]?.omitted.length ?? 0,
-        isAll: chain?.every(({ review }) => review.engine === null) ?? false,
-      },
+      command,
     }),
-    diff_only: chain?.some(({ review }) => review.diff_only) ?? false,
-    change: summarise(change, {
-      omitted: uniqueBy(
-        shown.flatMap(({ omitted }) => omitted),
-        ({ path }) => path,
-      ),
-      masked: shown.flatMap(({ masked }) => masked),
-    }),
-    carried: described.some((link) => link.carried),
+    ...facts,
+    carried: links.some((link) => link.carried),
     fail_on: threshold,
     findings,
-    chain: described,
-    gaps,
+    chain: links,
+    gaps: unreadCommits.map((commit) => ({
+      commit: commit?.id ?? null,
+      subject: commit?.subject ?? 'Uncommitted changes',
+      command,
+    })),
+    notes: [...session.notes, ...history.notes, ...(advisory.length > 0 ? [advice] : [])],
   });
 }
 
-// A chain can pass through a file that ends as it began, so the search follows the paths of what it finds.
-function findTouching(log: Log, entries: Entry[]): LogRecord[] {
-  const direct = log.find(entries.map(({ path }) => keys.path(path)));
-  const paths = new Set(entries.map(({ path }) => path));
-  const further = new Set(
-    direct.flatMap(({ review }) => review.entries.map(({ path }) => path)).filter((path) => !paths.has(path)),
+function describeUnread({ log, range, records }: History, { unread }: Assessment, command: string): Problem {
+  const isOfThisContent = log.unreadable.some(
+    ({ kind, names }) => kind === 'newer' && (names.includes(range.tree) || names.includes(range.key)),
   );
-  return further.size === 0 ? direct : [...new Set([...direct, ...log.find([...further].map(keys.path))])];
-}
-
-function describeGap(entries: Entry[], links: LogRecord[], { failOn: _, ...scope }: StatusOptions): Problem {
-  const flags = Object.entries(scope).flatMap(([name, value]) =>
-    value ? [`--${name}`, ...(value === true ? [] : [value])] : [],
-  );
+  if (isOfThisContent || records.some(({ voidedBy }) => voidedBy === 'newer'))
+    return new Problem(
+      'newer_record',
+      'A later release of codex-review wrote a record of this content, which this one cannot read.',
+    );
   return new Problem(
     'not_covered',
-    `No completed review covers this content. ${describeStale(entries, links)}`,
-    `Run \`${['codex-review review', ...flags].join(' ')}\`.`,
+    `No completed review covers this content. Not reviewed as it stands: ${nameSome(unread.map(({ path }) => path))}.`,
+    `Run \`${command}\`.`,
   );
 }
 
-function describeChain(chain: LogRecord[], range: Range, findings: Finding[]): Link[] {
+function toLinks(chain: Logged[], range: Range, { change }: Session, findings: Finding[]): Link[] {
   const trees = new Set([
-    range.baseTree,
+    change.baseTree,
     range.tree,
     ...(chain.length > 1 ? range.commits.map(({ tree }) => tree) : []),
   ]);
+  // The earlier rounds of a review of this very content need not be in any commit.
+  const isDirect = chain.some(
+    ({ tree, stored }) => tree === range.tree && stored.review.change?.base_tree === change.baseTree,
+  );
   const dismissed = new Map(
     findings.flatMap(({ id, dismissal }) => (dismissal ? [[id, { finding: id, ...dismissal }]] : [])),
   );
-  return chain.map(({ timestamp, review }) => {
-    const { base_tree = '', tree = '' } = review.change ?? {};
-    return {
-      record: review.id,
-      timestamp,
-      model: review.model,
-      base_tree,
-      tree,
-      carried: !trees.has(base_tree) || !trees.has(tree),
-      dismissals: review.marks.flatMap(({ id }) => dismissed.get(id) ?? []),
-    };
-  });
+  return chain
+    .toSorted((a, b) => byTime(a.stored, b.stored))
+    .map(({ stored: { timestamp, review } }) => {
+      const { base_tree = '', tree = '' } = review.change ?? {};
+      return {
+        record: review.id,
+        timestamp,
+        model: review.model,
+        base_tree,
+        tree,
+        carried: !trees.has(base_tree) || (!trees.has(tree) && !isDirect),
+        dismissals: review.findings.flatMap(({ id }) => dismissed.get(id) ?? []),
+      };
+    });
 }

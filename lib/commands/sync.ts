@@ -1,20 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { visitBlobs } from '../git/blobs.js';
-import { mainRemote, type Repository, withObjectStore } from '../git/repository.js';
+import { findCommits, mainRemote, type Repository, withObjectStore } from '../git/repository.js';
 import { fetchShared, pushShared } from '../git/shared-ref.js';
 import { appendLines, toLines } from '../log/append.js';
 import { withLock } from '../log/lock.js';
-import { openLog } from '../log/log.js';
+import { type Logged, openLog } from '../log/log.js';
 import { sharedFile, withScratch } from '../log/project.js';
 import { readBatches } from '../log/received.js';
 import { toShared } from '../log/record.js';
 import { splitInput } from '../review/job.js';
+import { forTheGate } from '../review/request.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { isGated, type LogRecord } from '../schema/record.js';
+import { isGated } from '../schema/record.js';
 import { uniqueBy } from '../util/collections.js';
-import { readIfPresent } from '../util/files.js';
 
 export interface SyncReport {
   remote: string;
@@ -22,6 +21,8 @@ export interface SyncReport {
   received: number;
   /** Lines on the remote that are not valid gated records or dismissals. */
   rejected: number;
+  /** Records on the remote that a later release wrote. */
+  newer: number;
 }
 
 const attempts = 12;
@@ -39,20 +40,30 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
     let received = 0;
     for (let attempt = 1; attempt <= attempts; attempt++) {
       const shared = await fetchShared(place, remote);
-      const { records, markers, lines } = readBatches(shared.batches, new Date().toISOString());
-      const theirs = records.filter(isShareable);
-      const ours = openLog(project).all().filter(isShareable);
-      const [incoming, outgoing] = [
-        missingFrom(ours, theirs),
-        await keepOwn(repository, missingFrom(theirs, ours), ours),
-      ];
-      const stored = markers.length > 0 ? (readIfPresent(sharedFile(project)) ?? '') : '';
-      const added = toLines(incoming) + markers.flatMap(({ id, line }) => (stored.includes(id) ? [] : line)).join('');
-      if (added !== '') await appendLines(sharedFile(project), added);
+      const { records, markers, newer, rejected } = readBatches(shared.batches, new Date().toISOString());
+      const theirs = records.filter((record) => isGated(record) || record.review.dismissal !== null);
+      const log = openLog(project);
+      const ours = log.all().filter(forTheGate);
+      const [ourIds, theirIds] = [new Set(ours.map(({ id }) => id)), new Set(theirs.map(({ review }) => review.id))];
+      const incoming = uniqueBy(theirs, ({ review }) => review.id).filter(({ review }) => !ourIds.has(review.id));
+      const outgoing = await keepOwn(
+        repository,
+        ours.filter(({ id }) => !theirIds.has(id)),
+        ours,
+      );
+
+      const marked = new Set(log.unreadable.map(({ id }) => id));
+      const unmarked = markers.filter(
+        (marker) => !marked.has(marker.damaged_on_remote ?? marker.newer_on_remote ?? ''),
+      );
+      if (incoming.length + unmarked.length > 0)
+        await appendLines(sharedFile(project), toLines([...incoming.map(toShared), ...unmarked]));
       received += incoming.length;
-      if (outgoing.length === 0 || (await pushShared(place, remote, shared, toLines(outgoing)))) {
-        return { remote, sent: outgoing.length, received, rejected: lines - theirs.length };
-      }
+      if (
+        outgoing.length === 0 ||
+        (await pushShared(place, remote, shared, toLines(outgoing.map(({ stored }) => toShared(stored)))))
+      )
+        return { remote, sent: outgoing.length, received, rejected: rejected + records.length - theirs.length, newer };
       await sleep(Math.random() * 100 * attempt);
     }
     throw new Problem(
@@ -66,33 +77,16 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
   return withLock(`${sharedFile(project)}.sync`, { signal }, () => withScratch(project.home, exchange));
 }
 
-function missingFrom(others: LogRecord[], records: LogRecord[]): LogRecord[] {
-  const ids = new Set(others.map(({ review }) => review.id));
-  return uniqueBy(records, ({ review }) => review.id)
-    .filter(({ review }) => !ids.has(review.id))
-    .map(toShared);
-}
-
-// Two repositories can share a slug. Only what starts from a commit of this one may go to its remote.
-async function keepOwn(repository: Repository, outgoing: LogRecord[], all: LogRecord[]): Promise<LogRecord[]> {
-  const startOf = ({ review, commit_full }: LogRecord): string =>
-    review.change?.merge_base ?? review.head ?? commit_full ?? '';
-  const dismissed = new Set(outgoing.map(({ review }) => review.dismissal?.finding));
-  const faulted = all.filter(({ review }) => review.marks.some(({ id }) => dismissed.has(id)));
-  const known = new Set<string>();
-  await visitBlobs(
-    repository,
-    [...outgoing, ...faulted].map(startOf).filter((id) => /^[0-9a-f]+$/.test(id)),
-    0,
-    (id) => known.add(id),
-  );
-  const isOwn = (record: LogRecord): boolean => known.has(startOf(record));
-  const ownFindings = new Set(faulted.filter(isOwn).flatMap(({ review }) => review.marks.map(({ id }) => id)));
-  return outgoing.filter((record) =>
-    record.review.dismissal ? ownFindings.has(record.review.dismissal.finding) : isOwn(record),
-  );
-}
-
-function isShareable(record: LogRecord): boolean {
-  return isGated(record) || record.review.dismissal !== null;
+// Two repositories can share a slug, and a private fork shares its history. Only this one's work may go to its remote.
+async function keepOwn(repository: Repository, outgoing: Logged[], all: Logged[]): Promise<Logged[]> {
+  const startOf = ({ stored, file, head, committed }: Logged): string => {
+    if (file.startsWith('..')) return committed ? (head ?? '') : '';
+    return stored.review.change?.merge_base ?? head ?? stored.commit_full ?? '';
+  };
+  const dismissed = new Set(outgoing.map(({ dismissal }) => dismissal?.finding));
+  const faulted = all.filter(({ reports }) => reports.some(({ id }) => dismissed.has(id)));
+  const known = await findCommits(repository, [...new Set([...outgoing, ...faulted].map(startOf))]);
+  const isOwn = (record: Logged): boolean => known.has(startOf(record));
+  const ownFindings = new Set(faulted.filter(isOwn).flatMap(({ reports }) => reports.map(({ id }) => id)));
+  return outgoing.filter((record) => (record.dismissal ? ownFindings.has(record.dismissal.finding) : isOwn(record)));
 }

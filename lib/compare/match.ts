@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { Finding } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
 import { keywords } from '../util/words.js';
 import type { Remark } from './parse.js';
@@ -9,7 +10,10 @@ export interface Comparison<Ours extends Remark> {
   onlyTheirs: Remark[];
 }
 
+type Located = Pick<Finding, 'title' | 'path' | 'line_start' | 'line_end'>;
+
 const nearLines = 5;
+const mostWords = 0.6;
 const filler = new Set(
   'a an and are as at be by can for from in is it its may not of on or p0 p1 p2 p3 the to when with'.split(' '),
 );
@@ -42,6 +46,18 @@ export function matchRemarks<Ours extends Remark>(ours: Ours[], theirs: Remark[]
   };
 }
 
+/** The stricter test by which two reports become one finding: most of the same words, on or near the same lines. */
+export function isSameDefect(...pair: [Located, Located]): boolean {
+  const [a, b] = pair.map(({ title, path, line_start, line_end }) => ({
+    title,
+    path,
+    line: line_start,
+    lineEnd: line_end,
+  })) as [Remark, Remark];
+  const wording = overlap(stems(a.title), stems(b.title));
+  return wording >= mostWords && score(a, b, wording) > 1;
+}
+
 // The same lines are enough. Nearby lines need a word in common, and anything else needs most of them.
 function score(a: Remark, b: Remark, wording: number): number {
   if (a.path !== null && b.path !== null) {
@@ -53,7 +69,7 @@ function score(a: Remark, b: Remark, wording: number): number {
       if (distance <= nearLines && wording > 0) return 0.5 + 2 * wording;
     }
   }
-  return wording >= 0.6 ? wording : 0;
+  return wording >= mostWords ? wording : 0;
 }
 
 function stems(title: string): Set<string> {

@@ -35,10 +35,8 @@ export async function findBase(repository: Repository, tip: Tip, named: string |
     );
   }
 
-  const known = branchRefs(repository, name);
-  // As in git, a name that the user typed means the tag where there are both.
-  const isTag = named !== undefined && known.length > 0 && (await findCommit(repository, `refs/tags/${name}`)) !== null;
-  const branches = isTag ? [] : known;
+  const branches = branchRefs(repository, name);
+  if (named !== undefined) await refuseAmbiguous(repository, named, branches);
   // On the base branch itself, the work is what the remote does not have yet.
   const refs = tip.branch === name ? branches.slice(0, 1) : branches;
   const candidates = refs.length > 0 ? refs : [await resolveCommit(repository, name)];
@@ -47,10 +45,38 @@ export async function findBase(repository: Repository, tip: Tip, named: string |
   const commit = await findMergeBase(repository, tip.commit, candidates);
   if (commit === null) throw unknownRef(repository, `${name} has no history in common with the content under review.`);
   return {
-    name: refs.length === 1 ? (refs[0] as string).replace(/^refs\/\w+\//, '') : name,
+    name: refs.length === 1 ? (refs[0] as string).replace(/^refs\/\w+\//, '') : nameOf(repository, name),
     commit: await advanceForMerge(repository, tip, candidates, commit),
-    isBranch: refs.length > 0 || named === undefined || repository.refs.has(`refs/remotes/${name}`),
+    isBranch:
+      refs.length > 0 ||
+      named === undefined ||
+      [`refs/remotes/${nameOf(repository, name)}`, name].some(
+        (ref) => /^refs\/(heads|remotes)\//.test(ref) && repository.refs.has(ref),
+      ),
   };
+}
+
+// The pre-push hook gives an object id, and people know it by the remote's branch.
+function nameOf({ refs, symbolicRefs }: Repository, given: string): string {
+  const found = [...refs].find(
+    ([ref, id]) => id === given && ref.startsWith('refs/remotes/') && !symbolicRefs.has(ref),
+  );
+  return found?.[0].slice('refs/remotes/'.length) ?? given;
+}
+
+/** Git would pick one of two refs of the same short name, and the other may be the one that the user means. */
+export async function refuseAmbiguous(repository: Repository, name: string, branches: string[] = []): Promise<void> {
+  const stem = name.replace(/[~^].*|@\{.*/, '');
+  const refs = ['tags/', 'heads/', 'remotes/']
+    .map((kind) => `refs/${kind}${stem}`)
+    .filter((ref) => repository.refs.has(ref));
+  const meant = [...new Set([...refs, ...(refs.includes(`refs/heads/${stem}`) ? [] : branches.slice(0, 1))])];
+  if (meant.length < 2 || new Set(await Promise.all(meant.map((ref) => findCommit(repository, ref)))).size < 2) return;
+  throw new Problem(
+    'bad_ref',
+    `${stem} names different commits: ${meant.join(' and ')}.`,
+    'Give one of those whole names.',
+  );
 }
 
 export function defaultBranch(repository: Repository): string | undefined {
@@ -113,6 +139,12 @@ async function advanceForMerge(
   if (merging === undefined) return base;
   const theirs = await findMergeBase(repository, merging, candidates);
   return theirs !== null && (await isAncestor(repository, base, theirs)) ? theirs : base;
+}
+
+/** The branch that a CI runner has checked out as a detached HEAD. */
+export function branchFromCi(env: Environment): string | null {
+  const pushed = env.GITHUB_REF_TYPE === 'branch' ? env.GITHUB_REF_NAME : undefined;
+  return env.GITHUB_HEAD_REF || env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME || env.CI_COMMIT_BRANCH || pushed || null;
 }
 
 function baseFromCi(env: Environment): string | undefined {

@@ -1,6 +1,7 @@
-import type { FileVersion } from '../schema/record.js';
+import type { FileVersion } from '../schema/change.js';
+import { groupBy } from '../util/collections.js';
 import type { Repository } from './repository.js';
-import { streamGit } from './run.js';
+import { gitText, streamGit } from './run.js';
 
 export interface Blob {
   size: number;
@@ -68,18 +69,24 @@ export function blobOf(side: FileVersion): string | undefined {
   return side === '' || side.startsWith('160000') ? undefined : side.slice(7);
 }
 
-/** The lines of each version of a file that still exists. */
-export async function readLines(repository: Repository, sides: FileVersion[]): Promise<Map<FileVersion, string[]>> {
-  const byBlob = new Map<string, string[]>();
-  const blobs = sides.flatMap((side) => blobOf(side) ?? []);
+/** The lines of each version that still exists. An absent file has none. */
+export async function readLines(
+  repository: Repository,
+  versions: Iterable<FileVersion>,
+): Promise<Map<FileVersion, string[]>> {
+  const byBlob = groupBy(new Set(versions), (version) => blobOf(version) ?? '');
+  const texts = new Map<FileVersion, string[]>((byBlob.get('') ?? []).map((version) => [version, []]));
+  const blobs = [...byBlob.keys()].filter((blob) => /^[0-9a-f]{40,64}$/.test(blob));
   await visitBlobs(repository, blobs, 16 * 1024 ** 2, (blob, { bytes }) => {
-    byBlob.set(
-      blob,
-      bytes
-        .toString()
-        .replace(/\r?\n$/, '')
-        .split(/\r?\n/),
-    );
+    const lines = bytes
+      .toString()
+      .replace(/\r?\n$/, '')
+      .split(/\r?\n/);
+    for (const version of byBlob.get(blob) ?? []) texts.set(version, lines);
   });
-  return new Map(sides.map((side) => [side, byBlob.get(blobOf(side) ?? '') ?? []]));
+  return texts;
+}
+
+export async function writeBlob(repository: Repository, content: Buffer): Promise<string> {
+  return gitText(repository, ['hash-object', '-w', '--no-filters', '--stdin'], { input: content });
 }

@@ -1,4 +1,4 @@
-import type { Commit, Entry, FileVersion } from '../schema/record.js';
+import type { Commit, Entry, FileVersion } from '../schema/change.js';
 import { digest } from '../util/digest.js';
 import type { Repository } from './repository.js';
 import { git, gitText, splitFields, tryGit } from './run.js';
@@ -55,23 +55,26 @@ export async function listCommits(repository: Repository, base: string | null, h
   return commits.map((commit, index) => ({ ...commit, diffs: (pairs[index] ?? []).map(() => diffs[next++] ?? []) }));
 }
 
-/** When a branch was created and where it has stood. Null where git keeps no reflog. */
-export async function readReflog(
-  repository: Repository,
-  branch: string,
-): Promise<{ since: number; commits: Set<string> } | null> {
-  const args = [
-    'log',
-    '--walk-reflogs',
-    '--no-show-signature',
-    '--date=unix',
-    '--format=%H %gd',
-    `refs/heads/${branch}`,
-    '--',
-  ];
-  const rows = [...(await tryGit(repository, args)).stdout.toString().matchAll(/^(\w+) .*@\{(\d+)\}$/gm)];
-  if (rows.length === 0) return null;
-  return { since: Number(rows.at(-1)?.[2]) * 1000, commits: new Set(rows.map((row) => row[1] as string)) };
+/** Where a branch has stood. For a detached HEAD: where it has stood since it was checked out. */
+export async function readReflog(repository: Repository, branch: string | null): Promise<string[]> {
+  const args = ['log', '--walk-reflogs', '--max-count=500', '--no-show-signature', '--format=%H %gs'];
+  const rows =
+    (await tryGit(repository, [...args, branch === null ? 'HEAD' : `refs/heads/${branch}`, '--'])).stdout
+      .toString()
+      .match(/^\w+ .*/gm) ?? [];
+  const checkout = branch === null ? rows.findIndex((row) => /^\w+ checkout: /.test(row)) : -1;
+  return rows.slice(0, checkout < 0 ? undefined : checkout + 1).map((row) => row.slice(0, row.indexOf(' ')));
+}
+
+/** These commits and their ancestors, as far as `base` does not have them. Commits that are gone are passed over. */
+export async function listBeyond(repository: Repository, base: string | null, commits: string[]): Promise<string[]> {
+  if (commits.length === 0) return [];
+  const input = `${[...commits, ...(base === null ? [] : [`^${base}`])].join('\n')}\n`;
+  return (
+    (await gitText(repository, ['rev-list', '--ignore-missing', '--missing=allow-any', '--stdin'], { input })).match(
+      /\w+/g,
+    ) ?? []
+  );
 }
 
 // ":100644 100644 7898192... 422c2b7... M\0path\0". With --stdin, a commit id starts each further list.

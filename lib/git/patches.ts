@@ -1,6 +1,6 @@
+import type { Entry } from '../schema/change.js';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { Entry } from '../schema/record.js';
 import { nameSome } from '../util/words.js';
 import { diffTree } from './entries.js';
 import type { Repository } from './repository.js';

@@ -17,7 +17,7 @@ export interface Repository extends GitPlace {
   branch: string | null;
   /** The tree of HEAD and of each branch's commit. */
   trees: Map<string, string>;
-  /** Full name of a local or remote branch → its commit. */
+  /** Full name of a branch or a tag → its object. */
   refs: Map<string, string>;
   /** Full name of a symbolic ref → the ref that it names. */
   symbolicRefs: Map<string, string>;
@@ -39,6 +39,7 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
       '--format=%(refname) %(objectname) %(symref) %(tree)',
       'refs/heads',
       'refs/remotes',
+      'refs/tags',
     ]),
     tryGit(start, ['config', '-z', '--get-regexp', settingNames]),
   ]);
@@ -72,10 +73,14 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
 }
 
 /** The same repository, with new objects going to `store` and not into .git. */
-export function withObjectStore(repository: Repository, store: string): Repository {
+export function withObjectStore(repository: Repository, store: string, others: string[] = []): Repository {
   const inherited = repository.env.GIT_ALTERNATE_OBJECT_DIRECTORIES;
   // The quotes keep a colon in the path from splitting the list.
-  const alternates = [JSON.stringify(repository.env.GIT_OBJECT_DIRECTORY ?? repository.objectsDir), inherited]
+  const alternates = [
+    JSON.stringify(repository.env.GIT_OBJECT_DIRECTORY ?? repository.objectsDir),
+    inherited,
+    ...others.map((other) => JSON.stringify(other)),
+  ]
     .filter(Boolean)
     .join(delimiter);
   return {
@@ -89,6 +94,14 @@ export async function listUnfetched(repository: Repository, tree: string): Promi
   if (![...repository.settings.keys()].some((key) => /\.(promisor|partialclone)$/.test(key))) return new Set();
   const listed = await gitText(repository, ['rev-list', '--objects', '--quiet', '--missing=print', tree]);
   return new Set(listed.match(/(?<=^\?)\w+/gm));
+}
+
+/** Those of the commits that the repository has. A partial clone fetches none of them. */
+export async function findCommits(repository: Repository, ids: string[]): Promise<Set<string>> {
+  const input = ids.filter((id) => /^[0-9a-f]+$/.test(id) && id.length === repository.emptyTree.length).join('\n');
+  if (input === '') return new Set();
+  const args = ['rev-list', '--no-walk', '--ignore-missing', '--missing=allow-any', '--stdin'];
+  return new Set((await gitText(repository, args, { input: `${input}\n` })).match(/\w+/g));
 }
 
 /** `origin`, else the first remote. */

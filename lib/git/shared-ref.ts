@@ -1,6 +1,6 @@
 import { Problem } from '../schema/reasons.js';
 import { digest } from '../util/digest.js';
-import { blobOf, visitBlobs } from './blobs.js';
+import { blobOf, visitBlobs, writeBlob } from './blobs.js';
 import { listFiles } from './entries.js';
 import type { Repository } from './repository.js';
 import { git, gitText, tryGit, withoutHooks } from './run.js';
@@ -47,7 +47,7 @@ export async function pushShared(
   shared: SharedLog,
   batch: string,
 ): Promise<boolean> {
-  const blob = await gitText(repository, ['hash-object', '-w', '--no-filters', '--stdin'], { input: batch });
+  const blob = await writeBlob(repository, Buffer.from(batch));
   const kept =
     shared.commit === null ? '' : (await git(repository, ['ls-tree', '-z', shared.commit])).toString('latin1');
   const input = Buffer.from(`${kept}100644 blob ${blob}\t${digest([blob, shared.commit])}.jsonl\0`, 'latin1');

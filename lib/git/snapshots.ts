@@ -1,4 +1,4 @@
-import { ABSENT, type FileVersion } from '../schema/record.js';
+import { ABSENT, type FileVersion } from '../schema/change.js';
 import type { Repository } from './repository.js';
 import { gitText, pathBytes, withoutHooks } from './run.js';
 

@@ -1,5 +1,4 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from 'node:fs';
-import type { LogRecord } from '../schema/record.js';
 import { withLock } from './lock.js';
 
 const lockPatienceMs = 30_000;
@@ -21,6 +20,6 @@ export async function appendLines(file: string, lines: string): Promise<void> {
   });
 }
 
-export function toLines(records: LogRecord[]): string {
+export function toLines(records: object[]): string {
   return records.map((record) => `${JSON.stringify(record)}\n`).join('');
 }

@@ -4,18 +4,15 @@ import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import { readIfPresent } from '../util/files.js';
 import { openSealed, seal } from '../util/sealed.js';
+import { readBlocks, splitLines } from './blocks.js';
 import { keysOf } from './keys.js';
-import { namesOf, readBlocks, readLine, splitLines } from './lines.js';
+import { namesOf, readLine, toEvidence, type Unreadable } from './line.js';
 import { logFiles, type Project } from './project.js';
 
-interface Damage {
+interface UnreadableLine extends Unreadable {
   offset: number;
-  /** The trees and change keys whose earlier coverage it voids. */
-  names: string[];
-  /** The time of the next record in the file, which the damaged line cannot be later than. */
+  /** The time of the next record in the file, which this line cannot be later than. */
   before: string | null;
-  /** For a line that was damaged on the remote: its own time. */
-  dated?: string;
 }
 
 /** What one log file holds and where. It is a cache: the file alone is the truth. */
@@ -28,13 +25,13 @@ export interface Shelf {
   places: Float64Array;
   /** Pairs of a key's CRC-32 and a record's number. */
   keys: Uint32Array;
-  damage: Damage[];
+  unreadable: UnreadableLine[];
   /** The names of the last review, for a damaged line that has none of its own. */
   lastNames: string[];
 }
 
 // Another Node may not read what this one serialised, and another layout must not be trusted.
-const format = crc32(`1 ${process.versions.v8}`);
+const format = crc32(`2 ${process.versions.v8}`);
 
 /** Reads only what was appended since the last call, after checking that the rest is unchanged. */
 export function openCatalog(project: Project): Map<string, Shelf> {
@@ -55,8 +52,8 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
   let [size, crc] = [kept?.size ?? 0, kept?.crc ?? 0];
   const places: number[] = [];
   const keys: number[] = [];
-  const damage = kept?.damage ?? [];
-  let undated = damage.filter(({ before }) => before === null);
+  const unreadable = kept?.unreadable ?? [];
+  let undated = unreadable.filter(({ before }) => before === null);
   let lastNames = kept?.lastNames ?? [];
   const lines = function* () {
     for (const block of readBlocks(file, size)) {
@@ -66,18 +63,25 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
   };
   for (const { offset, length, text } of lines()) {
     const line = readLine(text);
-    if (line.kind === 'damaged') {
-      const found = { offset, names: line.names.length > 0 ? line.names : lastNames, before: null, dated: line.before };
-      damage.push(found);
+    if (line.kind === 'damaged' || line.kind === 'newer') {
+      const found = {
+        ...line,
+        offset,
+        names: line.names.length > 0 || line.kind === 'newer' ? line.names : lastNames,
+        before: null,
+      };
+      unreadable.push(found);
       undated.push(found);
     }
     if (line.kind !== 'record') continue;
     const { timestamp } = line.record;
-    for (const key of keysOf(line.record)) keys.push(crc32(key), ((kept?.places.length ?? 0) + places.length) / 3);
-    places.push(offset, length, Date.parse(timestamp));
+    for (const key of new Set(keysOf(toEvidence(line.record))))
+      keys.push(crc32(key), ((kept?.places.length ?? 0) + places.length) / 3);
+    places.push(offset, length, Date.parse(timestamp) || 0);
     for (const found of undated) found.before = timestamp;
     undated = [];
-    if (namesOf(line.record).length > 0) lastNames = namesOf(line.record);
+    const names = namesOf(line.record);
+    if (names.length > 0) lastNames = names;
   }
   return {
     // File times are coarse: a file this fresh could be changed again without changing its stamp.
@@ -87,7 +91,7 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
     crc,
     places: extend(new Float64Array((kept?.places.length ?? 0) + places.length), kept?.places, places),
     keys: extend(new Uint32Array((kept?.keys.length ?? 0) + keys.length), kept?.keys, keys),
-    damage,
+    unreadable,
     lastNames,
   };
 }

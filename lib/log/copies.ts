@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { tryLock } from './lock.js';
 import { type Project, privateFolder } from './project.js';
 
@@ -11,7 +11,7 @@ export async function withCopyFolder<Value>(
   work: (folder: string) => Promise<Value>,
 ): Promise<Value> {
   for (let number = 1; ; number++) {
-    const slot = privateFolder(join(project.home, 'copies', `${basename(project.folder)}-${number}`));
+    const slot = privateFolder(join(project.home, 'copies', `${project.slug}-${number}`));
     const release = await tryLock(join(slot, 'copy'), staleMs);
     if (!release) continue;
     try {

@@ -1,20 +1,33 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { byTime, type LogRecord } from '../schema/record.js';
-import { groupBy } from '../util/collections.js';
+import type { RecordedReview } from '../schema/evidence.js';
+import { byTime, type StoredRecord } from '../schema/record.js';
+import { groupBy, sum, uniqueBy } from '../util/collections.js';
 import { openCatalog, type Shelf } from './catalog.js';
 import { keysOf } from './keys.js';
-import { type Project, sharedFile } from './project.js';
+import { toEvidence, type Unreadable } from './line.js';
+import { type Project, sharedFileName } from './project.js';
+
+/** What the gate reads of a record, with the line that it came from. */
+export interface Logged extends RecordedReview {
+  stored: StoredRecord;
+  /** Relative to the project's folder. */
+  file: string;
+  /** Set where a line that cannot be read has taken its coverage away. */
+  voidedBy?: Unreadable['kind'];
+}
 
 /** A project's records as they were when it was opened. */
 export interface Log {
   /** The records that have any of the keys, oldest first. `newest` keeps only that many. */
-  find: (keys: string[], newest?: number) => LogRecord[];
+  find: (keys: string[], newest?: number) => Logged[];
+  has: (key: string) => boolean;
   /** Every record of one file, or of all, oldest first. */
-  all: (file?: string) => LogRecord[];
-  /** "file:byte" of each damaged line. */
-  damage: string[];
+  all: (file?: string) => Logged[];
+  /** Grows with every line. */
+  bytes: number;
+  unreadable: (Unreadable & { place: string })[];
 }
 
 interface Place {
@@ -23,40 +36,51 @@ interface Place {
   number: number;
 }
 
-/** Records whose coverage a damaged line voids come back as not covering. `content` names what is being judged. */
+/** `content` names what is being judged. An unreadable line about it voids every review that did not know of that line. */
 export function openLog(project: Project, content: string[] = []): Log {
   const shelves = [...openCatalog(project)];
-  const damage = shelves.flatMap(([file, shelf]) => {
-    // Received records are not in the order of their times.
-    const isOrdered = join(project.folder, file) !== sharedFile(project);
-    return shelf.damage.map((found) => ({ ...found, file, before: (isOrdered && found.before) || shelf.modified }));
-  });
-  const damageByName = groupBy(
-    damage.flatMap((found) => found.names.map((name) => ({ name, found }))),
+  const unreadable = shelves.flatMap(([file, shelf]) =>
+    shelf.unreadable.map((line) => {
+      // Received records are not in the order of their times.
+      const isOrdered = basename(file) !== sharedFileName;
+      return {
+        ...line,
+        file,
+        isOrdered,
+        before: line.dated ?? ((isOrdered && line.before) || shelf.modified),
+        place: `${file}, byte ${line.offset}`,
+      };
+    }),
+  );
+  const byName = groupBy(
+    unreadable.flatMap((line) => line.names.map((name) => ({ name, line }))),
     ({ name }) => name,
   );
-  const loaded = new Map<string, LogRecord>();
+  const loaded = new Map<string, Logged>();
 
-  const isVoid = (record: LogRecord, file: string, offset: number): boolean =>
-    [record.review.change?.tree ?? '', record.review.change_key ?? '', ...content]
-      .flatMap((name) => damageByName.get(name) ?? [])
-      .some(({ found }) =>
-        found.file === file && !found.dated ? offset < found.offset : record.timestamp < (found.dated ?? found.before),
-      );
+  const findVoiding = ({ review, timestamp }: StoredRecord, file: string, offset: number): Unreadable | undefined =>
+    [review.change?.tree ?? '', review.change_key ?? '', ...content]
+      .flatMap((name) => byName.get(name) ?? [])
+      .find(({ line }) => {
+        if (line.file === file && line.isOrdered) return offset < line.offset;
+        // Format 1 does not say what it knew.
+        return review.format === 2 ? !review.knew_of.includes(line.id) : timestamp < line.before;
+      })?.line;
 
-  const load = (places: Place[]): LogRecord[] =>
+  const load = (places: Place[]): Logged[] =>
     [...groupBy(places, ({ file }) => file)].flatMap(([file, inFile]) => {
       const descriptor = openSync(join(project.folder, file), 'r');
       try {
         return inFile.map(({ shelf, number }) => {
           const [offset = 0, length = 0] = shelf.places.subarray(3 * number, 3 * number + 2);
-          let record = loaded.get(`${number} ${file}`);
-          if (record) return record;
+          const known = loaded.get(`${number} ${file}`);
+          if (known) return known;
           const bytes = Buffer.allocUnsafe(length);
           readSync(descriptor, bytes, 0, length, offset);
           // The catalog has validated these bytes.
-          record = JSON.parse(bytes.toString().trim()) as LogRecord;
-          if (isVoid(record, file, offset)) Object.assign(record.review, { answered: false, covered: false });
+          const stored = JSON.parse(bytes.toString().trim()) as StoredRecord;
+          const voidedBy = findVoiding(stored, file, offset)?.kind;
+          const record = { ...toEvidence(stored), stored, file, ...(voidedBy && { covered: false, voidedBy }) };
           loaded.set(`${number} ${file}`, record);
           return record;
         });
@@ -65,31 +89,45 @@ export function openLog(project: Project, content: string[] = []): Log {
       }
     });
 
-  const find = (keys: string[], newest = Number.POSITIVE_INFINITY): LogRecord[] => {
-    const wanted = new Set(keys);
+  const locate = (keys: string[]): Place[] => {
     const codes = new Set(keys.map((key) => crc32(key)));
-    const places = shelves.flatMap(([file, shelf]) => {
+    return (keys.length === 0 ? [] : shelves).flatMap(([file, shelf]) => {
       const numbers = new Set<number>();
       for (let index = 0; index < shelf.keys.length; index += 2) {
         if (codes.has(shelf.keys[index] as number)) numbers.add(shelf.keys[index + 1] as number);
       }
       return [...numbers].map((number) => ({ file, shelf, number }));
     });
+  };
+
+  const find = (keys: string[], newest = Number.POSITIVE_INFINITY): Logged[] => {
+    const wanted = new Set(keys);
+    const places = locate(keys);
     const timeOf = ({ shelf, number }: Place): number => shelf.places[3 * number + 2] as number;
     const chosen = places.length > newest ? places.sort((a, b) => timeOf(a) - timeOf(b)).slice(-newest) : places;
-    return load(chosen)
-      .filter((record) => keysOf(record).some((key) => wanted.has(key)))
-      .sort(byTime);
+    return inOrder(load(chosen).filter((record) => keysOf(record).some((key) => wanted.has(key))));
   };
 
-  const all = (only?: string): LogRecord[] => {
+  const all = (only?: string): Logged[] => {
     const chosen = shelves.filter(([file]) => only === undefined || basename(file) === basename(only));
-    return load(
-      chosen.flatMap(([file, shelf]) =>
-        Array.from({ length: shelf.places.length / 3 }, (_, number) => ({ file, shelf, number })),
+    return inOrder(
+      load(
+        chosen.flatMap(([file, shelf]) =>
+          Array.from({ length: shelf.places.length / 3 }, (_, number) => ({ file, shelf, number })),
+        ),
       ),
-    ).sort(byTime);
+    );
   };
 
-  return { find, all, damage: damage.map(({ file, offset }) => `${file}, byte ${offset}`) };
+  return { find, all, has: (key) => locate([key]).length > 0, bytes: sum(shelves, ([, { size }]) => size), unreadable };
+}
+
+// A record can be there twice, once as `sync` brought it. The copy with the most words counts.
+function inOrder(records: Logged[]): Logged[] {
+  const wordsIn = ({ stored: { review } }: Logged): number =>
+    Number(Boolean(review.message)) + review.findings.filter(({ body }) => body).length;
+  return uniqueBy(
+    records.sort((a, b) => byTime(a.stored, b.stored) || wordsIn(b) - wordsIn(a)),
+    ({ id }) => id,
+  );
 }

@@ -5,9 +5,10 @@ import { listIfPresent } from '../util/files.js';
 /** One repository's place in the state folder. */
 export interface Project {
   home: string;
+  slug: string;
   folder: string;
-  /** Where its records went before it had a remote. They are still read. */
-  formerFolder: string;
+  /** The slugs that it had under another name or URL. Their records are still read. */
+  formerSlugs: string[];
   /** Git objects that freezing made. */
   objects: string;
 }
@@ -34,14 +35,15 @@ function toFileName(name: string): string {
     .slice(0, 200);
 }
 
-export function openProject(home: string, slug: string, formerSlug: string = slug): Project {
+export function openProject(home: string, slug: string): Project {
   const folder = join(home, 'projects', slug);
   privateFolder(join(folder, 'objects'));
   // Git and Codex's sandbox both see resolved paths, and a temporary folder on macOS is behind a link.
   return {
     home: realpathSync.native(home),
+    slug,
     folder,
-    formerFolder: join(home, 'projects', formerSlug),
+    formerSlugs: [],
     objects: resolve(folder, 'objects'),
   };
 }
@@ -56,15 +58,20 @@ export function logFile({ folder }: Project, branch: string | null): string {
 }
 
 /** Holds what `sync` received. No branch's file can have this name. */
+export const sharedFileName = 'shared.jsonl';
+
 export function sharedFile({ folder }: Project): string {
-  return join(folder, 'shared.jsonl');
+  return join(folder, sharedFileName);
 }
 
-export function logFiles({ folder, formerFolder }: Project): string[] {
-  const isLog = (name: string): boolean => name.endsWith('-reviews.jsonl') || name === 'shared.jsonl';
-  return [...new Set([folder, formerFolder])].flatMap((within) =>
+export function isLogFile(name: string): boolean {
+  return name.endsWith('-reviews.jsonl') || name === sharedFileName;
+}
+
+export function logFiles({ folder, formerSlugs }: Project): string[] {
+  return [folder, ...formerSlugs.map((slug) => join(dirname(folder), slug))].flatMap((within) =>
     listIfPresent(within)
-      .filter(isLog)
+      .filter(isLogFile)
       .sort()
       .map((name) => join(within, name)),
   );

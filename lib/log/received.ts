@@ -1,29 +1,33 @@
-import type { LogRecord } from '../schema/record.js';
-import { digest } from '../util/digest.js';
-import { namesOf, readLine, splitLines } from './lines.js';
+import type { StoredRecord } from '../schema/record.js';
+import { splitLines } from './blocks.js';
+import { type Marker, namesOf, readLine } from './line.js';
 
 export interface Received {
-  records: LogRecord[];
-  /** Lines to store in place of the damaged ones. They void what those would void, and are damaged lines too. */
-  markers: { id: string; line: string }[];
-  lines: number;
+  records: StoredRecord[];
+  /** To store in place of the lines that cannot be read. They void what those would void. */
+  markers: Marker[];
+  /** How many lines were written by a later release, and how many others are no record. */
+  newer: number;
+  rejected: number;
 }
 
 /** Reads what a remote holds. A line that may have been a FAIL must not simply be dropped. */
 export function readBatches(batches: Buffer[], now: string): Received {
-  const received: Received = { records: [], markers: [], lines: 0 };
+  const received: Received = { records: [], markers: [], newer: 0, rejected: 0 };
   for (const { text } of batches.flatMap((batch) => [...splitLines(batch)]).filter(({ text }) => text.trim())) {
-    received.lines++;
     const line = readLine(text);
     if (line.kind === 'record') received.records.push(line.record);
-    if (line.kind !== 'damaged') continue;
+    else received[line.kind === 'newer' ? 'newer' : 'rejected']++;
+    if (line.kind === 'record' || line.kind === 'foreign') continue;
     const last = received.records.at(-1);
     const written = /"timestamp":"(\d{4}-[\d-]+T[\d:.]+Z)"/.exec(text)?.[1] ?? now;
-    for (const name of new Set(line.names.length > 0 || !last ? line.names.slice(0, 16) : namesOf(last))) {
-      const id = digest([text, name]);
+    for (const name of new Set(
+      line.names.length > 0 || !last || line.kind === 'newer' ? line.names.slice(0, 16) : namesOf(last),
+    )) {
       received.markers.push({
-        id,
-        line: `${JSON.stringify({ damaged_on_remote: id, change_key: name, before: written < now ? written : now })}\n`,
+        [`${line.kind}_on_remote`]: line.id,
+        change_key: name,
+        before: written < now ? written : now,
       });
     }
   }

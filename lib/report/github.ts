@@ -1,4 +1,4 @@
-import { exitCodeOf, type Result } from '../schema/result.js';
+import { bodyOf, exitCodeOf, type Result } from '../schema/result.js';
 import { shorten } from '../util/words.js';
 import { plain } from './escape.js';
 import { blockingFindings, isInconclusive, outcomeOf, tagOf } from './summary.js';
@@ -15,7 +15,7 @@ export function renderGithub(result: Result, now: number, token: string): string
       return command(
         level,
         { ...place, title: `[${tagOf(finding)}] ${finding.title}` },
-        `${finding.body || finding.title}\n(${finding.id})`,
+        `${bodyOf(finding) || finding.title}\n(${finding.id})`,
       );
     });
   const alarm = isInconclusive(result)

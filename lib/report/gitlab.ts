@@ -1,4 +1,5 @@
 import type { Result } from '../schema/result.js';
+import { bodyOf } from '../schema/result.js';
 import { line } from './escape.js';
 import { isInconclusive, outcomeOf, tagOf } from './summary.js';
 
@@ -18,7 +19,7 @@ export function renderGitlab(result: Result): CodeQualityIssue[] {
     .filter(({ state }) => state !== 'fixed')
     .map((finding) => ({
       description: line(
-        `${finding.dismissal ? 'Dismissed: ' : ''}[${tagOf(finding)}] ${finding.title}. ${finding.body}`,
+        `${finding.dismissal ? 'Dismissed: ' : ''}[${tagOf(finding)}] ${finding.title}. ${bodyOf(finding)}`,
       ),
       check_name: `codex-review/${tagOf(finding)}`,
       fingerprint: finding.id,

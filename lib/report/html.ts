@@ -2,6 +2,7 @@ import styles from '../../templates/report.css?raw';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Finding, Result } from '../schema/result.js';
+import { bodyOf } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { shorten } from '../util/words.js';
 import { html } from './escape.js';
@@ -76,7 +77,7 @@ function renderFinding(finding: Finding, diff: PatchLine[]): string {
   return `<article class="card ${tone}"><div>
 <h3><b>${tagOf(finding)}</b> ${html(finding.title)}</h3>
 <p class="quiet">${html(`${rangeOf(finding)} · ${finding.id} · ${stateOf(finding)}`)}</p>
-<p class="words">${html(finding.body)}</p>
+<p class="words">${html(bodyOf(finding))}</p>
 </div>${renderLines(finding, diff)}</article>`;
 }
 

@@ -1,4 +1,6 @@
 import type { Finding, Result } from '../schema/result.js';
+import { bodyOf } from '../schema/result.js';
+import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
 import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, spendOf, stateOf, tagOf } from './summary.js';
 
@@ -17,9 +19,11 @@ export function renderMarkdown(result: Result, now: number): string {
       ...facts.map(([label, text = '']) => `- **${label}:** ${inline(text)}`),
       ...(result.mode === 'status' ? [] : [`- ${inline(spendOf(result))}`]),
     ].join('\n'),
-    ...(result.gaps ?? []).map(
-      ({ subject, command }) => `No review covers ${markdownCode(subject)}. Run ${markdownCode(command)}.`,
-    ),
+    ...(result.gaps?.[0]
+      ? [
+          `No review covers ${nameSome(result.gaps.map(({ subject }) => markdownCode(subject)))}. Run ${markdownCode(result.gaps[0].command)}.`,
+        ]
+      : []),
     ...result.findings.map(renderFinding),
     ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),
   ];
@@ -37,7 +41,7 @@ export function renderMarkdown(result: Result, now: number): string {
 
 function renderFinding(finding: Finding): string {
   const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${markdownCode(rangeOf(finding))} · \`${finding.id}\` · ${inline(stateOf(finding))}`;
-  return finding.body ? `${heading}\n\n${quote(finding.body)}` : heading;
+  return bodyOf(finding) ? `${heading}\n\n${quote(bodyOf(finding))}` : heading;
 }
 
 function inline(text: string): string {

@@ -1,5 +1,5 @@
 import type { Log, Result as SarifResult } from 'sarif';
-import { type Finding, isBlocking, type Result } from '../schema/result.js';
+import { bodyOf, type Finding, isBlocking, type Result } from '../schema/result.js';
 import { plain } from './escape.js';
 import { isInconclusive, outcomeOf, tagOf } from './summary.js';
 
@@ -57,7 +57,7 @@ function toResult(finding: Finding, { fail_on }: Result): SarifResult {
   return {
     ruleId: `codex-review/${priority === null ? 'unrated' : tagOf(finding)}`,
     level: isBlocking(finding, fail_on ?? 'auto') ? 'error' : priority === 3 ? 'note' : 'warning',
-    message: { text: asText(`${finding.title}\n\n${finding.body}`.trim()) },
+    message: { text: asText(`${finding.title}\n\n${bodyOf(finding)}`.trim()) },
     ...located(finding, finding.id),
     suppressions: dismissal
       ? [{ kind: 'external', status: 'accepted', justification: plain(`${dismissal.by}: ${dismissal.reason}`) }]

@@ -53,7 +53,7 @@ export function baseOf({ change, engine, incremental, model }: Result): string |
 }
 
 export function stateOf(finding: Finding): string {
-  if (finding.state === 'open') return finding.new ? 'new' : 'still open';
+  if (finding.state === 'open') return finding.new ? 'new' : finding.in_doubt ? 'in doubt' : 'still open';
   const { dismissal } = finding;
   return dismissal
     ? `dismissed by ${dismissal.by} on ${dismissal.at.slice(0, 10)}: ${dismissal.reason}`
@@ -76,7 +76,7 @@ export function briefOf(finding: Finding): string {
 /** The labelled facts that qualify a verdict. Lists stop at `most` names. */
 export function qualifiersOf(result: Result, now: number, most: number): [string, string][] {
   const { change, findings, source } = result;
-  const amounts = { new: 0, 'still open': 0, fixed: 0 };
+  const amounts = { new: 0, 'still open': 0, 'in doubt': 0, fixed: 0 };
   const dismissed = findings.filter(({ state }) => state === 'dismissed');
   for (const finding of findings)
     if (finding.state !== 'dismissed') amounts[stateOf(finding) as keyof typeof amounts]++;

@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
 import type { Finding, Result } from '../schema/result.js';
+import { bodyOf } from '../schema/result.js';
 import { count, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
 import { renderPreview } from './preview.js';
@@ -24,6 +25,7 @@ interface TextOptions {
 const rule = '═'.repeat(60);
 // A host shows about 10,000 characters of a failing command, taken from its head and its tail.
 const longReport = 8000;
+const mostGaps = 10;
 
 type Paint = ReturnType<typeof picocolors.createColors>;
 
@@ -102,7 +104,7 @@ function renderFinding(finding: Finding, emphasise: (text: string) => string): s
   ];
   return [
     ...rows,
-    ...(finding.body && finding.state !== 'fixed' ? [block(finding.body).replace(/^/gm, '  ')] : []),
+    ...(bodyOf(finding) && finding.state !== 'fixed' ? [block(bodyOf(finding)).replace(/^/gm, '  ')] : []),
   ].join('\n');
 }
 
@@ -112,10 +114,12 @@ function renderChain({ chain = [], gaps = [] }: Result): string[] {
     (link) =>
       `  ${line([link.record, link.timestamp, link.model, link.carried && '(carried)'].filter(Boolean).join(' '))}`,
   );
-  const uncovered = gaps.flatMap((gap) => [
-    `  ${line(`${gap.commit?.slice(0, 12) ?? ''} ${gap.subject}`)}`,
-    `    ${gap.command}`,
-  ]);
+  const named = gaps.length > mostGaps ? gaps.slice(0, mostGaps - 1) : gaps;
+  const uncovered = [
+    ...named.map((gap) => `  ${shorten(line(`${gap.commit?.slice(0, 12) ?? ''} ${gap.subject}`), 100)}`),
+    gaps.length > named.length ? `  and ${gaps.length - named.length} more commits` : '',
+    `    ${line(gaps[0]?.command ?? '')}`,
+  ];
   return [
     ...(chain.length > 0
       ? [

@@ -182,7 +182,7 @@ async function askPart(asking: Asking, part: Part): Promise<Reply> {
       markForHalving(asking, part);
       return await askHalves(smaller, [run.answer]);
     }
-    const calledFixed = run.answer.judgements.filter(({ state }) => state === 'fixed');
+    const calledFixed = run.answer.judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id);
     const isOnlyPart = plan.parts.length === 1 && part.halvings === 0;
     if (!isOnlyPart && !attempt.failure && !findFlaw(attempt, calledFixed))
       store.write(name, { answer: run.answer, model: run.model });

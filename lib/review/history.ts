@@ -1,78 +1,181 @@
-import { posix } from 'node:path';
+import { pathsByWord } from '../assess/anchor.js';
 import type { Range } from '../assess/range.js';
+import { defaultBranch } from '../git/base.js';
 import { readLines } from '../git/blobs.js';
-import { listCommits, listEntries, listFiles } from '../git/entries.js';
-import { keys } from '../log/keys.js';
-import { type Log, openLog } from '../log/log.js';
-import type { Dismissal, Entry, LogRecord } from '../schema/record.js';
+import { listBeyond, listCommits, listEntries, listFiles, readReflog } from '../git/entries.js';
+import { findCommits } from '../git/repository.js';
+import { findingsOf, keys, pathsOf } from '../log/keys.js';
+import { type Log, type Logged, openLog } from '../log/log.js';
+import { sharedFileName } from '../log/project.js';
+import { ABSENT } from '../schema/change.js';
 import { count, nameSome } from '../util/words.js';
 import type { Session } from './session.js';
 
-/** Opens the log for this content, and says so if lines of it are damaged. */
-export function openSessionLog({ project, change, job }: Session): Log {
+/** All that the assessment needs: the records that can bear on the change, and what git knows of its range. */
+export interface History {
+  log: Log;
+  records: Logged[];
+  range: Range;
+  notes: string[];
+}
+
+// Code that moved to another file is looked for among this many. A larger range is known by its commits and versions.
+const mostFilesSearched = 500;
+
+/** `covers` tells the records that the caller would accept as a review of the change. */
+export async function loadHistory(session: Session, covers: (record: Logged) => boolean): Promise<History> {
+  const { repository, project, change, scope } = session;
   const log = openLog(project, [change.tree, change.key]);
-  const note = `The log has ${count(log.damage.length, 'damaged line')} (${nameSome(log.damage, 2)}). Earlier reviews of the content that each names do not count.`;
-  if (log.damage.length > 0 && !job.known.notes.includes(note)) job.known.notes.push(note);
-  return log;
-}
+  const notes = describeUnreadable(log);
+  const { key, tree, entries } = change;
+  const bare: Range = {
+    key,
+    tree,
+    entries,
+    baseCommit: change.base.commit,
+    branch: change.tip.branch,
+    isSlice: Boolean(scope.commit || scope.uncommitted || (scope.staged && !scope.base)),
+    commits: [],
+    uncommitted: [],
+    formerCommits: new Set(),
+    formerBases: new Set(),
+    files: new Map(),
+    texts: new Map(),
+  };
 
-/** Every record that has a word on a finding which could bear on these entries, or on the `known` records. */
-export function findFaulted(
-  log: Log,
-  entries: Entry[],
-  known: LogRecord[],
-): { records: LogRecord[]; dismissals: Dismissal[] } {
-  const added = entries.filter(({ from }) => from === '');
-  const near = log.find([
-    ...entries.map(({ path }) => keys.faultedPath(path)),
-    ...added.map(({ to }) => keys.faultedSide(to)),
-  ]);
-  const ids = new Set([...near, ...known].flatMap(({ review }) => review.marks.map(({ id }) => id)));
-  const records = ids.size === 0 ? [] : log.find([...ids].map(keys.finding));
-  return { records, dismissals: records.flatMap(({ review }) => review.dismissal ?? []) };
-}
-
-/** A range with only what the change itself tells, which is enough where no finding is on record. */
-export function bareRange({ change }: Session): Range {
-  const { key, baseTree, tree, entries } = change;
-  return { key, baseTree, tree, entries, commits: [], uncommitted: [], files: new Map(), lines: new Map() };
-}
-
-export async function loadRange(session: Session): Promise<Range> {
-  const { repository, change } = session;
-  const [commits, uncommitted, files] = await Promise.all([
-    listCommits(repository, change.base.commit, change.tip.commit),
-    change.tipTree === change.baseTree ? change.entries : listEntries(repository, change.tipTree, change.tree),
-    listFiles(repository, change.tree),
-  ]);
-  return { ...bareRange(session), commits, uncommitted, files };
-}
-
-/** Adds the lines that the records' findings may point to. */
-export async function loadMarkedLines(session: Session, range: Range, records: LogRecord[]): Promise<void> {
-  const marks = records.flatMap(({ review }) => review.marks).filter(({ anchor }) => anchor !== null);
-  // A file that is gone may live on under another name.
-  const gone = marks.filter(({ path, anchor }) => anchor?.distinct && !range.files.has(path ?? ''));
-  const extensions = new Set(gone.map(({ path }) => posix.extname(path ?? '')));
-  const added = range.entries.filter(({ path, from }) => from === '' && extensions.has(posix.extname(path)));
-  await loadLines(
-    session,
-    range,
-    [...marks, ...added].flatMap(({ path }) => path ?? []),
+  const sameChange = log.find([keys.change(key)]);
+  const whole = sameChange.find(
+    (record) => covers(record) && record.covered && record.excluded.length === 0 && isSameChange(record, bare),
   );
+  const hasFindings = log.has(keys.faulted);
+  // Most calls end here, with no further word from git.
+  if (whole && !hasFindings) return { log, records: [whole], range: bare, notes };
+
+  const reviews = findReviews(log, bare);
+  const isFirst = reviews.length === 0 && !hasFindings;
+  const searched = hasFindings
+    ? entries.toSorted((a, b) => Number(b.from === ABSENT) - Number(a.from === ABSENT)).slice(0, mostFilesSearched)
+    : [];
+  const [commits, uncommitted, former, texts] = await Promise.all([
+    listCommits(repository, change.base.commit, change.tip.commit),
+    change.tipTree === change.baseTree ? entries : listEntries(repository, change.tipTree, tree),
+    isFirst ? {} : findFormerCommits(session, log),
+    readLines(
+      repository,
+      searched.flatMap(({ from, to }) => [from, to]),
+    ),
+  ]);
+  const walked = { ...bare, commits, uncommitted, ...former, texts };
+  const records = [
+    ...new Set([
+      ...sameChange,
+      ...reviews,
+      ...(hasFindings ? findFaulted(log, walked, [...sameChange, ...reviews]) : []),
+    ]),
+  ];
+
+  const changed = new Set(entries.map(({ path }) => path));
+  const named = records.flatMap((record) => [...record.entries.map(({ path }) => path), ...pathsOf(record)]);
+  const files = named.every((path) => changed.has(path)) ? new Map() : await listFiles(repository, tree);
+  return { log, records, range: await withTexts(session, { ...walked, files }, records.flatMap(pathsOf)), notes };
 }
 
-export async function loadLines(
+/** The range with the lines of these files at both of its ends, and of these further versions. */
+export async function withTexts(
   { repository }: Pick<Session, 'repository'>,
   range: Range,
   paths: string[],
-): Promise<void> {
+  versions: string[] = [],
+): Promise<Range> {
   const wanted = new Set(paths);
-  const before = range.entries.filter(({ path }) => wanted.has(path)).map(({ from }) => from);
-  const sides = [...[...wanted].map((path) => range.files.get(path) ?? ''), ...before];
-  for (const [side, lines] of await readLines(
-    repository,
-    sides.filter((side) => !range.lines.has(side)),
-  ))
-    range.lines.set(side, lines);
+  const ends = range.entries.filter(({ path }) => wanted.has(path)).flatMap(({ from, to }) => [from, to]);
+  const missing = [...ends, ...[...wanted].flatMap((path) => range.files.get(path) ?? []), ...versions].filter(
+    (version) => !range.texts.has(version),
+  );
+  return missing.length === 0
+    ? range
+    : { ...range, texts: new Map([...range.texts, ...(await readLines(repository, missing))]) };
+}
+
+function isSameChange({ entries }: Logged, range: Range): boolean {
+  const bases = new Map(range.entries.map(({ path, from }) => [path, from]));
+  return entries.length === bases.size && entries.every(({ path, from }) => bases.get(path) === from);
+}
+
+// A review can have seen a file that ends as it began, so the search follows the paths of what it finds.
+function findReviews(log: Log, { entries }: Range): Logged[] {
+  const paths = new Set(entries.map(({ path }) => path));
+  const direct = log.find([...paths].map(keys.path));
+  const further = new Set(
+    direct.flatMap((record) => record.entries.map(({ path }) => path)).filter((path) => !paths.has(path)),
+  );
+  return [...direct, ...log.find([...further].map(keys.path))];
+}
+
+// Every record that could make a finding a candidate, and then all that was ever said of those findings.
+function findFaulted(log: Log, range: Range, reviews: Logged[]): Logged[] {
+  const found = new Set(
+    log.find([
+      ...range.entries.flatMap(({ path, to }) => [
+        keys.faultedPath(path),
+        ...(to === ABSENT ? [] : [keys.faultedVersion(to)]),
+      ]),
+      ...[...pathsByWord(range).keys()].map(keys.faultedWord),
+      ...[...range.commits.map(({ id }) => id), ...range.formerCommits].map(keys.faultedCommit),
+    ]),
+  );
+  const asked = new Set<string>();
+  for (let fresh = [...found, ...reviews]; fresh.length > 0; ) {
+    const wanted = fresh.flatMap((record) => [
+      ...findingsOf(record).map(keys.finding),
+      ...(record.fix ? [keys.upholds(record.id), ...record.fix.upholds.map(keys.id)] : []),
+    ]);
+    fresh = log
+      .find(wanted.filter((key) => asked.size < asked.add(key).size))
+      .filter((record) => found.size < found.add(record).size);
+  }
+  return [...found];
+}
+
+async function findFormerCommits(
+  { repository, change }: Session,
+  log: Log,
+): Promise<Pick<Range, 'formerCommits' | 'formerBases'>> {
+  const { branch, commit } = change.tip;
+  const isLocal = repository.refs.has(`refs/heads/${branch}`);
+  const isDetachedHere = !isLocal && commit === repository.head?.commit;
+  // A fresh clone has no reflog, and knows the branch's earlier commits only from its records.
+  const recorded = branch === null ? [] : log.find([keys.faultedBranch(branch)], 200).filter(({ head }) => head);
+  const [reflog, present] = await Promise.all([
+    isLocal || isDetachedHere ? readReflog(repository, isLocal ? branch : null) : [],
+    findCommits(
+      repository,
+      recorded.map(({ head }) => head as string),
+    ),
+  ]);
+  const gone = recorded.map(({ head }) => head as string).filter((head) => !present.has(head));
+  const elsewhere = recorded
+    .filter(({ head, file }) => present.has(head as string) && (!isLocal || file.endsWith(sharedFileName)))
+    .map(({ head }) => head as string);
+  const others = [...new Set([...reflog, ...elsewhere])].filter((id) => id !== change.base.commit);
+  const formerCommits = new Set([...gone, ...(await listBeyond(repository, change.base.commit, others))]);
+  const isOnBase = branch === defaultBranch(repository) || change.base.name.endsWith(`/${branch}`);
+  return { formerCommits, formerBases: new Set(isOnBase ? [] : reflog) };
+}
+
+function describeUnreadable({ unreadable }: Log): string[] {
+  const [damaged, newer] = ['damaged', 'newer'].map((kind) => unreadable.filter((line) => line.kind === kind)) as [
+    Log['unreadable'],
+    Log['unreadable'],
+  ];
+  const amount = new Set(newer.map(({ id }) => id)).size;
+  return [
+    damaged.length > 0 &&
+      `The log has ${count(damaged.length, 'damaged line')} (${nameSome(
+        damaged.map(({ place }) => place),
+        2,
+      )}). Earlier reviews of the content that each names do not count.`,
+    amount > 0 &&
+      `The log has ${count(amount, 'record')} from a later release, which this one cannot read. Upgrade codex-review.`,
+  ].filter((note) => typeof note === 'string');
 }

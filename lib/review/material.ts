@@ -6,8 +6,8 @@ import { type Shown, showChange } from '../change/shown.js';
 import type { Config } from '../config/config.js';
 import { listFiles } from '../git/entries.js';
 import type { Repository } from '../git/repository.js';
+import type { FileVersion } from '../schema/change.js';
 import { Problem } from '../schema/reasons.js';
-import type { FileVersion } from '../schema/record.js';
 import { isWithin, userHome } from '../util/files.js';
 import type { Material, Setting } from './reviewer.js';
 

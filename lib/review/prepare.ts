@@ -1,65 +1,63 @@
-import type { Range } from '../assess/range.js';
-import type { Round } from '../assess/settle.js';
+import type { Assessment } from '../assess/assess.js';
 import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
 import { patchKey, readDiff, type Shown, showChange, tooLarge } from '../change/shown.js';
-import { listEntries } from '../git/entries.js';
-import type { Log } from '../log/log.js';
+import { listFiles } from '../git/entries.js';
 import { type Plan, planRun } from '../prompt/plan.js';
 import { formatRules } from '../prompt/prompts.js';
-import type { Entry, FileVersion, LogRecord } from '../schema/record.js';
+import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
+import type { ReviewedEntry } from '../schema/evidence.js';
+import type { Patch } from '../schema/patch.js';
+import type { Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
-import { findEarlier } from './earlier.js';
-import { loadRange } from './history.js';
 import { gatherCopy } from './material.js';
 import type { Request } from './request.js';
 import type { Material } from './reviewer.js';
 import { type Session, summarise } from './session.js';
+import { resolveUnread } from './unread.js';
 
 /** Everything that a run needs, short of Codex itself. */
 export interface Prepared {
-  plan: Plan;
+  /** Null where there is nothing to show and nothing to ask. */
+  plan: Plan | null;
   material: Material;
   shown: Shown;
-  round: Round;
-  /** The record that a fix round starts from. */
-  fixBase: LogRecord | null;
+  /** What a complete answer covers. */
+  entries: ReviewedEntry[];
+  patchKey: string | null;
+  /** Every file of the tree. */
+  files: Map<string, FileVersion>;
+  /** What the result says of the run, however it ends. */
+  facts: Pick<Result, 'change' | 'focus' | 'incremental' | 'diff_only'>;
 }
 
-export async function prepare(session: Session, request: Request, log: Log): Promise<Prepared> {
-  const { job, repository, change, config, isExcluded, folders } = session;
-  const range = await loadRange(session);
-  const policy = { isExcluded, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
-  const show = (unread: Entry[]): Promise<Shown> => showChange(repository, { ...range, unread }, policy);
-  const whole = await show(change.entries);
-  const patches = await readDiff(whole, 'base', policy.maxBytes);
-  if (patches === null) throw tooLarge(whole.sizes, policy.maxBytes);
-  const summary = summarise(change, whole);
-  job.known.change = summary;
-
-  const paths = change.entries.map(({ path }) => path);
-  const [{ round, fixBase }, ruleFiles] = await settleAll([
-    findEarlier(session, request, log, range, patchKey(patches, change.entries, whole.omitted)),
-    readRules(repository, baseFiles(range), paths),
+export async function prepare(session: Session, request: Request, assessment: Assessment): Promise<Prepared> {
+  const { repository, change, config, isExcluded, folders } = session;
+  const [files, unread] = await settleAll([
+    listFiles(repository, change.tree),
+    chooseUnread(session, request, assessment),
   ]);
-  const readFix = async (tree: string) => {
-    const shown = await show(await listEntries(repository, tree, change.tree));
-    const edits = await readDiff(
-      shown,
-      'reviewed',
-      sum(patches, ({ text }) => Buffer.byteLength(text) + 80),
-    );
-    return edits && { shown, patches: edits };
-  };
-  // The earlier tree may have been pruned.
-  const fix =
-    fixBase && request.engine !== 'native' ? await readFix(fixBase.review.change?.tree ?? '').catch(() => null) : null;
-  const shown = fix?.shown ?? whole;
+  const policy = { isExcluded, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
+  const [shown, ruleFiles] = await settleAll([
+    showChange(repository, { ...change, files, unread: unread ?? change.entries }, policy),
+    readRules(
+      repository,
+      baseFiles(files, change.entries),
+      change.entries.map(({ path }) => path),
+    ),
+  ]);
+  const [whole, edits] = await settleAll([
+    readDiff(shown, 'base', policy.maxBytes),
+    unread && readDiff(shown, 'reviewed', policy.maxBytes),
+  ]);
+  const isFixRound = edits !== null && (whole === null || sizeOf(edits) <= sizeOf(whole));
+  const patches = isFixRound ? edits : whole;
+  if (patches === null) throw tooLarge(shown.sizes, policy.maxBytes);
+
+  const summary = summarise(change, shown);
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const focus = request.focus === null ? null : mask(request.focus);
-  job.known.focus = focus;
-
   const briefing = {
     focus,
     rules: mask(formatRules(ruleFiles)),
@@ -68,23 +66,42 @@ export async function prepare(session: Session, request: Request, log: Log): Pro
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
     diffOnly: request.diffOnly,
-    isFixRound: fix !== null,
+    isFixRound,
   };
-  const earlier = round.ledger.standing.map(({ finding }) => finding);
+  const earlier = assessment.unfixed.map(({ finding }) => finding);
   const situation = { mode: request.mode, wanted: request.engine, platform: process.platform };
+  const plan = patches.length + assessment.unjudged.length > 0 ? planRun(patches, earlier, briefing, situation) : null;
   return {
-    plan: planRun(fix?.patches ?? patches, earlier, briefing, situation),
-    material: request.diffOnly ? { kind: 'nothing' } : await gatherCopy(repository, range.files, shown, fix !== null),
+    plan,
+    material: request.diffOnly ? { kind: 'nothing' } : await gatherCopy(repository, files, shown, isFixRound),
     shown,
-    round,
-    fixBase: fix && fixBase,
+    entries: isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries,
+    patchKey: whole && patchKey(whole, change.entries, summary.omitted),
+    files,
+    facts: { change: summary, focus, incremental: isFixRound, diff_only: request.diffOnly && plan !== null },
   };
 }
 
-function baseFiles({ files, entries }: Range): Map<string, FileVersion> {
+// Null means the whole change.
+async function chooseUnread(
+  { repository, change }: Session,
+  request: Request,
+  { chain, unread, unjudged }: Assessment,
+): Promise<Entry[] | null> {
+  // A reviewer that can read no file can judge a finding only in the diff.
+  const needsAll = request.diffOnly && unjudged.some((finding) => !unread.some(({ path }) => path === finding.path));
+  const isAll = unread.length === change.entries.length && chain.length === 0;
+  return needsAll || isAll || request.engine === 'native' ? null : resolveUnread(repository, unread);
+}
+
+function sizeOf(patches: Patch[]): number {
+  return sum(patches, ({ text }) => text.length);
+}
+
+function baseFiles(files: Map<string, FileVersion>, entries: Entry[]): Map<string, FileVersion> {
   const before = new Map(files);
   for (const { path, from } of entries) {
-    if (from === '') before.delete(path);
+    if (from === ABSENT) before.delete(path);
     else before.set(path, from);
   }
   return before;

@@ -1,27 +1,37 @@
-import type { Log } from '../log/log.js';
+import { readCodexSettings } from '../codex/settings.js';
 import { estimateRun } from '../prompt/estimate.js';
 import { Problem } from '../schema/reasons.js';
-import { type Preview, type Result, verdictOf } from '../schema/result.js';
+import { type Result, verdictOf } from '../schema/result.js';
 import { disclose } from './disclosure.js';
-import { type Prepared, prepare } from './prepare.js';
+import type { History } from './history.js';
+import type { Prepared } from './prepare.js';
 import type { Request } from './request.js';
-import { settingOf } from './round.js';
+import { settingOf } from './reviewer.js';
 import type { Session } from './session.js';
 
-/** The result of a dry run. */
-export async function previewRun(session: Session, request: Request, log: Log): Promise<Result> {
-  const prepared = await prepare(session, request, log);
-  return session.job.result({
-    ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
-    engine: prepared.plan.engine,
-    incremental: prepared.fixBase !== null,
-    preview: await describeRun(session, request, prepared),
-  });
-}
+const nativePrompt = 'Codex writes this prompt itself. Its reviewer then runs `git diff` in the copy, which prints:\n';
 
-async function describeRun(session: Session, request: Request, { plan, material }: Prepared): Promise<Preview> {
-  const nativePrompt =
-    'Codex writes this prompt itself. Its reviewer then runs `git diff` in the copy, which prints:\n';
+/** The result of a dry run. */
+export async function preview(
+  session: Session,
+  request: Request,
+  history: History,
+  { plan, material, facts }: Prepared,
+): Promise<Result> {
+  const { job, change, config } = session;
+  const known = { ...facts, fail_on: request.threshold, notes: [...session.notes, ...request.notes, ...history.notes] };
+  if (plan === null)
+    return job.result({
+      ...known,
+      ...verdictOf(
+        new Problem(
+          'dry_run',
+          'There is nothing to show, so a run would call no model.',
+          'Run without --dry-run to record that.',
+        ),
+      ),
+    });
+
   const parts = plan.parts.map((part) => ({
     files: [...new Set(part.pieces.map(({ path }) => path))],
     prompt:
@@ -30,11 +40,19 @@ async function describeRun(session: Session, request: Request, { plan, material 
         : [plan.guidance, nativePrompt, ...part.pieces.map(({ text }) => text)].filter(Boolean).join('\n'),
   }));
   const planned = {
-    files: session.change.entries.map(({ path }) => path),
+    files: change.entries.map(({ path }) => path),
     why: plan.why,
     instructions: plan.engine === 'inline' ? plan.instructions : null,
     parts,
     ...(await disclose(settingOf(session, request), material)),
   };
-  return estimateRun(planned, request.question.model, session.config.prices);
+  const settings = readCodexSettings(job.env);
+  const model =
+    request.model ?? (plan.engine === 'native' ? settings.review_model : undefined) ?? settings.model ?? null;
+  return job.result({
+    ...known,
+    ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
+    engine: plan.engine,
+    preview: estimateRun(planned, model, config.prices),
+  });
 }

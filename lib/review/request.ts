@@ -1,14 +1,13 @@
-import { spansBranch } from '../change/change.js';
 import { isUnderCodex } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
-import type { Binding, Details } from '../log/record.js';
+import type { Logged } from '../log/log.js';
 import type { ChallengeOptions, RunOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { isGated, type LogRecord, type Review } from '../schema/record.js';
-import type { Result, Threshold } from '../schema/result.js';
+import { isGated } from '../schema/record.js';
+import type { Threshold } from '../schema/result.js';
+import { digest } from '../util/digest.js';
 import type { Job } from './job.js';
 import type { Session } from './session.js';
-import { recordRun, withCleanupDeadline } from './workspace.js';
 
 /** What a review or a challenge asks, with the config applied. */
 export interface Request {
@@ -17,11 +16,38 @@ export interface Request {
   focus: string | null;
   /** Undefined leaves the choice to Codex. */
   model: string | undefined;
+  /** Undefined where neither a flag nor the config names one. */
+  effort: string | undefined;
   /** Null for an advisory challenge. */
   threshold: Threshold | null;
-  question: NonNullable<Review['question']>;
   engine: Config['engine'];
   diffOnly: boolean;
+  notes: string[];
+}
+
+export const defaultEffort = 'high';
+
+export function createRequest(
+  { config, repository }: Session,
+  mode: Request['mode'],
+  options: ChallengeOptions,
+): Request {
+  const focus = options.focus?.trim() || null;
+  const isRef =
+    focus !== null &&
+    (/^HEAD\S*$/.test(focus) ||
+      ['heads', 'remotes', 'tags'].some((kind) => repository.refs.has(`refs/${kind}/${focus}`)));
+  return {
+    mode,
+    options,
+    focus,
+    model: options.model ?? config.model,
+    effort: effortOf(options, config),
+    threshold: mode === 'review' || options.gate ? (options.failOn ?? config.fail_on) : null,
+    engine: options.engine ?? config.engine,
+    diffOnly: options.diffOnly ?? config.diff_only,
+    notes: isRef ? [`${focus} was taken as a focus. To compare with it, use --base ${focus}.`] : [],
+  };
 }
 
 export function refuseUnderCodex(job: Job, { force }: RunOptions): void {
@@ -29,48 +55,35 @@ export function refuseUnderCodex(job: Job, { force }: RunOptions): void {
     throw new Problem('under_codex', 'This runs under Codex, which would be reviewing its own work.');
 }
 
-export function effortOf({ effort, xhigh }: RunOptions, config: Config, fallback: string): string {
+export function effortOf({ effort, xhigh }: RunOptions, config: Config): string | undefined {
   if (xhigh && effort !== undefined && effort !== 'xhigh')
     throw new Problem('usage', `--xhigh and --effort ${effort} cannot be combined.`);
-  return xhigh ? 'xhigh' : (effort ?? config.effort ?? fallback);
+  return xhigh ? 'xhigh' : (effort ?? config.effort);
 }
 
-/** The least severe priority that is told to later changes of its file. */
-export function leastRemembered({ threshold }: Request): number {
-  return threshold === 'auto' ? 2 : Math.max(1, Number(threshold?.[1] ?? 1));
+/** The records that the gate goes by. */
+export function forTheGate({ stored, dismissal }: Logged): boolean {
+  return isGated(stored) || dismissal !== null;
 }
 
-/** Whose findings a run answers for. An advisory challenge's never reach a review. */
-export function concerns({ mode, threshold }: Request): (record: LogRecord) => boolean {
-  return (record) => record.review.mode === mode || (threshold !== null && isGated(record));
+/** The records whose findings a run answers for. An advisory challenge's never reach a review. */
+export function concerning({ mode, threshold }: Request, records: Logged[]): Logged[] {
+  return records.flatMap((record) => {
+    if (record.dismissal || (threshold !== null && forTheGate(record))) return record;
+    if (mode !== 'challenge' || record.stored.review.mode !== mode) return [];
+    // `status` does not go by an advisory run's "fixed", so a gated run cannot either.
+    return threshold === null ? record : { ...record, fix: null };
+  });
 }
 
-/** Appends the run to the log, bound to the session's change. */
-export async function recordReview(
-  session: Session,
-  request: Request,
-  result: Result,
-  details: Details,
-  binding: Partial<Binding>,
-): Promise<void> {
-  const { job, change, config } = session;
-  const hasLearned = details.answered || details.marks?.length;
-  const bound: Details = {
-    change_key: change.key,
-    question: request.question,
-    branch: change.tip.branch,
-    head: change.tip.commit,
-    committed: change.tree === change.tipTree,
-    entries: hasLearned ? change.entries : [],
-  };
-  const spans =
-    Boolean(details.answered) && (await spansBranch(withCleanupDeadline(session.repository), change, config.base));
-  const isClean = change.source === 'worktree' && change.tree === change.tipTree;
-  await recordRun(
-    job,
-    session,
-    result,
-    { ...bound, ...details },
-    { spansBranch: spans, ...(isClean && { dirty: false }), ...binding },
+/** Whether a record answers this request. What the request does not name, any review may have had. */
+export function answers({ mode, focus, model, effort, options }: Request, { stored }: Logged): boolean {
+  const { question, ...review } = stored.review;
+  return (
+    !options.full &&
+    (mode === 'review' ? isGated(stored) : review.mode === mode) &&
+    (focus === null || question?.focus === digest(focus) || review.focus === focus) &&
+    (model === undefined || question?.model === model || review.model === model) &&
+    (effort === undefined || question?.effort === effort)
   );
 }

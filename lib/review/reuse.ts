@@ -1,55 +1,39 @@
-import { toLinks, vouches } from '../assess/chain.js';
-import { canBeFixed } from '../assess/fixes.js';
-import { readLedger } from '../assess/ledger.js';
-import { settle } from '../assess/settle.js';
+import type { Assessment } from '../assess/assess.js';
 import { judge } from '../assess/verdict.js';
 import { keys } from '../log/keys.js';
-import type { Log } from '../log/log.js';
+import type { Logged } from '../log/log.js';
+import { expand, toResult } from '../log/record.js';
+import { noEvidence } from '../schema/evidence.js';
 import { Problem } from '../schema/reasons.js';
-import type { LogRecord } from '../schema/record.js';
+import { byTime, type LogRecord } from '../schema/record.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
+import { uniqueBy } from '../util/collections.js';
 import { digest } from '../util/digest.js';
-import { bareRange, findFaulted, loadMarkedLines, loadRange } from './history.js';
-import { concerns, type Request, recordReview } from './request.js';
-import { type Session, summarise } from './session.js';
+import type { History } from './history.js';
+import { recordReview } from './record.js';
+import { answers, type Request } from './request.js';
+import { reviewCommand, type Session, summarise } from './session.js';
 
-/** The result from the log, where it holds a completed answer to the same question about the same change. */
-export async function reuseAnswer(session: Session, request: Request, log: Log): Promise<Result | null> {
-  const { job, change, isExcluded } = session;
-  const sameChange = log.find([keys.change(change.key)]).filter(concerns(request));
-  const answers = sameChange.filter((record) => {
-    const { covered, question, reused } = record.review;
-    // --full takes only an answer that arrived while it was waiting for its turn.
-    const isFresh = !request.options.full || (!reused && record.timestamp > job.startedAt);
-    return covered && question?.key === request.question.key && vouches(record, isExcluded) && isFresh;
-  });
-  const source = answers.findLast(({ review }) => !review.reused) ?? answers.at(-1);
-  if (!source) return null;
-
-  const faulted = findFaulted(log, change.entries, [source]);
-  const records = faulted.records.filter(concerns(request));
-  const range = records.length > 0 ? await loadRange(session) : bareRange(session);
-  await loadMarkedLines(session, range, records);
-  const previous = [source];
-  const ledger = readLedger(range, {
-    records,
-    dismissals: faulted.dismissals,
-    chain: toLinks(sameChange, isExcluded),
-    previous,
-  });
-  const round = { ledger, patchKey: source.review.patch_key };
-  // That answer never judged a finding which this content may have fixed.
-  if (
-    ledger.standing.some(
-      (item) =>
-        item.role === 'counts' && item.finding.state === 'open' && canBeFixed(item, ledger.view, round.patchKey),
-    )
-  )
-    return null;
-
-  const { findings, marks } = settle(round, [], true, job.startedAt);
-  const { id, engine, model, focus, output, patch_key, codex_version } = source.review;
+/** The result where the log leaves nothing to ask. */
+export async function reuse(
+  session: Session,
+  request: Request,
+  history: History,
+  assessment: Assessment<Logged>,
+): Promise<Result> {
+  const { job, change } = session;
+  const { findings, chain } = assessment;
+  const lastWords = history.records.filter(
+    (record) =>
+      record.changeKey === change.key && record.covered && !record.stored.review.reused && answers(request, record),
+  );
+  const source = (lastWords.length > 0 ? lastWords : chain)
+    .toSorted((a, b) => byTime(a.stored, b.stored))
+    .at(-1) as Logged;
+  const { id, engine, model, focus, output } = toResult(expand(history.log, [source])[0] as LogRecord);
+  const { stored } = source;
+  const { coverage, ...facts } = describeChain(session, chain);
   const verdict = request.options.dryRun
     ? verdictOf(
         new Problem(
@@ -62,44 +46,66 @@ export async function reuseAnswer(session: Session, request: Request, log: Log):
         attempts: [],
         findings,
         threshold: request.threshold,
-        coverage: 'shown',
+        coverage,
         moved: [],
-        omitted: { count: source.review.change?.omitted.length ?? 0, isAll: engine === null },
+        command: reviewCommand(session),
       });
   const result = job.result({
     ...verdict,
+    ...facts,
     engine,
     model,
     focus,
-    output,
+    // Words about one link of a chain would pass for words about all of it.
+    output: lastWords.length > 0 ? output : '',
     findings,
-    diff_only: source.review.diff_only ?? false,
+    fail_on: request.threshold,
     reused: true,
-    carried: source.review.change?.base_tree !== change.baseTree,
-    source: { id, timestamp: source.timestamp },
-    change: summarise(change, source.review.change ?? {}),
+    carried: stored.review.change?.base_tree !== change.baseTree,
+    source: { id, timestamp: stored.timestamp },
     usage: { ...noTokens, cost_usd: 0 },
+    notes: [...session.notes, ...request.notes, ...history.notes],
   });
   if (request.options.dryRun) return result;
 
-  const newest = log.find([keys.branch(change.tip.branch ?? session.repository.branch)], 1)[0];
-  if (newest && saysTheSame(newest, result, request)) return { ...result, id: newest.review.id };
-  const details = { answered: true, covered: true, marks, patch_key, codex_version, previous: id };
-  await recordReview(session, request, result, details, { endTree: change.tree });
-  return result;
+  const [newest] = expand(
+    history.log,
+    history.log.find([keys.branch(change.tip.branch ?? session.repository.branch)], 1),
+  );
+  if (newest && gistOf(newest.review) === gistOf(result)) return { ...result, id: newest.review.id };
+  return recordReview(session, request, history, result, {
+    assessment,
+    evidence: noEvidence,
+    endTree: change.tree,
+    isCovered: true,
+  });
 }
 
-function saysTheSame({ review }: LogRecord, result: Result, request: Request): boolean {
-  const gist = ({ verdict, fail_on, change, findings }: Result): string =>
-    digest([
-      verdict,
-      fail_on,
-      change?.base_tree,
-      change?.tree,
-      findings
-        .filter(({ state }) => state !== 'fixed')
-        .map(({ id, state }) => id + state)
-        .sort(),
-    ]);
-  return review.covered && review.question?.key === request.question.key && gist(review) === gist(result);
+/** What the reviews of a chain left out or masked, and whether any saw the diff only. */
+export function describeChain(
+  { change }: Session,
+  chain: Logged[],
+): Pick<Result, 'change' | 'diff_only'> & { coverage: { omitted: number; wasAnyReviewed: boolean } } {
+  const reviews = chain
+    .map(({ stored }) => stored)
+    .sort(byTime)
+    .reverse()
+    .map(({ review }) => review);
+  const summary = summarise(change, {
+    omitted: uniqueBy(
+      reviews.flatMap((review) => review.change?.omitted ?? []),
+      ({ path }) => path,
+    ),
+    masked: uniqueBy(
+      reviews.flatMap((review) => (Array.isArray(review.change?.masked) ? review.change.masked : [])),
+      (place) => JSON.stringify(place),
+    ),
+  });
+  const coverage = { omitted: summary.omitted.length, wasAnyReviewed: reviews.some(({ engine }) => engine !== null) };
+  return { change: summary, diff_only: reviews.some(({ diff_only }) => diff_only === true), coverage };
+}
+
+function gistOf({ mode, verdict, fail_on, change, findings }: Result): string {
+  const standing = findings.filter(({ state }) => state !== 'fixed').map(({ id, state }) => id + state);
+  return digest([mode, verdict, fail_on, change?.base_tree, change?.tree, standing.sort()]);
 }

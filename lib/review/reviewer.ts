@@ -13,6 +13,8 @@ import type { Progress } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Job } from './job.js';
+import { defaultEffort, type Request } from './request.js';
+import type { Session } from './session.js';
 import type { Place } from './workspace.js';
 
 /** What the reviewer finds in its folder. */
@@ -32,6 +34,20 @@ export interface Setting extends Pick<Call, 'model' | 'effort' | 'scratch'> {
   place: Place;
   /** What the user's own config lets the reviewer read. */
   read: string[];
+}
+
+export function settingOf(
+  { job, repository, project, config, folders }: Session,
+  { model, effort = defaultEffort }: Request,
+): Setting {
+  return {
+    job,
+    place: { root: repository.root, repository, project },
+    read: config.read,
+    model,
+    effort,
+    scratch: folders.scratch,
+  };
 }
 
 /** Codex, confined to a folder of ours. */

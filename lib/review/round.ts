@@ -1,196 +1,197 @@
-import { join } from 'node:path';
-import { type Settlement, settle } from '../assess/settle.js';
-import { type Attempt, isAnswered, judge } from '../assess/verdict.js';
+import type { Assessment } from '../assess/assess.js';
+import type { Range } from '../assess/range.js';
+import { recordsBehind, type Settlement, settle } from '../assess/settle.js';
 import { price } from '../config/prices.js';
 import { listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
-import { withLock } from '../log/lock.js';
-import type { Log } from '../log/log.js';
-import { checkWritable, prune } from '../log/project.js';
-import type { Binding, Details } from '../log/record.js';
 import type { Answer } from '../schema/answer.js';
-import { Problem, toProblem } from '../schema/reasons.js';
-import { type Finding, placeOf, type Result, verdictOf } from '../schema/result.js';
+import type { Entry } from '../schema/change.js';
+import type { RecordedReview } from '../schema/evidence.js';
+import { Problem } from '../schema/reasons.js';
+import { type Finding, placeOf, type Result } from '../schema/result.js';
 import { noTokens, totalUsage } from '../schema/usage.js';
 import { digest } from '../util/digest.js';
 import { nameSome } from '../util/words.js';
 import { ask, type Outcome } from './ask.js';
 import { cleanAnswer } from './clean.js';
-import { loadLines, openSessionLog } from './history.js';
-import { type Prepared, prepare } from './prepare.js';
-import { type Request, recordReview } from './request.js';
-import { reuseAnswer } from './reuse.js';
-import { type Setting, withReviewer } from './reviewer.js';
+import { type History, withTexts } from './history.js';
+import type { Prepared } from './prepare.js';
+import type { Request } from './request.js';
+import { settingOf, withReviewer } from './reviewer.js';
 import type { Session } from './session.js';
 import { withCleanupDeadline } from './workspace.js';
 
-/** Calls the model and records the run. Runs of one question take turns, so that the later ones reuse the answer. */
-export async function askCodex(session: Session, request: Request): Promise<Result> {
-  const { job, project, change } = session;
-  checkWritable(project, change.tip.branch);
-  const lock = join(project.folder, `run-${digest([change.key, request.question.key])}`);
-  const onWait = (): void => job.tell({ kind: 'step', text: 'waiting for another run of the same review' });
-  try {
-    return await withLock(lock, { signal: job.signal, onWait }, async () => {
-      const log = openSessionLog(session);
-      return (await reuseAnswer(session, request, log)) ?? runRound(session, request, log);
-    });
-  } catch (error) {
-    const result = job.failure(error);
-    return result.verdict === 'error' ? result : record(session, request, result, {}, {});
-  }
-}
+export { prepare } from './prepare.js';
+export { preview } from './preview.js';
 
-export function settingOf({ job, repository, project, config, folders }: Session, request: Request): Setting {
-  const place = { root: repository.root, repository, project };
-  return {
-    job,
-    place,
-    read: config.read,
-    model: request.model,
-    effort: request.question.effort,
-    scratch: folders.scratch,
-  };
-}
+type Asked = Omit<Outcome, 'engine'> & { engine: Result['engine']; version: string | null };
 
-async function runRound(session: Session, request: Request, log: Log): Promise<Result> {
+export async function askReviewer(
+  session: Session,
+  request: Request,
+  { plan, material, shown, files }: Prepared,
+): Promise<Asked> {
   const { job, repository, project, change, config } = session;
-  prune(project);
-  const prepared = await prepare(session, request, log);
-  const { plan, material, shown, round } = prepared;
-  const hasOpenFindings = round.ledger.standing.some(
-    ({ finding, role }) => finding.state === 'open' && role === 'counts',
-  );
-  if (plan.parts.every(({ pieces }) => pieces.length === 0) && !hasOpenFindings)
-    return conclude(session, request, prepared, null, null);
-
-  job.known.diff_only = request.diffOnly;
-  return withReviewer(settingOf(session, request), material, async (reviewer) => {
-    const isKnown = (path: string): boolean =>
-      round.ledger.view.range.files.has(path) || change.entries.some((entry) => entry.path === path);
+  if (plan === null)
+    return {
+      engine: null,
+      version: null,
+      attempts: [],
+      replaced: [],
+      calls: [],
+      model: null,
+      notes: [],
+      forgetParts: () => {},
+    };
+  const setting = settingOf(session, request);
+  return withReviewer(setting, material, async (reviewer) => {
+    const isKnown = (path: string): boolean => files.has(path) || change.entries.some((entry) => entry.path === path);
     const origin = { roots: [reviewer.folder, repository.root], env: job.env, secrets: shown.secrets, isKnown };
     const outcome = await ask({
       job,
       project,
       reviewer,
       plan,
-      key: digest([request.question.key, change.key, request.diffOnly]),
+      key: digest([change.key, plan.instructions, request.focus, setting.model, setting.effort, request.diffOnly]),
       reusesParts: !request.options.full,
       jobs: request.options.jobs ?? config.jobs,
       clean: (answer) => cleanAnswer(answer, origin),
     });
-    return conclude(session, request, prepared, outcome, reviewer.version);
+    return { ...outcome, version: reviewer.version };
   });
 }
 
-async function conclude(
+/** Reads what the answers refer to, and turns them into this round's record. It must end even after the deadline. */
+export async function settleRound(
   session: Session,
-  request: Request,
+  history: History,
+  { unfixed }: Assessment,
   prepared: Prepared,
-  outcome: Outcome | null,
-  codexVersion: string | null,
-): Promise<Result> {
-  const { job, repository, change, config } = session;
-  const late = { repository: withCleanupDeadline(repository) };
-  const attempts = outcome?.attempts ?? [];
-  const replaced = (outcome?.replaced ?? []).map((answer) => ({ ...answer, judgements: [] }));
+  { attempts, replaced }: Asked,
+): Promise<{
+  settlement: Settlement;
+  record: RecordedReview;
+  range: Range;
+  moved: { tree: string | null; paths: string[] };
+}> {
+  const { job, change } = session;
+  const late = { ...session, repository: withCleanupDeadline(session.repository) };
   const answers = [...attempts.map(({ answer }) => answer), ...replaced];
-  const reportedPaths = answers.flatMap(({ reports }) => reports.flatMap(({ path }) => path ?? []));
-  const [moved] = await Promise.all([
-    findMoved({ ...session, ...late }),
-    loadLines(late, prepared.round.ledger.view.range, reportedPaths),
-  ]);
+  const calledFixed = new Set(
+    answers.flatMap(({ judgements }) => judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id)),
+  );
+  const candidates = unfixed.filter(({ finding }) => calledFixed.has(finding.id));
+  // Some of those calls may not be accepted, and then others build on different records.
+  const trees = new Set(
+    [candidates, ...candidates.map((item) => [item])].flatMap(recordsBehind).map(({ tree }) => tree),
+  );
+  const [moved, editsSince] = await Promise.all([findMoved(late), listEditsSince(late, trees)]);
 
-  const now = new Date().toISOString();
-  const hoped = settle(prepared.round, answers, true, now);
-  const answered = isAnswered({ attempts, coverage: 'shown', findings: hoped.findings });
-  const { findings, marks, ...others } = answered ? hoped : settle(prepared.round, answers, false, now);
-  const coverage = answered
-    ? 'shown'
-    : new Problem('no_verdict', 'Codex gave no complete verdict, so the change is not covered.');
-  job.known.notes.push(...(outcome?.notes ?? []), ...remarksOn(others));
+  const reported = answers.flatMap(({ reports }) => reports.map(({ path }) => path ?? ''));
+  const changed = new Set(change.entries.map(({ path }) => path));
+  const edits = [
+    ...[...editsSince.values()].flatMap((entries) =>
+      entries.length > 2000 ? entries.filter(({ path }) => changed.has(path)) : entries,
+    ),
+    ...prepared.entries,
+  ];
+  const paths = reported.length + unfixed.length > 0 ? [...reported, ...changed] : [];
+  const range = await withTexts(
+    late,
+    { ...history.range, files: prepared.files },
+    paths,
+    paths.length > 0 ? edits.flatMap(({ from, to }) => [from, to]) : [],
+  );
 
-  const omitted = {
-    count: prepared.shown.omitted.length,
-    isAll: outcome === null && prepared.shown.omitted.length >= change.entries.length,
-  };
-  const result = job.result({
-    ...judge({ attempts, findings, threshold: request.threshold, coverage, moved: moved.paths, omitted }),
-    engine: outcome?.engine ?? null,
-    incremental: prepared.fixBase !== null,
-    model: outcome?.model ?? null,
-    findings,
-    output: joinWords(attempts),
-    usage: outcome
-      ? totalUsage(outcome.calls.map(({ tokens, model }) => tokens && price(tokens, model, config.prices)))
-      : { ...noTokens, cost_usd: 0 },
+  const takenIds = new Set(history.records.flatMap(({ reports }) => reports.map(({ id }) => id)));
+  const settlement = settle({
+    range,
+    patchKey: prepared.patchKey,
+    shown: prepared.entries,
+    told: unfixed,
+    attempts,
+    replaced,
+    takenIds,
+    editsSince,
   });
-  const previous = (prepared.fixBase ?? prepared.round.ledger.view.previous.at(-1))?.review.id ?? null;
-  // The reviewer read a frozen copy, so the record covers that content whatever became of the checkout.
-  const details = {
-    answered,
-    covered: answered,
-    marks,
-    previous,
-    patch_key: prepared.round.patchKey,
-    codex_version: codexVersion,
+  const record = {
+    ...settlement.evidence,
+    id: job.id,
+    dismissal: null,
+    changeKey: change.key,
+    patchKey: prepared.patchKey,
+    tree: change.tree,
+    branch: change.tip.branch,
+    head: change.tip.commit,
+    committed: change.tree === change.tipTree,
+    excluded: [],
   };
-  const recorded = await record(session, request, result, details, { endTree: moved.tree });
-  if (recorded === result && answered) outcome?.forgetParts();
-  return recorded;
+  return { settlement, record, range, moved };
 }
 
-// A PASS that is not in the log would be one that `status` denies.
-async function record(
+/** What the result says beside its verdict and its findings. */
+export function describeRound(
   session: Session,
   request: Request,
-  result: Result,
-  details: Details,
-  binding: Partial<Binding>,
-): Promise<Result> {
-  try {
-    await recordReview(session, request, result, details, binding);
-    return result;
-  } catch (error) {
-    const problem = toProblem(error);
-    const notes = [...result.notes, `This run is not in the log. ${problem.message}`];
-    return { ...result, notes, ...(['pass', 'done'].includes(result.verdict) && verdictOf(problem)) };
-  }
+  history: History,
+  { facts, plan }: Prepared,
+  outcome: Asked,
+  { unproven }: Settlement,
+  { unfixed }: Assessment,
+): Partial<Result> {
+  const names = (findings: Finding[]): string =>
+    nameSome(findings.filter(({ state }) => state === 'open').map((finding) => `${finding.id} (${placeOf(finding)})`));
+  const inherited = names(unfixed.filter(({ isInherited }) => isInherited).map(({ finding }) => finding));
+  const remarks = [
+    inherited && `Still open in the base, and not counted against this change: ${inherited}.`,
+    names(unproven) &&
+      `Codex calls ${names(unproven)} fixed, but the content that was faulted has not changed. Change it, or dismiss the finding.`,
+  ];
+  const usages = outcome.calls.map(({ tokens, model }) => tokens && price(tokens, model, session.config.prices));
+  return {
+    ...facts,
+    engine: outcome.engine,
+    model: outcome.model,
+    fail_on: request.threshold,
+    output: joinWords(outcome.attempts.map(({ answer }) => answer)),
+    usage: plan ? totalUsage(usages) : { ...noTokens, cost_usd: 0 },
+    notes: [...session.notes, ...request.notes, ...history.notes, ...outcome.notes, ...remarks.filter(Boolean)],
+  };
 }
 
-async function findMoved({
-  repository,
-  change,
-  folders,
-  job,
-}: Session): Promise<{ tree: string | null; paths: string[] }> {
-  const source = change.source;
-  if (source === 'commit') return { tree: change.tree, paths: [] };
+async function listEditsSince(
+  { repository, change }: Session,
+  trees: Set<string | null>,
+): Promise<Map<string | null, Entry[]>> {
+  const editsSince = new Map<string | null, Entry[]>();
+  for (const tree of trees) {
+    try {
+      if (tree !== null && /^[0-9a-f]+$/.test(tree))
+        editsSince.set(tree, await listEntries(repository, tree, change.tree));
+    } catch (error) {
+      // It was pruned, or made on another machine.
+      if (!(error instanceof Problem && error.reason === 'git_failed')) throw error;
+    }
+  }
+  return editsSince;
+}
+
+async function findMoved({ repository, change, folders }: Session): Promise<{ tree: string | null; paths: string[] }> {
+  if (change.source === 'commit') return { tree: change.tree, paths: [] };
   try {
-    const { tree } = await freeze(repository, source, folders);
+    const { tree } = await freeze(repository, change.source, folders);
     return { tree, paths: (await listEntries(repository, change.tree, tree)).map(({ path }) => path) };
-  } catch (error) {
+  } catch {
     // It could be frozen before the run, so it is not as it was. The findings must not be lost over that.
-    job.known.notes.push(toProblem(error).message);
     return { tree: null, paths: ['The checkout'] };
   }
 }
 
-function remarksOn({ inherited, unproven }: Pick<Settlement, 'inherited' | 'unproven'>): string[] {
-  const names = (findings: Finding[]): string =>
-    nameSome(findings.filter(({ state }) => state === 'open').map((finding) => `${finding.id} (${placeOf(finding)})`));
-  return [
-    names(inherited) && `Still open in the base, and not counted against this change: ${names(inherited)}.`,
-    names(unproven) &&
-      `Codex calls ${names(unproven)} fixed, but the content that was faulted has not changed. Change it, or dismiss the finding.`,
-  ].filter(Boolean);
-}
-
-function joinWords(attempts: Attempt[]): string {
+function joinWords(answers: Answer[]): string {
   const wordsOf = ({ explanation, judgements, recommendation }: Answer): string =>
     [explanation, ...judgements.filter(({ note }) => note).map(({ id, note }) => `On ${id}: ${note}`), recommendation]
       .filter(Boolean)
       .join('\n\n');
-  const label = (index: number): string => (attempts.length > 1 ? `Part ${index + 1}: ` : '');
-  return attempts.flatMap(({ answer }, index) => (wordsOf(answer) ? label(index) + wordsOf(answer) : [])).join('\n\n');
+  const label = (index: number): string => (answers.length > 1 ? `Part ${index + 1}: ` : '');
+  return answers.flatMap((answer, index) => (wordsOf(answer) ? label(index) + wordsOf(answer) : [])).join('\n\n');
 }

@@ -9,18 +9,21 @@ import type { ChangeSummary, Result } from '../schema/result.js';
 import { settleAll } from '../util/settle-all.js';
 import { nameSome } from '../util/words.js';
 import type { Job } from './job.js';
-import { loadConfig, openWorkspace, type Workspace } from './workspace.js';
+import { loadConfig } from './settings.js';
+import { openWorkspace, type Workspace } from './workspace.js';
 
 /** A frozen change, with the settings under which it is judged. */
 export interface Session extends Workspace {
   job: Job;
+  scope: Scope;
   config: Config;
   change: Change;
   folders: Folders;
   isExcluded: (path: string) => boolean;
+  notes: readonly string[];
 }
 
-/** Throws `no_changes` for an empty change. */
+/** Freezes the change and runs `work` on it. An empty change ends as `no_changes`. */
 export async function withSession(
   job: Job,
   scope: Scope,
@@ -29,25 +32,30 @@ export async function withSession(
   const workspace = await openWorkspace(job);
   return withScratch(workspace.project.home, async (scratch) => {
     const folders = { scratch, home: workspace.project.home };
-    const loading = loadConfig(workspace, job.env, job.known.notes);
-    const base = loading.then((config) => config.base);
-    const [config, change] = await settleAll([loading, findChange(workspace.repository, scope, folders, base), base]);
-
-    const { unrecorded } = change;
-    if (unrecorded.length > 0)
-      job.known.notes.push(
-        `What is not committed inside ${nameSome(unrecorded)} is not reviewed. Run codex-review there.`,
-      );
-    job.known.change = summarise(change);
-    if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
-    return work({
-      ...workspace,
-      job,
-      folders,
-      config,
-      change,
-      isExcluded: excludedBy(config.exclude),
-    });
+    const loading = loadConfig(workspace, job.env);
+    const base = loading.then(({ config }) => config.base);
+    const [{ config, notes: remarks }, change] = await settleAll([
+      loading,
+      findChange(workspace.repository, scope, folders, base),
+      base,
+    ]);
+    const unrecorded = `What is not committed inside ${nameSome(change.unrecorded)} is not reviewed. Run codex-review there.`;
+    const notes = change.unrecorded.length > 0 ? [...remarks, unrecorded] : remarks;
+    try {
+      if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
+      return await work({
+        ...workspace,
+        job,
+        scope,
+        folders,
+        config,
+        change,
+        notes,
+        isExcluded: excludedBy(config.exclude),
+      });
+    } catch (error) {
+      return job.failure(error, { change: summarise(change), notes });
+    }
   });
 }
 
@@ -63,6 +71,17 @@ export function summarise(change: Change, { omitted = [], masked = [] }: Partial
     tree: change.tree,
     files: change.entries.length + nested.length,
     omitted: [...omitted.filter(({ path }) => paths.has(path)), ...nested],
-    masked,
+    masked: masked.filter(({ path }) => paths.has(path)),
   };
+}
+
+/** The command that reviews the session's change. */
+export function reviewCommand({ scope }: Session): string {
+  const quote = (word: string): string =>
+    /^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  const flags = (['base', 'head', 'commit', 'uncommitted', 'staged'] as const).flatMap((name) => {
+    const value = scope[name];
+    return value ? [`--${name}`, ...(value === true ? [] : [quote(value)])] : [];
+  });
+  return ['codex-review review', ...flags].join(' ');
 }

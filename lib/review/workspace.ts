@@ -1,9 +1,7 @@
-import { realpathSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { type Config, mergeConfig, parseConfig, repositoryConfigName } from '../config/config.js';
-import { branchRefs, defaultBranch } from '../git/base.js';
-import { readFileAt } from '../git/blobs.js';
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import {
+  findCommits,
   hooksFolder,
   isDirty,
   mainRemote,
@@ -12,12 +10,13 @@ import {
   withObjectStore,
 } from '../git/repository.js';
 import { appendLines, toLines } from '../log/append.js';
+import { listOtherProjects, noteCommit } from '../log/identity.js';
 import { logFile, openProject, type Project, slugOf } from '../log/project.js';
-import { type Binding, createRecord, type Details } from '../log/record.js';
-import type { Context, Environment } from '../schema/options.js';
+import { type Additions, type Binding, createRecord } from '../log/record.js';
+import type { Context } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
-import { readIfPresent, stateHome, userHome } from '../util/files.js';
+import { stateHome } from '../util/files.js';
 import type { Job } from './job.js';
 
 /** A repository and its place in the state folder. */
@@ -36,8 +35,22 @@ export interface Place {
 export async function openWorkspace({ cwd = '.', env = process.env, signal }: Context): Promise<Workspace> {
   const repository = await openRepository({ root: cwd, env, signal });
   const slug = slugOf(repository.settings.get(`remote.${mainRemote(repository)}.url`), repository.commonDir);
-  const project = openProject(stateHome(env, cwd), slug, slugOf(undefined, repository.commonDir));
-  return { repository: withObjectStore(repository, project.objects), project };
+  const project = openProject(stateHome(env, cwd), slug);
+  const others = listOtherProjects(project);
+  const ours = await findCommits(repository, [...others.values()].flat());
+  // Before the first commit, only the checkout's name ties records to it.
+  const isOurs = (name: string, commits: string[]): boolean =>
+    commits.length === 0
+      ? name === slugOf(undefined, repository.commonDir)
+      : commits.some((commit) => ours.has(commit));
+  const formerSlugs = [...others].filter(([name, commits]) => isOurs(name, commits)).map(([name]) => name);
+  const formerStores = formerSlugs
+    .map((name) => join(project.home, 'projects', name, 'objects'))
+    .filter((store) => existsSync(store));
+  return {
+    repository: withObjectStore(repository, project.objects, formerStores),
+    project: { ...project, formerSlugs },
+  };
 }
 
 export async function openPlace(context: Context): Promise<Place> {
@@ -64,49 +77,6 @@ export async function locateCheckout({
   return { root: repository.root, hooks: await hooksFolder(repository) };
 }
 
-/** The commit whose settings and rules apply: no change can alter the default branch before it is merged. */
-export function trustedRef(repository: Repository): string | undefined {
-  const branch = defaultBranch(repository);
-  return branch === undefined ? undefined : branchRefs(repository, branch)[0];
-}
-
-export async function loadConfig(
-  { repository, project }: Omit<Place, 'root'>,
-  env: Environment,
-  notes: string[],
-): Promise<Config> {
-  const homeFile = join(project.home, 'config.toml');
-  const personal = parseConfig(readIfPresent(homeFile), homeFile);
-  const machine = {
-    read: (personal.read ?? []).map((path) => resolve(path.replace(/^~/, () => userHome(env)))),
-    ...(env.CODEX_REVIEW_DIFF_ONLY === '1' && { diff_only: true }),
-  };
-  if (machine.read.includes(resolve(userHome(env))))
-    throw new Problem(
-      'bad_config',
-      `${homeFile}: read cannot open the whole home folder.`,
-      'List the folders in it that the reviewer needs.',
-    );
-  if (repository === null) return mergeConfig([personal, machine]);
-
-  const ref = trustedRef(repository);
-  const trusted = ref === undefined ? null : await readFileAt(repository, ref, repositoryConfigName);
-  const branch = ref?.replace(/^refs\/\w+\//, '');
-  const comparable = (bytes: Buffer | null): string | undefined => bytes?.toString().replaceAll('\r', '');
-  if (comparable(trusted) !== comparable(readIfPresent(join(repository.root, repositoryConfigName)))) {
-    notes.push(
-      branch === undefined
-        ? `${repositoryConfigName} is not in effect: it is read from the default branch, and this clone has none.`
-        : `The checkout's ${repositoryConfigName} differs from the one on ${branch}, which is the one in effect.`,
-    );
-  }
-  const next = `It is read from ${branch}, so a correction counts once it is merged there. Push that with --no-verify.`;
-  const shared = parseConfig(trusted, `${repositoryConfigName} on ${branch}`, next);
-  if (shared.read)
-    notes.push(`read in ${repositoryConfigName} has no effect. Only your own config can open more of your disk.`);
-  return mergeConfig([personal, shared, machine]);
-}
-
 /** The same repository for the few calls that must still run after an interrupt or the deadline. */
 export function withCleanupDeadline(repository: Repository): Repository {
   return { ...repository, signal: AbortSignal.timeout(20_000) };
@@ -116,12 +86,18 @@ export async function recordRun(
   job: Job,
   { repository, project }: Omit<Place, 'root'>,
   result: Result,
-  details: Details,
+  additions: Additions = {},
   binding: Partial<Binding> = {},
 ): Promise<void> {
-  const branch = details.branch ?? repository?.branch ?? null;
+  const branch = additions.details?.branch ?? repository?.branch ?? null;
   const dirty = binding.dirty ?? (repository !== null && (await isDirty(withCleanupDeadline(repository))));
-  const defaults = { head: repository?.head ?? null, spansBranch: false, endTree: null, startedAt: job.startedAt };
-  const record = createRecord(result, { ...details, branch }, { ...defaults, ...binding, dirty });
+  const defaults = { head: repository?.head ?? null, completed: false, endTree: null, startedAt: job.startedAt };
+  const record = createRecord(
+    result,
+    { ...additions, details: { ...additions.details, branch } },
+    { ...defaults, ...binding, dirty },
+  );
   await appendLines(logFile(project, branch), toLines([record]));
+  const start = result.change?.merge_base ?? repository?.head?.commit;
+  if (start) noteCommit(project, start);
 }

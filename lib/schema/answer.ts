@@ -26,7 +26,11 @@ export const inlineAnswerSchema = z.strictObject({
 export const answerSchema = z.object({
   // Only a structured answer can pass. Prose can still fail.
   form: z.enum(['empty', 'prose', 'structured']),
-  reports: z.array(findingSchema.unwrap().omit({ id: true, state: true, new: true, blocking: true, dismissal: true })),
+  reports: z.array(
+    findingSchema
+      .unwrap()
+      .omit({ id: true, state: true, new: true, also: true, in_doubt: true, blocking: true, dismissal: true }),
+  ),
   judgements: inlineAnswerSchema.shape.prior_findings,
   incorrect: z.boolean(),
   complete: z.boolean(),

@@ -63,6 +63,8 @@ export const reasons = {
   empty_output: retryable('Codex gave no answer', 'Run the command again.'),
   no_verdict: retryable('Codex gave no usable verdict', 'Read its answer, then run the command again.'),
   not_covered: lasting('no completed review covers this content', 'Run `codex-review review`.'),
+  in_doubt: retryable('no reviewer has judged a finding on this content', 'Run `codex-review review`.'),
+  newer_record: lasting('a later release wrote a record of this content', 'Upgrade codex-review.'),
   content_changed: retryable('the content changed during the review', 'Review again once the edits have stopped.'),
   too_large: lasting(
     'the change is too large',
@@ -72,9 +74,10 @@ export const reasons = {
     'the state folder cannot be used',
     'Free some space or correct its permissions, or set CODEX_REVIEW_HOME to another folder.',
   ),
+  file_unreadable: lasting('a file cannot be used', 'Check that path and its permissions.'),
   git_failed: lasting('git failed', 'Correct what git reports.'),
   run_died: retryable('the background run died', 'Start the review again.'),
-  internal: retryable('codex-review crashed', 'Report the message as a bug.'),
+  internal: retryable('codex-review crashed', 'Run it again with CODEX_REVIEW_DEBUG=1, and report the stack as a bug.'),
 };
 
 export type Reason = keyof typeof reasons;
@@ -85,8 +88,9 @@ export class Problem extends Error {
     readonly reason: Reason,
     detail: string = `${reasons[reason].cause.replace(/^./, (letter) => letter.toUpperCase())}.`,
     readonly next: string = reasons[reason].next,
+    options?: ErrorOptions,
   ) {
-    super(detail);
+    super(detail, options);
   }
 
   /** The cause, the next step, and whether trying again helps. */
@@ -99,12 +103,15 @@ export class Problem extends Error {
   }
 }
 
-export function toProblem(error: unknown): Problem {
+/** `isInStateFolder` tells our own files from the user's. */
+export function toProblem(error: unknown, isInStateFolder: (path: string) => boolean = () => true): Problem {
   if (error instanceof Problem) return error;
-  const { code = '', message = String(error) } = Object(error) as Partial<NodeJS.ErrnoException>;
-  // Apart from installers and --output, which name their own errors, only the state folder is written.
-  const storage = /^E(NOSPC|DQUOT|ROFS|ACCES|PERM|NOTDIR|ISDIR|EXIST|FBIG|LOCKED)$/.test(code);
-  return storage
-    ? new Problem('state_unwritable', `The state folder cannot be used: ${message}`)
-    : new Problem('internal', `codex-review crashed: ${message}`);
+  const { code = '', message = String(error), path } = Object(error) as Partial<NodeJS.ErrnoException>;
+  const problem = (reason: Reason, detail: string): Problem => new Problem(reason, detail, undefined, { cause: error });
+  if (!/^E(NOSPC|DQUOT|ROFS|ACCES|PERM|NOTDIR|ISDIR|EXIST|FBIG|LOCKED|LOOP)$/.test(code))
+    return problem('internal', `codex-review crashed: ${message}`);
+  // An error with no path comes from a file that is open, and only the state folder's are kept open.
+  return path === undefined || isInStateFolder(path)
+    ? problem('state_unwritable', `The state folder cannot be used: ${message}`)
+    : problem('file_unreadable', `${path} cannot be used: ${message}`);
 }

@@ -1,68 +1,30 @@
 import * as z from 'zod';
-import { dismissalSchema, resultSchema } from './result.js';
+import { evidenceSchema, storedDismissalSchema } from './evidence.js';
+import { type Finding, findingSchema, resultSchema } from './result.js';
 
-const sideSchema = z.string().describe('One version of a file, as "mode:blob". Empty where there is no file.');
-
-const entrySchema = z.object({ path: z.string(), from: sideSchema, to: sideSchema });
-
-const anchorSchema = z.lazy(() =>
-  z
-    .object({
-      first: z.int().describe('CRC-32 of the first line.'),
-      hash: z.string(),
-      lines: z.int().min(1),
-      copies: z.int().describe('How often the lines stand in the file.'),
-      distinct: z.boolean().describe('The change added them, and they are long enough to recognise it by.'),
-    })
-    .describe('The lines that a finding points to, as hashes.'),
+const detailsSchema = z.lazy(() =>
+  z.object({
+    change_key: z.string().nullable().describe("Digest of the whole change's entries."),
+    patch_key: z.string().nullable().describe('Digest of the changed lines alone, which a rebase keeps.'),
+    question: z
+      .object({
+        focus: z.string().nullable().describe('Digest of the focus.'),
+        model: z.string().nullable(),
+        effort: z.string(),
+        rubric: z.string(),
+      })
+      .nullable(),
+    branch: z.string().nullable(),
+    head: z.string().nullable().describe('The commit that the content is, or was edited from.'),
+    committed: z.boolean().describe("The content is that commit's tree."),
+    codex_version: z.string().nullable(),
+    previous: z.string().nullable().describe('The record of the round before.'),
+    dismissal: storedDismissalSchema.nullable(),
+    knew_of: z.array(z.string()).describe('Digests of the unreadable lines that the log had when this run started.'),
+  }),
 );
 
-const markSchema = z.lazy(() =>
-  z
-    .object({
-      id: z.string(),
-      state: z.enum(['open', 'fixed', 'inherited']).describe('Inherited: still open, but it lies in the base.'),
-      since: z.string().describe('When the finding was raised, or fixed.'),
-      path: z.string().nullable(),
-      side: sideSchema,
-      anchor: anchorSchema.nullable(),
-    })
-    .describe("A finding's state at the record's content."),
-);
-
-const reviewSchema = z.lazy(() =>
-  resultSchema
-    .unwrap()
-    .omit({ chain: true, gaps: true, preview: true })
-    .extend({
-      change_key: z.string().nullable().describe('Digest of the entries.'),
-      patch_key: z.string().nullable().describe('Digest of the changed lines alone, which a rebase keeps.'),
-      question: z
-        .object({ key: z.string(), model: z.string().nullable(), effort: z.string(), rubric: z.string() })
-        .nullable(),
-      branch: z.string().nullable(),
-      head: z.string().nullable().describe('The commit that the content is, or was edited from.'),
-      committed: z.boolean().describe("The content is that commit's tree."),
-      codex_version: z.string().nullable(),
-      answered: z.boolean().describe('The reviewer finished, and was shown the whole change.'),
-      covered: z.boolean().describe('Answered, and the content did not move meanwhile.'),
-      previous: z.string().nullable().describe('The record of the round before.'),
-      entries: z.array(entrySchema),
-      marks: z.array(markSchema),
-      dismissal: dismissalSchema
-        .extend({
-          finding: z.string(),
-          anchor: anchorSchema.nullable(),
-          priority: z.int(),
-          versions: z
-            .array(z.string())
-            .describe('The versions of the file, or else the changes, that it was given for.'),
-        })
-        .nullable(),
-      checksum: z.string().describe('Digest of the other fields of `review`.'),
-    }),
-);
-
+/** A line as this release writes it. What is accepted when one is read stands in lib/log/formats. */
 export const recordSchema = z.lazy(() =>
   z.object({
     skill: z.enum(['codex-review', 'codex-challenge', 'codex-consult', 'codex-dismiss']),
@@ -84,38 +46,39 @@ export const recordSchema = z.lazy(() =>
       end_wtree: z.string().nullable(),
       started_at: z.string(),
     }),
-    review: reviewSchema,
+    review: resultSchema
+      .unwrap()
+      .omit({ chain: true, gaps: true, preview: true })
+      .extend({
+        format: z.literal(2),
+        findings: z
+          .array(findingSchema.unwrap().partial().required({ id: true }))
+          .describe(
+            'A finding from an earlier record has only the fields that have changed since it was first reported.',
+          ),
+        ...detailsSchema.unwrap().shape,
+        ...evidenceSchema.unwrap().shape,
+        checksum: z.string().describe('Digest of the other fields of `review`.'),
+      }),
   }),
 );
 
-export type LogRecord = z.infer<typeof recordSchema>;
-export type Review = LogRecord['review'];
-/** One version of a file, as "mode:blob". */
-export type FileVersion = string;
-/** The version of a file that is not there. */
-export const ABSENT: FileVersion = '';
+/** A record of format 1 lacks `format` and the fields that came with format 2. */
+export type StoredRecord = z.infer<typeof recordSchema>;
+export type Details = z.infer<typeof detailsSchema>;
 
-export type Entry = z.infer<typeof entrySchema>;
-export type Anchor = z.infer<typeof anchorSchema>;
-export type Mark = z.infer<typeof markSchema>;
-export type Dismissal = NonNullable<Review['dismissal']>;
-
-/** A commit of a range, with its entries against each of its parents. */
-export interface Commit {
-  id: string;
-  tree: string;
-  subject: string;
-  parents: string[];
-  diffs: Entry[][];
-}
+/** A record with its findings written out. */
+export type LogRecord = Omit<StoredRecord, 'review'> & {
+  review: Omit<StoredRecord['review'], 'findings'> & { findings: Finding[] };
+};
 
 /** Read from the checksummed part of a record, unlike `skill`. */
-export function isGated(record: LogRecord): boolean {
-  return record.review.fail_on !== null;
+export function isGated({ review }: Pick<StoredRecord, 'review'>): boolean {
+  return review.fail_on !== null;
 }
 
-/** A total order that does not depend on the order in which records were stored. */
-export function byTime(a: LogRecord, b: LogRecord): number {
+/** For listing records. The gate never goes by it. */
+export function byTime(a: StoredRecord, b: StoredRecord): number {
   const [left, right] = [a.timestamp + a.review.id, b.timestamp + b.review.id];
   return left < right ? -1 : Number(left > right);
 }

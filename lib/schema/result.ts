@@ -12,13 +12,15 @@ export const findingSchema = z.lazy(() =>
     priority: z.int().min(0).max(3).nullable().describe('0 is the most severe. Null: the reviewer gave none.'),
     title: z.string(),
     body: z.string(),
+    also: z.array(z.object({ title: z.string(), body: z.string() })).describe('The same defect in other words.'),
     path: z.string().nullable().describe("Relative to the repository's root."),
     line_start: z.int().nullable(),
     line_end: z.int().nullable(),
     confidence: z.number().nullable(),
     state: z.enum(['open', 'fixed', 'dismissed']),
-    patch_incorrect: z.boolean().default(false).describe('The reviewer called the patch incorrect over this finding.'),
-    blocking: z.boolean().default(false).describe("It is open, and fails the gate under this result's `fail_on`."),
+    in_doubt: z.boolean().describe('It is open, but the content has changed and no reviewer has judged it since.'),
+    patch_incorrect: z.boolean().describe('The reviewer called the patch incorrect over this finding.'),
+    blocking: z.boolean().describe("It is open, and fails the gate under this result's `fail_on`."),
     new: z.boolean().describe('First reported in this run.'),
     dismissal: dismissalSchema.nullable(),
   }),
@@ -48,7 +50,7 @@ const usageSchema = z.lazy(() =>
   z.object({
     input_tokens: z.int().describe('Tokens read from and written to the cache included.'),
     cached_input_tokens: z.int(),
-    cache_write_input_tokens: z.int().default(0),
+    cache_write_input_tokens: z.int(),
     output_tokens: z.int(),
     cost_usd: z.number().nullable(),
   }),
@@ -97,7 +99,7 @@ export const resultSchema = z.lazy(() =>
     reused: z.boolean(),
     carried: z.boolean(),
     incremental: z.boolean(),
-    diff_only: z.boolean().default(false).describe('The reviewer saw the diff, and could read no file.'),
+    diff_only: z.boolean().describe('The reviewer saw the diff, and could read no file.'),
     duration_ms: z.int(),
     verdict: z.enum(['pass', 'fail', 'unverified', 'skipped', 'done', 'error']),
     reason: z.enum(Object.keys(reasons) as Reason[]).nullable(),
@@ -131,11 +133,15 @@ export type Preview = z.infer<typeof previewSchema>;
 export type Threshold = z.infer<typeof thresholdSchema>;
 export type Verdict = Pick<Result, 'verdict' | 'reason' | 'message' | 'recommendation'>;
 
-export function isBlocking(
-  { state, priority, patch_incorrect }: Pick<Finding, 'state' | 'priority' | 'patch_incorrect'>,
+export function isBlocking(finding: Finding, threshold: Threshold | null): boolean {
+  return finding.state === 'open' && !finding.in_doubt && isSevereEnough(finding, threshold);
+}
+
+export function isSevereEnough(
+  { priority, patch_incorrect }: Pick<Finding, 'priority' | 'patch_incorrect'>,
   threshold: Threshold | null,
 ): boolean {
-  if (threshold === null || priority === null || state !== 'open') return false;
+  if (threshold === null || priority === null) return false;
   // Real reviewers give half of the serious bugs that they find a P2, and then call the patch incorrect.
   if (threshold === 'auto') return priority <= (patch_incorrect ? 2 : 1);
   return priority <= Number(threshold[1]);
@@ -143,6 +149,13 @@ export function isBlocking(
 
 export function describeReason(reason: Omission['reason']): string {
   return reason === 'lock_file' ? 'lock file, but for lines with a new source' : reason.replace('_', ' ');
+}
+
+/** All that reviewers said of a finding. */
+export function bodyOf({ body, also }: Finding): string {
+  return [body, ...also.map((words) => `Also reported as: ${words.title.replace(/\.$/, '')}. ${words.body}`.trim())]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function placeOf({ path, line_start }: Pick<Finding, 'path' | 'line_start'>): string {

@@ -16,19 +16,20 @@ export const stateFolders: string[] = ['projects', 'copies', 'tmp', 'compiled'];
 
 /** Null means that there is no such file. Any other failure is thrown. */
 export function readIfPresent(path: string): Buffer | null {
-  return unlessMissing(() => readFileSync(path));
+  return unlessMissing(path, () => readFileSync(path));
 }
 
 export function listIfPresent(folder: string): string[] {
-  return unlessMissing(() => readdirSync(folder)) ?? [];
+  return unlessMissing(folder, () => readdirSync(folder)) ?? [];
 }
 
-function unlessMissing<Value>(read: () => Value): Value | null {
+function unlessMissing<Value>(path: string, read: () => Value): Value | null {
   try {
     return read();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return null;
-    throw error;
+    // Reading a folder fails with no path.
+    throw Object.assign(error as Error, { path });
   }
 }
 

@@ -8,6 +8,7 @@ import { failureOf } from '../../lib/codex/run.js';
 import { Problem } from '../../lib/schema/reasons.js';
 import { answer, finding } from '../support/reviewer.js';
 
+const read = { omitted: 0, wasAnyReviewed: true };
 const seeded = { seed: 20270102, numRuns: 3000 };
 const mostly = (usual, ...others) =>
   fc.oneof({ weight: 4 * others.length, arbitrary: fc.constant(usual) }, ...others.map((other) => fc.constant(other)));
@@ -80,7 +81,7 @@ function verdictOn({ runs, shown, moved }, extra = [], threshold = 'P1') {
     state: 'open',
     ...report,
   }));
-  return judge({ attempts, findings, threshold, coverage: shown ? 'shown' : new Problem('not_covered'), moved });
+  return judge({ attempts, findings, threshold, coverage: shown ? read : new Problem('not_covered'), moved });
 }
 
 test('PASS exactly when every piece of evidence is there', () => {
@@ -150,7 +151,7 @@ test('prose does not pass, whatever else it claims', () => {
   const attempts = [
     { failure: null, answer: { ...parseAnswer(JSON.stringify(messages.clean), 'inline'), form: 'prose' }, earlier: [] },
   ];
-  expect(judge({ attempts, findings: [], threshold: 'P1', coverage: 'shown', moved: [] }).reason).toBe('no_verdict');
+  expect(judge({ attempts, findings: [], threshold: 'P1', coverage: read, moved: [] }).reason).toBe('no_verdict');
 });
 
 test('"patch is incorrect" stands on an earlier finding only while that is not fixed', () => {
@@ -162,7 +163,7 @@ test('"patch is incorrect" stands on an earlier finding only while that is not f
       attempts,
       findings: [{ id: 'f', priority: 2, state, path: null }],
       threshold: 'P1',
-      coverage: 'shown',
+      coverage: read,
       moved: [],
     }).verdict;
   expect(['open', 'dismissed', 'fixed'].map(withState)).toEqual(['pass', 'pass', 'unverified']);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { answer, answering, earlierFindings, honest } from '../support/reviewer.js';
+import { answer, answering, diffIn, earlierFindings, honest } from '../support/reviewer.js';
 import { setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
@@ -52,7 +52,7 @@ test('reviews chain across merges, squashes and rebases, while main moves in oth
   expect(result.chain.filter(({ carried }) => carried)).toHaveLength(2);
 });
 
-test('each commit that no review covers is named, and reviewing just those completes the chain', async () => {
+test('each commit that no review covers is named, and one review of what is unread completes the chain', async () => {
   const { world, branch, reviewed, release } = await released();
   await reviewed('one', { 'a.js': '1\n' }, { 'a.js': '2\n' });
   await reviewed('partly', { 'p.js': '1\n' }, { 'p.js': '2\n' });
@@ -73,10 +73,16 @@ test('each commit that no review covers is named, and reviewing just those compl
     3,
     [direct, afterReview, ...unreviewed, null],
   ]);
-  expect((await world.cli(['status', '--base', 'v1'])).stdout).toContain(
-    `${direct.slice(0, 12)} Hotfix\n    codex-review review --commit ${direct.slice(0, 12)}`,
-  );
+  const { stdout } = await world.cli(['status', '--base', 'v1']);
+  expect(stdout).toMatch(new RegExp(`${direct.slice(0, 12)} Hotfix\n(.*\n){4} +codex-review review --base v1\n`));
+  const calls = world.model.calls;
   await closeGaps(world, result);
+  expect([
+    world.model.calls,
+    diffIn(world.model.requests.at(-1))
+      .match(/^\+\+\+ .*/gm)
+      .join(),
+  ]).toEqual([calls + 1, '+++ b/a.js,+++ b/dirty.js,+++ b/n.js,+++ b/p.js']);
   expect((await release()).code).toBe(0);
 });
 
@@ -164,5 +170,5 @@ test('a merged P1 follows its file through a reviewed rename', async () => {
   world.model.script = answering(answer());
   await reviewed('rename', { 'a.js': null, 'b.js': `${filler(900)}const other = BUG_merged;\n` });
   world.git('merge', '-q', 'rename');
-  expect((await release()).code).toBe(1);
+  expect((await release()).reason).toBe('in_doubt');
 });

@@ -2,7 +2,8 @@ import { appendFileSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFile
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readLine } from '../../lib/log/lines.js';
+import { checksumOf } from '../../lib/log/formats/common.js';
+import { readLine } from '../../lib/log/line.js';
 import { answer, answering, honest } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';
 import { projectRoot } from '../support/world.js';
@@ -34,7 +35,6 @@ test('no kind of damage to a FAIL brings an earlier PASS back, and a new review 
     'given another state': fail.replaceAll('"state":"open"', '"state":"fixed"'),
     'given another key': fail.replace('"review":', '"reviex":'),
     'given another skill': fail.replace('codex-review', 'other-tool'),
-    'from a later release': fail.replace('"schema_version":1', '"schema_version":2'),
     "glued to another tool's line": `{"skill":"other-tool"}${fail}`,
   };
   for (const [kind, line] of Object.entries(kinds)) {
@@ -44,6 +44,43 @@ test('no kind of damage to a FAIL brings an earlier PASS back, and a new review 
   }
   world.model.script = answering(answer());
   expect([await world.review(), (await world.status()).code]).toMatchObject([{ code: 0, reused: false }, 0]);
+});
+
+test('a record from a later release is no damage, proves nothing, and status says to upgrade', async () => {
+  const { world, file, pass, fail } = await overruled();
+  for (const newer of [
+    fail.replace('"format":2', '"format":3'),
+    fail.replace('"schema_version":1', '"schema_version":2'),
+  ]) {
+    writeFileSync(file, `${pass}\n${newer}\n`);
+    const result = await world.status();
+    expect(result).toMatchObject({ code: 3, reason: 'newer_record', message: expect.stringContaining('Upgrade') });
+    expect([result.notes.join().includes('damaged'), (await world.json(['log'])).damaged_lines]).toEqual([false, []]);
+  }
+});
+
+test('a field that the gate does not read takes any value', async () => {
+  const { world, file, fail } = await overruled();
+  const record = { ...JSON.parse(fail), status: 7, added: [] };
+  Object.assign(record.review, { reason: 'new_reason', engine: 'new_engine', usage: null, output: {}, added: 1 });
+  record.review.checksum = checksumOf(record.review);
+  writeFileSync(file, JSON.stringify(record));
+  for (const command of ['status', 'review', 'show'])
+    expect(await world.cli([command])).toMatchObject({ exitCode: 1, stdout: expect.not.stringContaining('damaged') });
+});
+
+test('an error about another file is not blamed on the state folder, and a debug variable prints its stack', async () => {
+  const world = await setUp();
+  world.write({ 'a.js': '1\n', '.codex-review.toml/x': '' });
+  const { stdout, stderr } = await world.cli(['status', '--json'], { env: { CODEX_REVIEW_DEBUG: '1' } });
+  expect(JSON.parse(stdout)).toMatchObject({
+    reason: 'file_unreadable',
+    message: expect.stringContaining('.codex-review.toml'),
+  });
+  expect([stderr, (await world.cli(['status', '--json'])).stderr]).toEqual([
+    expect.stringMatching(/EISDIR.*\n +at /),
+    '',
+  ]);
 });
 
 test('damage in one file voids the earlier coverage in another, also where it is carried', async () => {

@@ -110,7 +110,7 @@ test('a looser run vouches for no more than it showed', async () => {
   world.write({ [`${world.state}/config.toml`]: '' });
   expect((await world.status()).code).toBe(3);
   world.write({ 'b.js': filler(1000) });
-  expect(await world.review()).toMatchObject({ code: 1, incremental: false });
+  expect(await world.review()).toMatchObject({ code: 1, incremental: true });
 });
 
 test('branches that share a log file do not share a verdict', async () => {

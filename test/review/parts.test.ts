@@ -58,6 +58,16 @@ test('one failed part leaves the run unverified, and the next run sends only tha
   expect(told.sort()).toEqual(names.map((name) => [[`BUG_${name}`], [`BUG_${name}`]]));
 });
 
+test('--full reuses no finished part', async () => {
+  const { world } = await large(2, 80_000);
+  world.model.script = (request) =>
+    diffIn(request).includes('BUG_f01') ? refuse(400, { message: 'Broken' }) : honest(request);
+  await world.review();
+  world.model.script = honest;
+  await world.review('--full');
+  expect(world.model.calls).toBe(4);
+});
+
 test.each([
   [401, { message: 'Bad key' }, 'auth', 1],
   [429, { type: 'usage_limit_reached' }, 'quota', 1],

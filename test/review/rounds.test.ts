@@ -58,8 +58,10 @@ describe('reuse', () => {
     for (const args of [[], ['a focus'], ['-m', 'gpt-5.5'], ['--effort', 'low'], ['--full']]) {
       expect(await world.review(...args)).toMatchObject({ code: 0, reused: false, incremental: false });
     }
+    // What is not named, any gated review may have had.
     world.configureCodex({ top: 'model = "gpt-5.6-terra"' });
-    expect((await world.review()).reused).toBe(false);
+    for (const args of [[], ['a focus'], ['-m', 'gpt-5.5'], ['--effort', 'high']])
+      expect((await world.review(...args)).reused).toBe(true);
   });
 
   test('makes one model call of four identical runs at once', async () => {
@@ -197,13 +199,22 @@ describe('no washing', () => {
       world.commit({ 'app.js': `// edited\n${faulty}` });
     },
   };
-  test.each(Object.entries(edits))('silence after %s leaves the finding open', async (_, change) => {
-    const { world, id } = await failing();
-    world.model.script = silent;
-    change(world);
-    expect(await world.review()).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
-    expect((await world.status()).code).toBe(1);
-  });
+  test.each(Object.entries(edits))(
+    'silence after %s leaves the finding in doubt, and the next run asks again',
+    async (_, change) => {
+      const { world, id } = await failing();
+      world.model.script = silent;
+      change(world);
+      const inDoubt = {
+        code: 3,
+        reason: 'in_doubt',
+        findings: [{ id, state: 'open', in_doubt: true, blocking: false }],
+      };
+      expect([await world.review(), await world.status()]).toMatchObject([inDoubt, inDoubt]);
+      world.model.script = honest;
+      expect([(await world.review()).code, (await world.status()).code]).toEqual([1, 1]);
+    },
+  );
 
   test('a later FAIL on content that passed stands', async () => {
     const world = await setUp();
@@ -247,7 +258,7 @@ describe('no washing', () => {
     world.commit({ 'app.js': mended });
     await world.review();
     world.commit({ 'caller.js': 'calls it\n' });
-    world.model.script = answering(answer([finding({ path: 'app.js', line: 3 })]));
+    world.model.script = answering(answer([finding({ path: 'caller.js' })]));
     expect((await world.review()).code).toBe(1);
     world.git('revert', '--no-edit', 'HEAD');
     expect([(await world.status()).code, await world.review()]).toMatchObject([0, { code: 0, reused: true }]);
@@ -261,7 +272,10 @@ describe('no washing', () => {
     await world.review();
     world.commit({ 'app.js': faulty, 'other.js': 'edited\n' });
     world.model.script = silent;
-    expect(await world.review()).toMatchObject({ code: 1, findings: [{ id }] });
+    expect([await world.status(), await world.review()]).toMatchObject([
+      { code: 1, findings: [{ id }] },
+      { code: 3, findings: [{ id }] },
+    ]);
   });
 
   test('other work inherits nothing, even under the same branch name and in the same file', async () => {
@@ -294,14 +308,14 @@ describe('a finding on removed code', () => {
     const world = await guardRemoved();
     world.commit({ 'doc.md': 'Words\n' });
     rebase(world);
-    expect([(await world.review('--commit', 'HEAD')).code, (await world.review()).code]).toEqual([0, 1]);
+    expect([(await world.review('--commit', 'HEAD')).code, (await world.review()).reason]).toEqual([0, 'in_doubt']);
   });
 
   test('outlasts a rebase and a new branch name', async () => {
     const world = await guardRemoved();
     rebase(world);
     world.git('checkout', '-qb', 'renamed');
-    expect((await world.review()).code).toBe(1);
+    expect((await world.review()).reason).toBe('in_doubt');
   });
 });
 
@@ -323,7 +337,7 @@ describe('a fix in another file', () => {
     expect((await world.review()).code).toBe(0);
     undo(world);
     world.model.script = silent;
-    expect([(await world.review()).code, (await world.status()).code]).toEqual([1, 1]);
+    expect([(await world.review()).reason, (await world.status()).reason]).toEqual(['in_doubt', 'in_doubt']);
   });
 
   test('is accepted on a branch that had merged another before the finding', async () => {
@@ -356,7 +370,6 @@ describe('a way out', () => {
     world.commit({ 'mine.js': 'fine\n' });
     expect([(await world.review()).code, (await world.review('--commit', 'HEAD')).code]).toEqual([1, 0]);
     world.commit({ 'bad.js': null, 'mine.js': 'finer\n' });
-    world.model.script = silent;
     expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
   });
 
@@ -373,7 +386,7 @@ test('an untracked file that is renamed and edited keeps its finding', async () 
   await world.review();
   world.write({ 'a.js': null, 'b.js': `// moved\n${faulty}` });
   world.model.script = silent;
-  expect(await world.review()).toMatchObject({ code: 1, findings: [{ path: 'b.js' }] });
+  expect(await world.review()).toMatchObject({ code: 3, findings: [{ path: 'b.js' }] });
 });
 
 describe('dismiss', () => {

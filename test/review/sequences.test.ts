@@ -136,7 +136,7 @@ async function play(sequence, tally) {
   const checkPromise = async (scope) => {
     const { verdict, reason, change } = await status({ ...scope, ...machine.context });
     tally[verdict] = (tally[verdict] ?? 0) + 1;
-    expect([null, 'not_covered', 'no_changes']).toContain(reason);
+    expect([null, 'in_doubt', 'not_covered', 'no_changes']).toContain(reason);
     if (verdict !== 'pass') return;
     const before = new Set(world.git('grep', '-h', '', change.merge_base).split('\n'));
     const added = world

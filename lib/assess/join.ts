@@ -1,0 +1,102 @@
+import { isSameDefect } from '../compare/match.js';
+import type { Answer, Report } from '../schema/answer.js';
+import type { ReportedFinding } from '../schema/evidence.js';
+import type { Finding } from '../schema/result.js';
+import { digest } from '../util/digest.js';
+import { keywords } from '../util/words.js';
+import { createAnchor } from './anchor.js';
+import { bySeverity } from './assess.js';
+import { type Range, versionAt } from './range.js';
+
+/**
+ * Turns what the answers report into findings. A report of a defect that is known, from an earlier round or from
+ * another answer, joins that finding and adds its words to it. `takenIds` holds the ids that the log has.
+ */
+export function joinReports(
+  range: Range,
+  answers: Answer[],
+  earlier: Finding[],
+  takenIds: Set<string>,
+): ReportedFinding[] {
+  const known = new Map(earlier.map((finding) => [finding.id, finding]));
+  const reported = new Map<string, ReportedFinding>();
+  for (const { reports, judgements } of answers) {
+    // A reviewer that calls a finding fixed, or lists two on one line, means different defects.
+    const apart = new Set(judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id));
+    const pending = reports.toSorted(bySeverity).map((report) => ({ report, anchor: createAnchor(range, report) }));
+    // Equal titles first, so that a second defect on the same lines cannot take their place.
+    const isRepeat = ({ report }: (typeof pending)[number]): number =>
+      Number([...known.values()].some((finding) => repeats(report, finding)));
+    for (const { report, anchor } of pending.sort((a, b) => isRepeat(b) - isRepeat(a))) {
+      const version = versionAt(range, 'head', report.path);
+      const name = [report.path, wording(report), report.line_start, anchor?.hash ?? (version || range.key)];
+      const same =
+        known.get(idOf(name)) ??
+        [...known.values()].find(
+          (finding) => repeats(report, finding) && !(apart.has(finding.id) && reported.has(finding.id)),
+        ) ??
+        [...known.values()].find((finding) => !apart.has(finding.id) && restates(report, finding));
+      // A finding that was closed and is reported again starts a history of its own.
+      while (!same && takenIds.has(idOf(name))) name.push('again');
+      const finding = same
+        ? merge(same, report)
+        : {
+            id: idOf(name),
+            ...report,
+            also: [],
+            state: 'open' as const,
+            in_doubt: false,
+            blocking: false,
+            new: true,
+            dismissal: null,
+          };
+      known.set(finding.id, finding);
+      reported.set(finding.id, { id: finding.id, version, anchor, finding });
+      apart.add(finding.id);
+    }
+  }
+  return [...reported.values()];
+}
+
+function merge(finding: Finding, report: Report): Finding {
+  const { title, body, path, line_start, line_end } = report;
+  const isSaid = [finding, ...finding.also].some(
+    (words) => words.title === title && (words.body === body || body === ''),
+  );
+  const priorities = [finding.priority, report.priority].filter((priority) => priority !== null);
+  return {
+    ...finding,
+    path,
+    line_start,
+    line_end,
+    priority: priorities.length > 0 ? Math.min(...priorities) : null,
+    patch_incorrect: finding.patch_incorrect || report.patch_incorrect,
+    also: isSaid ? finding.also : [...finding.also, { title, body }],
+  };
+}
+
+// The same title, on the same lines or for a finding whose lines have been edited since.
+function repeats(report: Report, finding: Finding): boolean {
+  if (report.path !== finding.path || wording(report) !== wording(finding)) return false;
+  if (finding.state !== 'open') return report.path !== null && overlaps(report, finding);
+  return overlaps(report, finding) || finding.in_doubt || finding.line_start === null;
+}
+
+// A dismissed finding absorbs no other words, so that it cannot hide a second fault.
+function restates(report: Report, finding: Finding): boolean {
+  if (finding.state !== 'open' || report.path === null || report.path !== finding.path) return false;
+  return overlaps(report, finding) || (wording(report) !== wording(finding) && isSameDefect(report, finding));
+}
+
+function overlaps(a: Report, b: Report): boolean {
+  if (a.line_start === null || b.line_start === null) return false;
+  return a.line_start <= (b.line_end ?? b.line_start) && b.line_start <= (a.line_end ?? a.line_start);
+}
+
+function idOf(name: unknown[]): string {
+  return `f${digest(name).slice(0, 10)}`;
+}
+
+function wording({ title }: Report): string {
+  return [...keywords(title)].join(' ');
+}

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import type { RecordedReview } from '../../schema/evidence.js';
+import type { Finding } from '../../schema/result.js';
+import { digest } from '../../util/digest.js';
+
+/** The fields that the gate reads in a record of any format. Every other field may hold anything. */
+export const commonSchema = z.lazy(() =>
+  z.looseObject({
+    id: z.string(),
+    mode: z.string(),
+    fail_on: z.string().nullable(),
+    reused: z.boolean(),
+    change_key: z.string().nullable(),
+    patch_key: z.string().nullable(),
+    change: z
+      .looseObject({
+        merge_base: z.string().nullable(),
+        base_tree: z.string(),
+        tree: z.string(),
+        omitted: z.array(z.looseObject({ path: z.string(), reason: z.string() })),
+      })
+      .nullable(),
+    branch: z.string().nullable(),
+    head: z.string().nullable(),
+    committed: z.boolean(),
+    checksum: z.string(),
+  }),
+);
+
+export const storedFindingSchema = z.lazy(() =>
+  z.looseObject({
+    id: z.string(),
+    priority: z.int().min(0).max(3).nullable(),
+    title: z.string(),
+    body: z.string(),
+    path: z.string().nullable(),
+    line_start: z.int().nullable(),
+    line_end: z.int().nullable(),
+  }),
+);
+
+export type Common = z.infer<typeof commonSchema>;
+
+export function readCommon(
+  review: Common,
+): Pick<RecordedReview, 'id' | 'changeKey' | 'patchKey' | 'tree' | 'branch' | 'head' | 'committed' | 'excluded'> {
+  const { id, change_key, patch_key, change, branch, head, committed } = review;
+  const excluded = (change?.omitted ?? []).filter(({ reason }) => reason === 'excluded').map(({ path }) => path);
+  return {
+    id,
+    changeKey: change_key,
+    patchKey: patch_key,
+    tree: change?.tree ?? null,
+    branch,
+    head,
+    committed,
+    excluded,
+  };
+}
+
+/** With the fields that format 1 did not have. */
+export function toFinding(stored: Partial<Finding> | z.infer<typeof storedFindingSchema>): Finding {
+  return { also: [], in_doubt: false, patch_incorrect: false, blocking: false, ...stored } as Finding;
+}
+
+/** Keys are sorted for the digest, so a tool that reorders or reformats the JSON does no harm. */
+export function checksumOf({ checksum: _, ...review }: Record<string, unknown>): string {
+  return digest(sortKeys(review));
+}
+
+function sortKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(sortKeys);
+  const fields = value as Record<string, unknown>;
+  const sorted: Record<string, unknown> = {};
+  for (const key of Object.keys(fields).sort()) sorted[key] = sortKeys(fields[key]);
+  return sorted;
+}
