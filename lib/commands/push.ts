@@ -1,6 +1,7 @@
-import { branchRefs, defaultBranch, findCommit, findMergeBase } from '../git/base.js';
+import { defaultBranch, findCommit, findMergeBase, isAncestor, resolveCommit } from '../git/base.js';
 import type { Repository } from '../git/repository.js';
-import { loadConfig, openWorkspace } from '../review/workspace.js';
+import { loadConfig } from '../review/settings.js';
+import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
 import { review } from './review.js';
@@ -18,38 +19,65 @@ export interface Push {
   before: string | undefined;
 }
 
-/** Judges a pushed branch from the log when that is enough, and by a review when it is not. */
+/** Judges what a push would make the remote's branch hold: from the log when that is enough, else by a review. */
 export async function judgePush(push: Push, context: Context): Promise<Result> {
   const workspace = await openWorkspace(context);
-  const target =
-    (await loadConfig(workspace, workspace.repository.env, [])).base ?? defaultBranch(workspace.repository);
-  // Named by its branch where it has one, so that the record goes into that branch's log.
-  const head = workspace.repository.refs.get(push.local) === push.head ? push.local : push.head;
-  const scope = { ...context, head, base: await baseOf(push, target, workspace.repository) };
+  const { repository } = workspace;
+  const target = (await loadConfig(workspace, repository.env)).config.base ?? defaultBranch(repository);
+  const commit = await resolveCommit(repository, push.head);
+  const { base, wider, previous } = await findBases({ ...push, head: commit }, target, repository);
+  // A whole ref name cannot be mistaken, and sends the record to that branch's log.
+  const head = push.local.startsWith('refs/heads/') && repository.refs.get(push.local) === commit ? push.local : commit;
+  const scope = { ...context, head, base };
+
+  // Work that another remote has needs no second review, but its open findings travel with it.
+  const below = wider === undefined ? undefined : await status({ ...scope, base: wider });
+  const hasFindings = (result?: Result): boolean =>
+    result?.findings.some(({ blocking, in_doubt }) => blocking || in_doubt) ?? false;
+  if (hasFindings(below) && below?.verdict !== 'pass') {
+    const own = await status(scope);
+    if (below?.findings.some(({ id, state }) => state === 'open' && !own.findings.some((finding) => finding.id === id)))
+      return below.verdict === 'fail' ? below : review({ ...scope, base: wider });
+  }
+
   const logged = await status(scope);
-  const isSettled = logged.verdict === 'fail' ? logged.chain?.length : logged.reason !== 'not_covered';
-  if (isSettled) return logged;
+  if (logged.verdict === 'pass' || logged.reason === 'no_changes') return logged;
   // On a long-lived branch, a review of what this push adds is enough, as long as no finding is open.
-  const added =
-    logged.verdict !== 'fail' && push.before !== undefined ? await status({ ...scope, base: push.before }) : null;
+  const added = previous !== null && !hasFindings(logged) ? await status({ ...scope, base: previous }) : null;
   return added?.verdict === 'pass' ? added : review(scope);
 }
 
-// The base must be what a remote has: a local base branch may hold commits that travel with this push.
-async function baseOf(push: Push, target: string | undefined, repository: Repository): Promise<string> {
-  const known = target === undefined ? [] : branchRefs(repository, target);
-  const isBaseBranch = target === undefined || [push.branch, `${push.remote}/${push.branch}`].includes(target);
-  if (target !== undefined && known.length === 0 && !isBaseBranch) return target;
-
-  const tracked = [`refs/remotes/${push.remote}/${target}`, ...known].filter(
-    (ref) => ref.startsWith('refs/remotes/') && repository.refs.has(ref),
+// Only object ids leave here: a short name such as origin/main could be a local branch's.
+async function findBases(
+  push: Push,
+  target: string | undefined,
+  repository: Repository,
+): Promise<{ base: string; wider?: string; previous: string | null }> {
+  const remotes = [...repository.settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  const name = remotes.reduce(
+    (short, remote) => (short?.startsWith(`${remote}/`) ? short.slice(remote.length + 1) : short),
+    target?.replace(/^refs\/(heads|remotes)\//, ''),
   );
-  const before = push.before && (await findCommit(repository, push.before));
-  const closestOf = async (others: string[]) =>
+  const tipOn = (remote: string): string[] => [repository.refs.get(`refs/remotes/${remote}/${name}`) ?? []].flat();
+  const closestOf = async (others: string[]): Promise<string | null> =>
     others.length > 0 ? findMergeBase(repository, push.head, others) : null;
-  const base =
-    (await closestOf([...tracked, ...(isBaseBranch && before ? [before] : [])])) ??
-    (await closestOf(before ? [before] : []));
-  if (base === null) return repository.shallow && tracked[0] ? tracked[0] : repository.emptyTree;
-  return tracked.find((ref) => repository.refs.get(ref) === base)?.replace('refs/remotes/', '') ?? base;
+  const before = push.before && (await findCommit(repository, push.before));
+  const [previous, own] = [await closestOf(before ? [before] : []), await closestOf(tipOn(push.remote))];
+  // A shallow clone cannot tell whether two histories are related, and `status` says how to mend that.
+  const unrelated = (repository.shallow && (tipOn(push.remote)[0] ?? before)) || repository.emptyTree;
+  const onThatRemote = previous ?? own ?? unrelated;
+  if (name === undefined || name === push.branch) return { base: onThatRemote, previous: null };
+
+  // A base in the config can also be a tag or a commit.
+  const isBranch = repository.refs.has(`refs/heads/${name}`) || remotes.some((remote) => tipOn(remote).length > 0);
+  const fixed = isBranch ? null : await findCommit(repository, target as string);
+  const start = await closestOf(fixed ? [fixed] : remotes.flatMap(tipOn));
+  // With no work of its own, as in `git push production main:live`, the branch brings all that the remote lacks.
+  if (start === null || start === push.head) return { base: onThatRemote, previous: null };
+  const wider = own ?? previous ?? start;
+  return {
+    base: start,
+    wider: wider === start || (await isAncestor(repository, start, wider)) ? undefined : wider,
+    previous,
+  };
 }

@@ -59,6 +59,50 @@ test('counts what a local main has that the remote lacks, and stops a push that 
   expect(await push('feature')).toBe(false);
 });
 
+test('judges what a second remote would hold, whatever origin has', async () => {
+  const { world } = await pushing();
+  world.git('init', '-q', '--bare', '../production.git');
+  world.git('remote', 'add', 'production', '../production.git');
+  world.git('push', '-q', 'production', 'main', 'main:live');
+  world.git('branch', '-f', 'main', 'bad');
+  world.git('push', '-q', 'origin', 'main');
+  world.commit({ 'hotfix.js': 'fine\n' });
+  await world.cli(['install', 'git-hook']);
+  const push = async (...args) => (await world.exec('git', ['push', '-q', ...args])).exitCode === 0;
+  const pushes = [
+    await push('production', 'main'),
+    await push('production', 'main:live'),
+    await push('production', 'bad:live'),
+  ];
+  expect([...pushes, await push('../production.git', 'main'), await push('origin', 'bad')]).toEqual([
+    false,
+    false,
+    false,
+    false,
+    true,
+  ]);
+});
+
+test('a local branch named origin/main hides nothing from the hook, and is refused as a base', async () => {
+  const { world, push } = await pushing();
+  await world.cli(['install', 'git-hook']);
+  world.git('branch', 'origin/main', 'bad');
+  world.git('tag', 'feature', 'bad');
+  expect([await push('bad'), await push('bad:main')]).toEqual([false, false]);
+  for (const args of [
+    ['--base', 'origin/main'],
+    ['--base', 'origin/main~0'],
+    ['--base', 'feature'],
+    ['--head', 'feature'],
+  ]) {
+    expect(await world.status(...args)).toMatchObject({
+      code: 2,
+      message: expect.stringContaining('different commits'),
+    });
+  }
+  expect((await world.status('--base', 'refs/remotes/origin/main')).code).toBe(1);
+});
+
 test('the first push of a repository is reviewed whole', async () => {
   const world = await setUp({ files: { 'app.js': 'BUG_root\n' } });
   world.git('init', '-q', '--bare', '../empty.git');
