@@ -1,0 +1,290 @@
+// Ordinary git habits, against a reviewer that reports each defect once.
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { say } from '../support/model.js';
+import {
+  afterReading,
+  answer,
+  answering,
+  diffIn,
+  earlierFindings,
+  finding,
+  honest,
+  liar,
+} from '../support/reviewer.js';
+import { setUp } from '../support/setup.js';
+import { checkoutAt, filler } from '../support/world.js';
+
+const source = (...lines) => `${filler(400, 1)}${lines.map((line) => `${line}\n`).join('')}${filler(400, 2)}`;
+const silent = answering(answer());
+const reporting = (fields) => answering(answer([finding({ line: 10, ...fields })]));
+const sentFiles = (world) => diffIn(world.model.requests.at(-1)).match(/(?<=^diff --git a\/)\S+/gm);
+
+async function start(files = {}) {
+  return setUp({ files: { 'app.js': source(), 'caller.js': 'run(input);\n', ...files } });
+}
+
+async function reviewWith(world, script, ...args) {
+  world.model.script = script;
+  return world.review(...args);
+}
+
+/** Neither a reviewer that says nothing, nor `status` after it, lets the content through. */
+async function expectRemembered(world, checkout = world) {
+  world.model.script = silent;
+  for (const { verdict, findings } of [await checkout.review(), await checkout.status()]) {
+    expect([verdict === 'pass', findings.map(({ state }) => state)]).toEqual([false, ['open']]);
+  }
+}
+
+describe('a finding is not forgotten', () => {
+  test('when it was found beside an untracked file, in content that had passed', async () => {
+    const world = await start();
+    world.commit({ 'x.ts': 'export const value = BUG_missed;\n' });
+    await reviewWith(world, silent);
+    world.write({ 'notes.txt': 'Notes\n' });
+    world.model.script = honest;
+    expect([(await world.json(['challenge', '--gate'])).code, (await world.status('--head', 'HEAD')).code]).toEqual([
+      1, 1,
+    ]);
+  });
+
+  test.each([
+    ['taken out', source('use(input);', '// A comment')],
+    ['moved below what it guards', source('use(input);', 'guard(input);')],
+    ['commented out', source('/*', 'guard(input);', '*/', 'use(input);')],
+  ])('when its guard is %s', async (_, undone) => {
+    const world = await start();
+    world.commit({ 'app.js': source('use(input);') });
+    await reviewWith(world, reporting());
+    world.commit({ 'app.js': source('guard(input);', 'use(input);') });
+    expect((await reviewWith(world, liar)).code).toBe(0);
+    world.git('branch', 'fixed');
+    world.commit({ 'app.js': undone });
+    await expectRemembered(world);
+
+    // Also by a later branch, once the fix is merged.
+    world.git('branch', '-f', 'main', 'fixed');
+    world.git('checkout', '-qb', 'later', 'main');
+    world.commit({ 'app.js': `// Later\n${undone}` });
+    await expectRemembered(world);
+  });
+
+  test('when uncommitted work on main moves to a branch, and a formatter wraps the line', async () => {
+    const world = await start();
+    world.git('checkout', '-q', 'main');
+    world.write({ 'app.js': source("charge(user, 'EUR', total)") });
+    await reviewWith(world, reporting());
+    world.git('checkout', '-qb', 'work');
+    world.write({ 'app.js': source('charge(', '  user,', '  "EUR",', '  total,', ');') });
+    await expectRemembered(world);
+  });
+
+  test.each([
+    ['with a comment', source('// A comment', 'return items[count];')],
+    ['with the line rewritten', source('yield list.at(size);')],
+  ])('when it points at an untouched caller, and a detached commit is amended %s', async (_, amended) => {
+    const world = await start();
+    world.git('checkout', '-q', '--detach');
+    world.commit({ 'app.js': source('return items[count];') });
+    await reviewWith(world, reporting({ path: 'caller.js', line: 1 }));
+    world.write({ 'app.js': amended });
+    world.git('commit', '-qa', '--amend', '--no-edit');
+    await expectRemembered(world);
+  });
+
+  test('when its lines move to another file on another branch', async () => {
+    const world = await start();
+    world.commit({ 'new.js': 'return inventory[count];\n' });
+    await reviewWith(world, reporting({ path: 'new.js', line: 1 }));
+    world.git('checkout', '-qb', 'again', 'main');
+    world.commit({ 'app.js': source('  return inventory[count];') });
+    await expectRemembered(world);
+  });
+
+  test('when the folder is renamed, the URL changes, or the repository is forked', async () => {
+    const world = await start();
+    world.commit({ 'app.js': source('BUG_moved();') });
+    await world.review();
+    // As the first release left it.
+    rmSync(join(dirname(world.logFiles()[0]), 'commits'));
+    const renamed = checkoutAt(join(world.dir, 'renamed'), world.env);
+    renameSync(world.root, renamed.root);
+    await expectRemembered(world, renamed);
+    renamed.git('remote', 'add', 'origin', 'git@example.com:team/shop.git');
+    await expectRemembered(world, renamed);
+    const fork = checkoutAt(join(world.dir, 'fork'), world.env);
+    renamed.git('clone', '-q', '.', fork.root);
+    fork.git('remote', 'set-head', 'origin', 'main');
+    fork.git('remote', 'set-url', 'origin', 'git@example.com:me/shop.git');
+    await expectRemembered(world, fork);
+  });
+
+  test('when an earlier commit of a branch that passed fails on a removed guard', async () => {
+    const world = await start({ 'app.js': source('requireAdmin();') });
+    world.commit({ 'app.js': source() });
+    world.commit({ 'doc.md': 'Words\n' });
+    await reviewWith(world, silent);
+    expect((await reviewWith(world, reporting(), '--commit', 'HEAD^')).code).toBe(1);
+    expect((await world.status()).code).toBe(1);
+  });
+
+  test('when CI reviews a force-pushed branch from a fresh clone', async () => {
+    const world = await start();
+    world.addRemote();
+    const runner = async (name, line) => {
+      world.git('reset', '-q', '--hard', 'main');
+      world.commit({ 'app.js': source(line) });
+      world.git('push', '-qf', 'origin', 'feature');
+      const ci = world.clone(name);
+      ci.git('checkout', '-q', '--detach', 'origin/feature');
+      ci.env.GITHUB_HEAD_REF = 'feature';
+      await ci.cli(['sync']);
+      return ci;
+    };
+    const first = await runner('first', 'return items[count];');
+    world.model.script = reporting({ path: 'caller.js', line: 1 });
+    await first.review();
+    await first.cli(['sync']);
+    await expectRemembered(world, await runner('second', 'yield list.at(size);'));
+  });
+});
+
+describe('a fixed finding is not stuck', () => {
+  test.each(['app.js', 'guard.js'])('when the reviewer is silent about a fix in %s once', async (path) => {
+    const world = await start();
+    world.commit({ 'app.js': source('use(input);') });
+    await reviewWith(world, reporting());
+    world.commit({ [path]: source('guard(input);', 'use(input);') });
+    expect((await reviewWith(world, silent)).reason).toBe('in_doubt');
+    expect([(await reviewWith(world, liar)).code, (await world.status()).code, sentFiles(world)]).toEqual([0, 0, null]);
+  });
+
+  test('when the FAIL came from a clock that was ahead', async () => {
+    const world = await start();
+    world.commit({ 'app.js': source('use(input);') });
+    await reviewWith(world, reporting());
+    const [file] = world.logFiles();
+    writeFileSync(
+      file,
+      readFileSync(file, 'utf8').replace(
+        /"timestamp":"[^"]+"/,
+        `"timestamp":"${new Date(Date.now() + 600_000).toISOString()}"`,
+      ),
+    );
+    world.commit({ 'guard.js': 'guard(input);\n' });
+    expect([(await reviewWith(world, liar)).code, (await world.status()).code]).toEqual([0, 0]);
+  });
+
+  test("when a gap's review finds what a later, reviewed commit removed", async () => {
+    const world = await start();
+    world.commit({ 'app.js': source('BUG_gone();') });
+    world.commit({ 'app.js': source('fine();') });
+    await world.review('--commit', 'HEAD');
+    await world.review('--commit', 'HEAD^');
+    expect(await world.status()).toMatchObject({
+      reason: 'in_doubt',
+      recommendation: expect.stringMatching(/^Run `codex-review review`/),
+    });
+    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
+  });
+});
+
+test('a finding that is reported again in other words stays one, with all that was said', async () => {
+  const world = await start();
+  world.commit({ 'app.js': source('use(input);') });
+  const { findings } = await reviewWith(world, reporting({ title: 'Null input', body: 'FIRST', priority: 2 }));
+  await reviewWith(world, reporting({ title: 'Crashes on an empty form', body: 'SECOND' }), '--full');
+  expect((await world.status()).findings).toMatchObject([
+    { id: findings[0].id, priority: 1, also: [{ title: 'Crashes on an empty form' }] },
+  ]);
+  for (const command of ['show', 'status'])
+    expect((await world.cli([command])).stdout).toMatch(/Null input.*FIRST.*empty form.*SECOND/s);
+
+  world.commit({ 'other.js': '1\n' });
+  const both = (request) =>
+    say(
+      answer([finding({ title: 'Slow', line: 10 })], {
+        prior_findings: [{ id: earlierFindings(request)[0].id, state: 'fixed' }],
+      }),
+    );
+  expect((await reviewWith(world, afterReading(both))).findings.map(({ title, state }) => `${title} ${state}`)).toEqual(
+    ['Null input fixed', 'Slow open'],
+  );
+  expect(earlierFindings(world.model.requests.at(-1))[0].body).toMatch(/FIRST.*SECOND/s);
+});
+
+describe('only what is unread is sent', () => {
+  test.each(['rebase', 'merge'])('after a %s over one of 21 reviewed files', async (command) => {
+    const names = Array.from({ length: 21 }, (_, index) => `f${index}.js`);
+    const world = await start(Object.fromEntries(names.map((name) => [name, source(name)])));
+    world.commit(Object.fromEntries(names.map((name) => [name, `${source(name)}mine();\n`])));
+    await world.review();
+    world.git('checkout', '-q', 'main');
+    world.commit({ 'f7.js': `theirs();\n${source('f7.js')}`, 'elsewhere.js': '1\n' });
+    world.git('checkout', '-q', 'feature');
+    world.git(command, '-q', 'main');
+    expect((await world.status()).gaps).toMatchObject([{ command: 'codex-review review' }]);
+    expect([(await world.review()).code, sentFiles(world), (await world.status()).code]).toEqual([0, ['f7.js'], 0]);
+  });
+
+  test('on the top of a stack whose branches were each reviewed: nothing', async () => {
+    const world = await start();
+    world.commit({ 'app.js': source('one();') });
+    await world.review();
+    world.git('checkout', '-qb', 'top');
+    world.commit({ 'app.js': source('one();', 'two();'), 'top.js': '1\n' });
+    await world.review('--base', 'feature');
+    expect([await world.review(), world.model.calls]).toMatchObject([{ code: 0, reused: true }, 2]);
+  });
+
+  test('for a file that was dropped from a reviewed change: that file', async () => {
+    const world = await start();
+    world.write({ 'app.js': source(filler(600, 3)), 'guard.js': 'guard();\n' });
+    await world.review();
+    world.write({ 'guard.js': null });
+    expect([
+      (await world.status()).code,
+      (await world.review()).code,
+      sentFiles(world),
+      (await world.status()).code,
+    ]).toEqual([3, 0, ['guard.js'], 0]);
+  });
+
+  test('for a release: the unreviewed edits, without the reviewed ones that came after them in the same file', async () => {
+    const world = await start({ 'app.js': filler(6000) });
+    world.git('tag', 'v1');
+    const lines = filler(6000).split('\n');
+    for (let index = 0; index < 26; index++) {
+      lines[index * 4] = `${index % 2 ? 'reviewed' : 'unread'}${index}();`;
+      world.commit({ 'app.js': lines.join('\n') });
+      if (index % 2) await world.review('--commit', 'HEAD', '--engine', 'inline');
+    }
+    expect((await world.cli(['status', '--base', 'v1'])).stdout).toMatch(
+      /covers:\n(.* Change\n){9} {2}and 4 more commits\n {4}codex-review review --base v1\n/,
+    );
+    expect([(await world.review('--base', 'v1')).code, (await world.status('--base', 'v1')).code]).toEqual([0, 0]);
+    const added = diffIn(world.model.requests.at(-1)).match(/^\+\w+/gm);
+    expect(added).toEqual(Array.from({ length: 13 }, (_, index) => `+unread${2 * index}`));
+  });
+});
+
+test.each([
+  [
+    'fixes one finding and brings the next',
+    (round) => ({ [`f${round - 1}.js`]: `fine(${round});\n`, [`f${round}.js`]: `use(BUG_number${round});\n` }),
+  ],
+  ['leaves one more finding open', (round) => ({ [`f${round}.js`]: `use(BUG_number${round}_P3);\n` })],
+])('the log grows with the rounds, where each %s', { timeout: 180_000 }, async (_, edit) => {
+  const world = await start();
+  const sizes = [];
+  for (let round = 1; round <= 30; round++) {
+    world.write(edit(round));
+    await world.review('--engine', 'inline');
+    sizes.push(world.logText().length);
+  }
+  expect((sizes[29] - sizes[24]) / (sizes[9] - sizes[4])).toBeLessThan(1.35);
+  const shown = await world.json(['show']);
+  expect(shown.findings.every(({ title, body }) => title.startsWith('BUG_number') && body !== '')).toBe(true);
+});
