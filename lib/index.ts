@@ -1,5 +1,6 @@
 export { consult } from './commands/consult.js';
 export { dismiss } from './commands/dismiss.js';
+export { findings } from './commands/findings.js';
 export { readLog } from './commands/records.js';
 export { challenge, review } from './commands/review.js';
 export { status } from './commands/status.js';
@@ -8,6 +9,7 @@ export type {
   ConsultOptions,
   Context,
   DismissOptions,
+  FindingsOptions,
   LogOptions,
   Progress,
   ReviewOptions,

@@ -25,8 +25,9 @@ export function collectHistories(records: RecordedReview[]): FindingHistory[] {
   const heirsOf = byFinding(ordered, ({ inherited }) => inherited);
   const silencesOf = byFinding(ordered, ({ unanswered }) => unanswered);
   const fixesOf = byFinding(collectFixes(ordered), ({ findings }) => findings);
+  const undone = new Set(ordered.flatMap(({ dismissal }) => dismissal?.undoes ?? []));
   const dismissalsOf = byFinding(
-    ordered.flatMap(({ dismissal }) => dismissal ?? []),
+    ordered.flatMap(({ id, dismissal }) => (dismissal && !dismissal.undoes && !undone.has(id) ? dismissal : [])),
     ({ finding }) => [finding],
   );
 

@@ -136,6 +136,7 @@ function describe(range: Range, { reports, dismissals }: FindingHistory): Findin
       .slice(1)
       .filter(({ title, body }) => body !== '' || title !== first.title)
       .map(({ title, body }) => ({ title, body })),
+    seen_by: [...new Set(said.flatMap(({ seen_by }) => seen_by))],
     new: false,
   };
   const given = dismissals.find((dismissal) => stillHolds(range, dismissal, finding));

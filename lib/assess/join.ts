@@ -1,4 +1,4 @@
-import { isSameDefect } from '../compare/match.js';
+import { fitOf } from '../compare/match.js';
 import type { Answer, Report } from '../schema/answer.js';
 import type { ReportedFinding } from '../schema/evidence.js';
 import type { Finding } from '../schema/result.js';
@@ -6,6 +6,7 @@ import { digest } from '../util/digest.js';
 import { keywords } from '../util/words.js';
 import { createAnchor } from './anchor.js';
 import { bySeverity } from './assess.js';
+import { mendPlace } from './place.js';
 import { type Range, versionAt } from './range.js';
 
 /**
@@ -20,10 +21,15 @@ export function joinReports(
 ): ReportedFinding[] {
   const known = new Map(earlier.map((finding) => [finding.id, finding]));
   const reported = new Map<string, ReportedFinding>();
-  for (const { reports, judgements } of answers) {
+  // The most severe answer first, so that a new finding goes by its words.
+  const worst = ({ reports }: Answer): number => Math.min(4, ...reports.map(({ priority }) => priority ?? 4));
+  for (const { reports, judgements } of answers.toSorted((a, b) => worst(a) - worst(b))) {
     // A reviewer that calls a finding fixed, or lists two on one line, means different defects.
     const apart = new Set(judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id));
-    const pending = reports.toSorted(bySeverity).map((report) => ({ report, anchor: createAnchor(range, report) }));
+    const pending = reports
+      .toSorted(bySeverity)
+      .map((report) => mendPlace(range, report))
+      .map((report) => ({ report, anchor: createAnchor(range, report) }));
     // Equal titles first, so that a second defect on the same lines cannot take their place.
     const isRepeat = ({ report }: (typeof pending)[number]): number =>
       Number([...known.values()].some((finding) => repeats(report, finding)));
@@ -35,7 +41,10 @@ export function joinReports(
         [...known.values()].find(
           (finding) => repeats(report, finding) && !(apart.has(finding.id) && reported.has(finding.id)),
         ) ??
-        [...known.values()].find((finding) => !apart.has(finding.id) && restates(report, finding));
+        findRestated(
+          report,
+          [...known.values()].filter(({ id }) => !apart.has(id)),
+        );
       // A finding that was closed and is reported again starts a history of its own.
       while (!same && takenIds.has(idOf(name))) name.push('again');
       const finding = same
@@ -66,6 +75,7 @@ function merge(finding: Finding, report: Report): Finding {
   const priorities = [finding.priority, report.priority].filter((priority) => priority !== null);
   return {
     ...finding,
+    seen_by: [...new Set([...finding.seen_by, ...report.seen_by])],
     path,
     line_start,
     line_end,
@@ -83,9 +93,10 @@ function repeats(report: Report, finding: Finding): boolean {
 }
 
 // A dismissed finding absorbs no other words, so that it cannot hide a second fault.
-function restates(report: Report, finding: Finding): boolean {
-  if (finding.state !== 'open' || report.path === null || report.path !== finding.path) return false;
-  return overlaps(report, finding) || (wording(report) !== wording(finding) && isSameDefect(report, finding));
+function findRestated(report: Report, findings: Finding[]): Finding | undefined {
+  const near = findings.filter(({ state, path }) => state === 'open' && path !== null && path === report.path);
+  const fits = near.map((finding) => ({ finding, fit: fitOf(report, finding) })).filter(({ fit }) => fit > 0);
+  return fits.sort((a, b) => b.fit - a.fit)[0]?.finding;
 }
 
 function overlaps(a: Report, b: Report): boolean {

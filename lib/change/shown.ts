@@ -6,7 +6,7 @@ import { type Replacement, writeSnapshots } from '../git/snapshots.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { Masked, Omission } from '../schema/result.js';
+import type { ChangeSummary, Finding, Masked, Omission } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { digest } from '../util/digest.js';
 import { formatBytes, nameSome } from '../util/words.js';
@@ -95,6 +95,31 @@ export async function readDiff(shown: Shown, from: 'base' | 'reviewed', maxBytes
   const { repository, commits } = shown;
   const entries = await listEntries(repository, commits[from], commits.head);
   return readPatches(repository, [commits[from], commits.head], entries, maxBytes);
+}
+
+/** The masked diff of the files that a recorded run's findings point into. Empty once that content has been pruned. */
+export async function readFaultedPatches(
+  repository: Repository,
+  change: ChangeSummary,
+  findings: Finding[],
+  scratch: string,
+): Promise<Patch[]> {
+  const [faulted, omitted] = [findings, change.omitted].map((files) => new Set(files.map(({ path }) => path)));
+  const policy = { isExcluded: (path: string) => omitted?.has(path) ?? false, maxBytes: 16 * 1024 ** 2, scratch };
+  try {
+    const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(({ path }) =>
+      faulted?.has(path),
+    );
+    const shown = await showChange(
+      repository,
+      { tree: change.tree, entries, unread: entries, files: new Map() },
+      policy,
+    );
+    return (await readDiff(shown, 'base', policy.maxBytes)) ?? [];
+  } catch (error) {
+    if (error instanceof Problem && ['git_failed', 'too_large'].includes(error.reason)) return [];
+    throw error;
+  }
 }
 
 /** Names the changed lines without their context or place, so a rebase keeps it. */

@@ -3,7 +3,5 @@ import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 
 export function run(invocation: Invocation): Promise<number> {
-  return present(invocation, (context) =>
-    dismiss({ ...invocation.options, finding: invocation.words[0] ?? '', ...context }),
-  );
+  return present(invocation, (context) => dismiss({ ...invocation.options, finding: invocation.words, ...context }));
 }

@@ -13,6 +13,7 @@ const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => P
   challenge: () => import('./review.js'),
   consult: () => import('./consult.js'),
   status: () => import('./status.js'),
+  findings: () => import('./findings.js'),
   log: () => import('./log.js'),
   show: () => import('./show.js'),
   dismiss: () => import('./dismiss.js'),

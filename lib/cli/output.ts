@@ -29,10 +29,9 @@ export async function present(invocation: Invocation, produce: (context: Context
   try {
     const isError = result.verdict === 'error' && onScreen === 'text';
     const stream = isError ? process.stderr : process.stdout;
-    const color = stream.isTTY === true && stream.hasColors();
     const [shown, saved] = [
-      await render(result, onScreen, invocation, color),
-      file && (await render(result, format, invocation, false)),
+      await render(result, onScreen, invocation, stream),
+      file && (await render(result, format, invocation)),
     ];
     if (isInconclusive(result) && !['text', 'json', 'github'].includes(onScreen))
       process.stderr.write(`codex-review: ${line(result.message)}\n`);

@@ -6,9 +6,21 @@ import type { Result } from '../schema/result.js';
 import { type Invocation, version } from './invocation.js';
 
 /** A result in one format. For `github`, this also writes the runner's summary and outputs. */
-export async function render(result: Result, format: string, { context }: Invocation, color: boolean): Promise<string> {
+export async function render(
+  result: Result,
+  format: string,
+  { context }: Invocation,
+  stream?: NodeJS.WriteStream,
+): Promise<string> {
   const now = Date.now();
-  if (format === 'text') return renderText(result, { now, color });
+  if (format === 'text' && !stream?.isTTY) return renderText(result, { now, color: false });
+  if (format === 'text') {
+    const hasOpen = result.findings.some(({ state }) => state === 'open');
+    const shown = hasOpen
+      ? await (await import('../commands/illustrate.js')).withExcerpts(result, { ...context, signal: undefined })
+      : result;
+    return renderText(shown, { now, color: stream?.hasColors() ?? false, columns: stream?.columns || 80 });
+  }
   if (format === 'json') return json(result);
   if (format === 'sarif') return json((await import('../report/sarif.js')).renderSarif(result, version));
   if (format === 'gitlab') return json((await import('../report/gitlab.js')).renderGitlab(result));

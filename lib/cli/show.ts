@@ -1,7 +1,7 @@
-import { findResult } from '../commands/records.js';
+import { show } from '../commands/records.js';
 import type { Invocation } from './invocation.js';
 import { present } from './output.js';
 
 export function run(invocation: Invocation): Promise<number> {
-  return present(invocation, (context) => findResult(context, invocation.words[0], ({ mode }) => mode !== 'dismiss'));
+  return present(invocation, (context) => show(invocation.words[0], context));
 }

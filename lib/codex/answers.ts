@@ -139,6 +139,7 @@ function toReport(finding: z.infer<typeof findingSchema>): Report {
     line_start: range?.start ?? null,
     line_end: range?.start ? Math.max(range.start, range.end ?? 0) : null,
     confidence: finding.confidence_score,
+    seen_by: [],
     patch_incorrect: false,
   };
 }
@@ -169,6 +170,7 @@ function findTags(prose: string): Report[] {
         line_start: first,
         line_end: first,
         confidence: null,
+        seen_by: [],
         patch_incorrect: false,
       },
     ];

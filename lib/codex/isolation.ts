@@ -84,6 +84,8 @@ export function tuningFlags({ model, effort, instructionsFile, guidance, searche
     'tools.update_plan.enabled': false,
     'features.sleep_tool': false,
     'features.view_image': false,
+    'features.unified_exec_tty': false,
+    'features.code_mode.excluded_tool_namespaces': ['clock'],
   });
 }
 

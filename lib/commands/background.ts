@@ -101,7 +101,7 @@ export async function runInBackground(id: string, options: unknown, context: Con
     if (runs.read(`${id}.cancel`)) cancelled.abort();
   }, heartbeatMs);
   const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
-  const result = await runJob('review', { ...context, signal }, (job) => runReview(job, 'review', options), id);
+  const result = await runJob('review', { ...context, signal }, (job) => runReview(job, 'review', options, true), id);
   clearInterval(heartbeat);
   runs.write(id, { ...run, pid: process.pid, result });
   runs.remove(`${id}.cancel`);
@@ -142,16 +142,17 @@ async function findRun(context: Context, wanted: string | undefined) {
     .map((name) => basename(name, '.json'))
     .filter((name) => /^\w+$/.test(name));
   const found = ids
-    .filter((id) => wanted === undefined || id === wanted)
+    .filter((id) => wanted === undefined || id.startsWith(wanted))
     .flatMap((id) => [runs.read(id) ?? []].flat().map((run) => ({ id, run, runs })))
     .filter(
       ({ run }) =>
         wanted !== undefined ||
         (run.root === repository.root && (run.branch === repository.branch || run.result === null)),
     )
-    .sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt))
-    .at(-1);
-  if (found) return found;
+    .sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
+  if (wanted !== undefined && found.length > 1)
+    throw new Problem('usage', `${wanted} is the start of several runs' ids.`, 'Give more of the id.');
+  if (found[0]) return found[0];
   throw new Problem(
     'usage',
     wanted ? `There is no background run ${wanted}.` : 'This branch has no background run.',

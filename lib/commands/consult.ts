@@ -18,13 +18,14 @@ import { maxPromptLength } from '../prompt/plan.js';
 import { consultPrompt, formatRules, instructions } from '../prompt/prompts.js';
 import { withoutLocalPaths } from '../review/clean.js';
 import { disclose } from '../review/disclosure.js';
+import { findDiscussed } from '../review/discussed.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
 import { gatherSurroundings } from '../review/material.js';
 import { effortOf, refuseUnderCodex } from '../review/request.js';
 import { type Material, type Reviewer, type Setting, withReviewer } from '../review/reviewer.js';
 import { loadConfig, trustedRef } from '../review/settings.js';
 import { openPlace, type Place, recordRun } from '../review/workspace.js';
-import { type ConsultOptions, type Context, consultOptions, parseOptions } from '../schema/options.js';
+import { type ConsultOptions, type Context, consultOptions, defaultTimeout, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, type Tokens, verdictOf } from '../schema/result.js';
 import { addTokens } from '../schema/usage.js';
@@ -53,7 +54,7 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
     refuseUnderCodex(job, options);
     const place = await openPlace(job);
     const { config, notes: remarks } = await loadConfig(place, job.env);
-    job.setDeadline(options.timeout ?? config.timeout);
+    job.setDeadline(options.timeout ?? config.timeout ?? defaultTimeout);
     const { prompts, focus, wasMasked } = await writePrompts(job, place, options);
     const diff_only = options.diffOnly ?? config.diff_only;
 
@@ -90,9 +91,10 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
 
 async function writePrompts(
   job: Job,
-  { root, repository }: Place,
+  place: Place,
   options: ConsultOptions,
 ): Promise<{ prompts: Consultation['prompts']; focus: string | null; wasMasked: boolean }> {
+  const { root, repository } = place;
   const question = options.question?.trim() ?? '';
   if (options.plan && isSecretFile(options.plan.replaceAll('\\', '/')))
     throw new Problem('usage', `${options.plan} is a key or .env file, which is never sent.`, '');
@@ -102,7 +104,8 @@ async function writePrompts(
   const ref = repository && trustedRef(repository);
   const rules = repository && ref ? formatRules(await readRules(repository, await listFiles(repository, ref), [])) : '';
 
-  const opening = consultPrompt(question, plan, rules);
+  const discussed = await withScratch(place.project.home, (scratch) => findDiscussed(place, question, scratch));
+  const opening = consultPrompt(question, plan, rules, discussed);
   if (opening.length > maxPromptLength)
     throw new Problem(
       'usage',
@@ -110,7 +113,7 @@ async function writePrompts(
       'Shorten it.',
     );
   const mask = await maskerFor([opening]);
-  const prompts = { opening: mask(opening), continuing: mask(consultPrompt(question, plan, '')) };
+  const prompts = { opening: mask(opening), continuing: mask(consultPrompt(question, plan, '', discussed)) };
   return { prompts, focus: shorten(mask(question), 2000) || null, wasMasked: prompts.opening !== opening };
 }
 

@@ -1,75 +1,112 @@
-import { userInfo } from 'node:os';
 import { locateExactly } from '../assess/anchor.js';
 import { maskerFor } from '../change/secrets.js';
 import { readLines } from '../git/blobs.js';
 import { listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
-import type { Repository } from '../git/repository.js';
+import { whoIsThis } from '../git/repository.js';
+import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
-import { openLog } from '../log/log.js';
+import { type Log, openLog } from '../log/log.js';
 import { withScratch } from '../log/project.js';
 import { withoutLocalPaths } from '../review/clean.js';
-import { runJob, splitInput } from '../review/job.js';
-import { openWorkspace, recordRun } from '../review/workspace.js';
+import { createId, type Job, runJob, splitInput } from '../review/job.js';
+import { openWorkspace, recordRun, type Workspace } from '../review/workspace.js';
 import { ABSENT } from '../schema/change.js';
+import type { Dismissal, ReportedFinding } from '../schema/evidence.js';
 import { type Context, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { placeOf, type Result } from '../schema/result.js';
+import { type Finding, placeOf, type Result } from '../schema/result.js';
 
-/** Records that a finding does not block. It holds until the lines that the finding points to change. */
+/** Records that findings do not block, until the lines that they point to change. `undo` takes that back. */
 export function dismiss(input: DismissOptions & Context): Promise<Result> {
   const [given, context] = splitInput(input);
   return runJob('dismiss', context, async (job) => {
-    const { finding: id, reason } = parseOptions(dismissOptions, given);
-    if (reason === undefined) throw new Problem('usage', 'A dismissal needs a reason.', 'Add --reason TEXT.');
+    const { finding, reason, undo } = parseOptions(dismissOptions, given);
+    if (reason === undefined && !undo) throw new Problem('usage', 'A dismissal needs a reason.', 'Add --reason TEXT.');
     const workspace = await openWorkspace(job);
     const { repository, project } = workspace;
-    const reports = openLog(project)
-      .find([keys.finding(id)])
-      .flatMap((record) => record.reports)
-      .filter((report) => report.id === id);
-    const newest = reports.at(-1);
-    if (!newest)
-      throw new Problem(
-        'usage',
-        `The log has no finding ${id}.`,
-        'Give the whole id. `codex-review status` lists the open findings.',
-      );
+    const log = openLog(project);
+    // All of them first, so that one wrong id changes nothing.
+    const ids = [...new Set([finding].flat().map((id) => resolveId(log, id, false).id))];
+    const undone = ids.map((id) => (undo ? findDismissals(log, id) : undefined));
 
     const { tree } = await withScratch(project.home, (scratch) =>
       freeze(repository, 'worktree', { scratch, home: project.home }),
     );
-    const files = await listFiles(repository, tree);
-    const { finding, version, anchor } =
-      reports.findLast((report) => files.get(report.finding.path ?? '') === report.version) ?? newest;
-    // Where the lines have changed since, the user means the file as it is now.
-    const current = files.get(finding.path ?? '') ?? ABSENT;
-    const lines = (await readLines(repository, [current])).get(current) ?? [];
-    const versions =
-      locateExactly(anchor, lines).length === anchor?.copies ? [version] : [...new Set([version, current])];
-    const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
-
-    const dismissal = {
-      by: whoIsThis(repository),
-      at: new Date().toISOString(),
-      reason: withoutLocalPaths((await maskerFor([reason]))(reason), [repository.root], job.env),
-    };
-    const result = job.result({
-      verdict: 'done',
-      reason: null,
-      message: `Dismissed ${id} (${placeOf(finding)}). It no longer blocks, until those lines change.`,
-      recommendation: 'Run `codex-review status` because other findings may still be open.',
-      findings: [{ ...finding, state: 'dismissed', new: false, dismissal }],
-    });
-    await recordRun(job, workspace, result, {
-      details: { dismissal: { ...dismissal, finding: id, anchor, versions, priority } },
-    });
-    return result;
+    const words = { by: whoIsThis(repository), at: new Date().toISOString(), reason: reason ?? '' };
+    const findings: Finding[] = [];
+    for (const [index, id] of ids.entries())
+      findings.push(
+        await recordDismissal(
+          job,
+          workspace,
+          log,
+          tree,
+          { ...words, finding: id, undoes: undone[index] },
+          index === 0 ? job.id : createId(),
+        ),
+      );
+    return describe(job, findings);
   });
 }
 
-function whoIsThis({ settings, env }: Repository): string {
-  const name = env.GIT_AUTHOR_NAME || settings.get('user.name') || userInfo().username;
-  const email = env.GIT_AUTHOR_EMAIL || settings.get('user.email');
-  return email ? `${name} <${email}>` : name;
+/** Appends one dismissal, for the finding as it stands in `tree`. */
+export async function recordDismissal(
+  job: Job,
+  workspace: Workspace,
+  log: Log,
+  tree: string,
+  given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes'>,
+  id: string,
+): Promise<Finding> {
+  const { repository } = workspace;
+  const reports = log
+    .find([keys.finding(given.finding)])
+    .flatMap((record) => record.reports)
+    .filter((report) => report.id === given.finding);
+  const files = await listFiles(repository, tree);
+  const { finding, version, anchor } =
+    reports.findLast((report) => files.get(report.finding.path ?? '') === report.version) ??
+    (reports.at(-1) as ReportedFinding);
+  // Where the lines have changed since, the user means the file as it is now.
+  const current = files.get(finding.path ?? '') ?? ABSENT;
+  const lines = (await readLines(repository, [current])).get(current) ?? [];
+  const versions =
+    locateExactly(anchor, lines).length === anchor?.copies ? [version] : [...new Set([version, current])];
+  const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
+
+  const reason = withoutLocalPaths((await maskerFor([given.reason]))(given.reason), [repository.root], job.env);
+  const { undoes, ...words } = given;
+  const dismissed: Finding = {
+    ...finding,
+    new: false,
+    state: undoes ? 'open' : 'dismissed',
+    dismissal: undoes ? null : { by: given.by, at: given.at, reason },
+  };
+  const dismissal = { ...words, reason, anchor, versions, priority, ...(undoes && { undoes }) };
+  await recordRun(job, workspace, { ...describe(job, [dismissed]), id }, { details: { dismissal } });
+  return dismissed;
+}
+
+function findDismissals(log: Log, id: string): string[] {
+  const records = log.find([keys.finding(id)]);
+  const undone = new Set(records.flatMap(({ dismissal }) => dismissal?.undoes ?? []));
+  const standing = records.filter((record) => record.dismissal && !record.dismissal.undoes && !undone.has(record.id));
+  if (standing.length === 0)
+    throw new Problem('usage', `${id} is not dismissed.`, `\`codex-review show ${id}\` prints its history.`);
+  return standing.map((record) => record.id);
+}
+
+function describe(job: Job, findings: Finding[]): Result {
+  const names = findings.map((finding) => `${finding.id} (${placeOf(finding)})`).join(', ');
+  const [subject, verb] = findings.length === 1 ? ['It', 's'] : ['They', ''];
+  return job.result({
+    verdict: 'done',
+    reason: null,
+    message: findings[0]?.dismissal
+      ? `Dismissed ${names}. ${subject} no longer block${verb}, until those lines change.`
+      : `Took back the dismissal of ${names}.`,
+    recommendation: 'Run `codex-review status` because other findings may still be open.',
+    findings,
+  });
 }

@@ -1,5 +1,5 @@
-import { readDiff, showChange } from '../change/shown.js';
-import { listEntries } from '../git/entries.js';
+import { addExcerpts } from '../change/excerpts.js';
+import { readFaultedPatches } from '../change/shown.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { withScratch } from '../log/project.js';
@@ -7,7 +7,6 @@ import { expand } from '../log/record.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import type { Patch } from '../schema/patch.js';
-import { Problem } from '../schema/reasons.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
 
@@ -24,19 +23,18 @@ export async function illustrate(result: Result, context: Context): Promise<{ pa
     for (const earlier of review.previous ? log.find([keys.id(review.previous)], 1) : []) rounds.add(earlier);
   }
 
-  const faulted = new Set(result.findings.map(({ path }) => path));
-  const omitted = new Set(change.omitted.map(({ path }) => path));
-  const patches = await withScratch(project.home, async (scratch) => {
-    const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(({ path }) =>
-      faulted.has(path),
-    );
-    const span = { tree: change.tree, entries, unread: entries, files: new Map() };
-    const policy = { isExcluded: (path: string) => omitted.has(path), maxBytes: 16 * 1024 ** 2, scratch };
-    return (await readDiff(await showChange(repository, span, policy), 'base', policy.maxBytes)) ?? [];
-  }).catch((error) => {
-    // The tree of an old run may have been pruned. The page then says that it has no lines to show.
-    if (error instanceof Problem && ['git_failed', 'too_large'].includes(error.reason)) return [];
-    throw error;
-  });
+  const patches = await withScratch(project.home, (scratch) =>
+    readFaultedPatches(repository, change, result.findings, scratch),
+  );
   return { patches, rounds: expand(log, [...rounds].reverse()).filter(({ review }) => !review.reused) };
+}
+
+/** The result with the source lines of its findings, where its content is still stored. */
+export async function withExcerpts(result: Result, context: Context): Promise<Result> {
+  if (result.change === null) return result;
+  const { repository } = await openWorkspace(context);
+  return {
+    ...result,
+    findings: await addExcerpts(repository, result.change.tree, result.findings).catch(() => result.findings),
+  };
 }

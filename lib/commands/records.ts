@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { logFile } from '../log/project.js';
@@ -33,6 +34,16 @@ export async function listRecords(input: LogOptions & Context): Promise<{ record
   };
 }
 
+/** A run's result or a finding, by its id or a unique start of it. With no id, this branch's newest run. */
+export async function show(given: string | undefined, context: Context): Promise<Result> {
+  if (given === undefined) return findResult(context, undefined, ({ mode }) => mode !== 'dismiss');
+  const log = openLog((await openPlace(context)).project);
+  const { kind, id } = resolveId(log, given, true);
+  return kind === 'run'
+    ? findResult(context, id, () => true)
+    : (await import('./findings.js')).showFinding(log, id, context);
+}
+
 /** A stored result: the one with this id, else this branch's newest that `accepts` takes. */
 export async function findResult(
   context: Context,
@@ -50,11 +61,7 @@ export async function findResult(
     [found.findLast(({ stored }) => stored.review.message !== '') ?? found.slice(-1)].flat(),
   );
   if (!record)
-    throw new Problem(
-      'usage',
-      id ? `The log has no run ${id}.` : 'This branch has no run on record.',
-      'Give a whole id from `codex-review log --all`.',
-    );
+    throw new Problem('usage', 'This branch has no run on record.', 'Give an id from `codex-review log --all`.');
   const result = toResult(record);
   if (result.message !== '') return result;
   const message = 'This record came through sync, which carries neither the answer nor the bodies of findings.';

@@ -10,7 +10,7 @@ import { reviewCommand, type Session, withSession } from '../review/session.js';
 import { type Context, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { byTime } from '../schema/record.js';
-import type { Finding, Link, Result } from '../schema/result.js';
+import type { Finding, Link, Result, Threshold } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
 
 /** Says whether this exact content is reviewed and clear. It never calls Codex. */
@@ -22,19 +22,28 @@ export function status(input: StatusOptions & Context = {}): Promise<Result> {
   });
 }
 
-async function judgeFromLog(session: Session, options: StatusOptions): Promise<Result> {
-  const { job, config, isExcluded } = session;
-  const threshold = options.failOn ?? config.fail_on;
-  const criteria = { threshold, isExcluded, answers: () => true };
+/** The gate's assessment of the content, and the open findings that only an advisory challenge has. */
+export async function assessContent(
+  session: Session,
+  options: StatusOptions,
+): Promise<{ history: History; assessment: Assessment<Logged>; advisory: Finding[]; threshold: Threshold }> {
+  const threshold = options.failOn ?? session.config.fail_on;
+  const criteria = { threshold, isExcluded: session.isExcluded, answers: () => true };
   const history = await loadHistory(session, forTheGate);
   const { records, range } = history;
   const assessment = assess(records.filter(forTheGate), range, criteria);
-  const { findings, unread, unreadCommits } = assessment;
-
   const hasAdvice = records.some((record) => !forTheGate(record) && record.reports.length > 0);
   const advisory = (hasAdvice ? assess(records, range, criteria).findings : []).filter(
-    ({ id, state }) => state === 'open' && !findings.some((finding) => finding.id === id),
+    ({ id, state }) => state === 'open' && !assessment.findings.some((finding) => finding.id === id),
   );
+  return { history, assessment, advisory, threshold };
+}
+
+async function judgeFromLog(session: Session, options: StatusOptions): Promise<Result> {
+  const { job } = session;
+  const { history, assessment, advisory, threshold } = await assessContent(session, options);
+  const { range } = history;
+  const { findings, unread, unreadCommits } = assessment;
   const advice = `A challenge left ${count(advisory.length, 'advisory finding')} open: ${nameSome(
     advisory.map(({ id, title }) => `${id} (${title})`),
     3,

@@ -46,16 +46,21 @@ export function matchRemarks<Ours extends Remark>(ours: Ours[], theirs: Remark[]
   };
 }
 
-/** The stricter test by which two reports become one finding: most of the same words, on or near the same lines. */
-export function isSameDefect(...pair: [Located, Located]): boolean {
+/** How well two reports on one file match, or 0. Equal words far apart are two places to fix, so those do not. */
+export function fitOf(...pair: [Located, Located]): number {
   const [a, b] = pair.map(({ title, path, line_start, line_end }) => ({
     title,
     path,
     line: line_start,
     lineEnd: line_end,
   })) as [Remark, Remark];
-  const wording = overlap(stems(a.title), stems(b.title));
-  return wording >= mostWords && score(a, b, wording) > 1;
+  return (distanceOf(a, b) ?? 0) > nearLines ? 0 : score(a, b, overlap(stems(a.title), stems(b.title)));
+}
+
+function distanceOf(a: Remark, b: Remark): number | undefined {
+  return a.line === null || b.line === null
+    ? undefined
+    : Math.max(a.line - (b.lineEnd ?? b.line), b.line - (a.lineEnd ?? a.line));
 }
 
 // The same lines are enough. Nearby lines need a word in common, and anything else needs most of them.
@@ -63,11 +68,9 @@ function score(a: Remark, b: Remark, wording: number): number {
   if (a.path !== null && b.path !== null) {
     const [left, right] = [`/${a.path.toLowerCase()}`, `/${b.path.toLowerCase()}`];
     if (!left.endsWith(right) && !right.endsWith(left)) return 0;
-    if (a.line !== null && b.line !== null) {
-      const distance = Math.max(a.line - (b.lineEnd ?? b.line), b.line - (a.lineEnd ?? a.line));
-      if (distance <= 0) return 1 + 2 * wording;
-      if (distance <= nearLines && wording > 0) return 0.5 + 2 * wording;
-    }
+    const distance = distanceOf(a, b) ?? Number.POSITIVE_INFINITY;
+    if (distance <= 0) return 1 + 2 * wording;
+    if (distance <= nearLines && wording > 0) return 0.5 + 2 * wording;
   }
   return wording >= mostWords ? wording : 0;
 }

@@ -17,6 +17,7 @@ const fileSchema = z.lazy(() =>
       ...sameNamed,
       fail_on: failOn,
       exclude: z.array(z.string().trim().min(1, 'a glob cannot be empty')),
+      deep: z.boolean(),
       diff_only: z.boolean(),
       read: z.array(
         z
@@ -39,9 +40,9 @@ const fileSchema = z.lazy(() =>
 type ConfigFile = z.infer<typeof fileSchema>;
 
 export type Config = ConfigFile &
-  Required<
-    Pick<ConfigFile, 'fail_on' | 'exclude' | 'engine' | 'diff_only' | 'read' | 'timeout' | 'jobs' | 'max_diff_bytes'>
-  > & { prices: Prices };
+  Required<Pick<ConfigFile, 'fail_on' | 'exclude' | 'engine' | 'diff_only' | 'read' | 'jobs' | 'max_diff_bytes'>> & {
+    prices: Prices;
+  };
 
 /** Later files win, key by key. Price tables add up. */
 export function mergeConfig(files: ConfigFile[]): Config {
@@ -51,7 +52,7 @@ export function mergeConfig(files: ConfigFile[]): Config {
     engine: 'auto',
     diff_only: false,
     read: [],
-    timeout: 330,
+
     jobs: 8,
     max_diff_bytes: 4 * 1024 ** 2,
   };

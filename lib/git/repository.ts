@@ -110,6 +110,19 @@ export function mainRemote({ settings }: Repository): string {
   return names.includes('origin') ? 'origin' : (names[0] ?? 'origin');
 }
 
+export function whoIsThis({ settings, env }: Repository): string {
+  const name =
+    env.GIT_AUTHOR_NAME ||
+    settings.get('user.name') ||
+    env.GITHUB_ACTOR ||
+    env.GITLAB_USER_LOGIN ||
+    env.USER ||
+    env.USERNAME ||
+    'unknown';
+  const email = env.GIT_AUTHOR_EMAIL || settings.get('user.email');
+  return email ? `${name} <${email}>` : name;
+}
+
 /** Whether a tracked file differs from HEAD. */
 export async function isDirty(repository: Repository): Promise<boolean> {
   const args = ['status', '--porcelain', '--untracked-files=no', '--no-renames'];

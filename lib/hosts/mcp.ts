@@ -3,6 +3,7 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { consult } from '../commands/consult.js';
+import { findings } from '../commands/findings.js';
 import { challenge, review } from '../commands/review.js';
 import { status } from '../commands/status.js';
 import { line } from '../report/escape.js';
@@ -10,6 +11,7 @@ import {
   type Context,
   challengeOptions,
   consultOptions,
+  findingsOptions,
   flagName,
   reviewOptions,
   statusOptions,
@@ -44,6 +46,11 @@ const tools: Record<string, Tool> = {
     description: 'Says whether this exact content is reviewed and clear. Calls no model.',
     options: statusOptions,
     run: status,
+  },
+  findings: {
+    description: 'Lists the open findings with their source lines. Calls no model.',
+    options: findingsOptions,
+    run: findings,
   },
 };
 
@@ -82,7 +89,11 @@ function register(
     ...flags,
     cwd: z.string().optional().describe("the folder to work in (default: the server's)"),
   });
-  const annotations = { readOnlyHint: true, destructiveHint: false, openWorldHint: name !== 'status' };
+  const annotations = {
+    readOnlyHint: true,
+    destructiveHint: false,
+    openWorldHint: !['status', 'findings'].includes(name),
+  };
 
   server.registerTool(
     name,

@@ -41,6 +41,7 @@ export function createRecord(
       reported.has(finding.id) ? finding : abbreviate(finding, firstReports?.get(finding.id)),
     ),
     question: null,
+    stands_for: [],
     branch: null,
     head: null,
     committed: false,

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
+import type { ReviewerName } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import type { Briefing } from './prompts.js';
 
@@ -10,6 +11,8 @@ const nativeBytes = 32 * 1024;
 export interface Situation {
   mode: 'review' | 'challenge';
   wanted: 'auto' | 'native' | 'inline';
+  /** The reviewers that a deep review needs. Empty for an ordinary round. */
+  lacking: ReviewerName[];
   platform: string;
   briefing: Briefing;
   patches: Patch[];
@@ -17,15 +20,33 @@ export interface Situation {
   earlierFindings: number;
 }
 
-const instructionFile = /^(AGENTS(\.override)?\.md|CLAUDE\.md|SKILL\.md|\.codex-review\.toml)$/i;
+const instructionFile =
+  /^(AGENTS(\.override)?\.md|CLAUDE\.md|REVIEW\.md|BUGBOT\.md|copilot-instructions\.md|.*\.instructions\.md|SKILL\.md|\.codex-review\.toml)$/i;
 
-/** Native takes every plain first review. */
-export function chooseEngine(situation: Situation): { engine: 'native' | 'inline'; why: string } {
-  if (situation.wanted === 'inline') return { engine: 'inline', why: 'it was asked for' };
-  const obstacle = nativeObstacle(situation);
-  if (situation.wanted === 'native' && obstacle)
+/** The reviewers that run on the inline engine. */
+export type Rubric = Exclude<ReviewerName, 'native'>;
+
+/** Native takes every plain first review. In a deep one, our angle on callers stands in where it cannot. */
+export function chooseReviewers(situation: Situation): {
+  reviewers: ReviewerName[];
+  replacement: Rubric | null;
+  why: string;
+} {
+  const { mode, wanted, lacking } = situation;
+  const isDeep = lacking.length > 0;
+  // The other reviewers judge the earlier findings.
+  const obstacle =
+    wanted === 'inline'
+      ? 'it was asked for'
+      : nativeObstacle(lacking.length > 1 ? { ...situation, earlierFindings: 0 } : situation);
+  if (wanted === 'native' && obstacle && !isDeep)
     throw new Problem('usage', `The native engine cannot review this change: ${obstacle}.`, 'Use --engine auto.');
-  return obstacle ? { engine: 'inline', why: obstacle } : { engine: 'native', why: 'this is a plain first review' };
+  const standIn = isDeep ? 'callers' : mode;
+  const reviewers = (isDeep ? lacking : ['native' as const]).map((name) =>
+    name === 'native' && obstacle ? standIn : name,
+  );
+  const why = obstacle ?? (isDeep ? 'this is a deep review' : 'this is a plain first review');
+  return { reviewers, replacement: wanted === 'native' ? null : standIn, why };
 }
 
 function nativeObstacle({

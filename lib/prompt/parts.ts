@@ -7,7 +7,8 @@ export interface Piece extends Patch {
   firstLine: number;
 }
 
-const partBytes = 100 * 1024;
+// A real model needs about five minutes for 70 KB. Larger parts only spare a change its second wave.
+const partBytes = { usual: 50 * 1024, most: 100 * 1024 };
 // The default of --jobs. The flag itself must not change the parts, or finished ones could not be reused.
 const oneWave = 8;
 
@@ -17,16 +18,16 @@ const smallestCut = 2048;
 const continuedMark = '\\ This line continues in the next hunk';
 
 /** Splits a diff into parts of about equal size, in its own order, which keeps neighbours together. */
-export function splitIntoParts(patches: Patch[], limit: number = partBytes): Piece[][] {
+export function splitIntoParts(patches: Patch[], given?: number): Piece[][] {
   const total = sum(patches, sizeOf);
+  const limit = given ?? Math.min(Math.max(Math.ceil(total / (oneWave - 0.5)), partBytes.usual), partBytes.most);
   const whole = (patch: Patch): Piece => ({ ...patch, firstLine: 0 });
   // A little over the limit is not worth a second call.
   const most = limit * 1.1;
   if (total <= most) return [patches.map(whole)];
 
   const pieces = patches.flatMap((patch) => (sizeOf(patch) > most ? cutPatch(patch, limit) : [whole(patch)]));
-  // While all parts can run at once, somewhat smaller ones shorten the wait.
-  const wanted = Math.max(Math.ceil(total / (limit * 1.05)), Math.min(oneWave, Math.ceil(total / (limit * 0.8))));
+  const wanted = Math.ceil(total / (limit * 1.05));
   const parts: Piece[][] = [];
   let [size, placed] = [Number.POSITIVE_INFINITY, 0];
   for (const piece of pieces) {

@@ -1,11 +1,11 @@
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { Finding } from '../schema/result.js';
+import type { Finding, ReviewerName } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
 import { count } from '../util/words.js';
-import { chooseEngine, type Situation } from './engine.js';
+import { chooseReviewers, type Rubric, type Situation } from './engine.js';
 import { halve, type Piece, splitIntoParts } from './parts.js';
-import { type Briefing, instructions, nativeGuidance, promptWriter } from './prompts.js';
+import { type Briefing, nativeGuidance, promptWriter } from './prompts.js';
 
 export interface Part {
   /** "2 of 5". Null for a change that is sent whole. */
@@ -19,15 +19,15 @@ export interface Part {
 
 /** What a run sends. */
 export interface Plan {
-  engine: 'native' | 'inline';
-  isEngineForced: boolean;
+  /** One, or those that a deep review still lacks. */
+  reviewers: ReviewerName[];
+  /** The rubric that takes over if a native run gives no verdict. Null where the native engine was forced. */
+  replacement: Rubric | null;
   why: string;
   /** What is reviewed, in a few words. */
   subject: string;
   /** For the native engine, beside its own rubric. */
   guidance: string;
-  /** For the inline engine, also when it replaces the native one. */
-  instructions: string;
   parts: Part[];
   /** Written on demand: all prompts of a large change together are many times its size. */
   write: (part: Part) => string;
@@ -43,7 +43,7 @@ export function planRun(
   patches: Patch[],
   earlier: Finding[],
   briefing: Briefing,
-  situation: Pick<Situation, 'mode' | 'wanted' | 'platform'>,
+  situation: Pick<Situation, 'mode' | 'wanted' | 'platform' | 'lacking'>,
 ): Plan {
   const parts = assign(splitIntoParts(patches), earlier).map((part, index, all) => ({
     ...part,
@@ -60,13 +60,11 @@ export function planRun(
   }
   const guidance = nativeGuidance(briefing);
   return {
-    ...chooseEngine({ ...situation, briefing, patches, guidance, earlierFindings: earlier.length }),
-    isEngineForced: situation.wanted !== 'auto',
+    ...chooseReviewers({ ...situation, briefing, patches, guidance, earlierFindings: earlier.length }),
     subject: briefing.isFixRound
       ? 'the edits since the last review'
       : `${count(briefing.entries.length, 'file')} against ${briefing.baseName}`,
     guidance,
-    instructions: instructions[situation.mode],
     parts,
     write,
   };

@@ -13,8 +13,8 @@ import {
   outcomeOf,
   qualifiersOf,
   rangeOf,
+  remarkOn,
   spendOf,
-  stateOf,
   tagOf,
 } from './summary.js';
 
@@ -63,7 +63,7 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
 <dl>${facts.map(([label, text]) => (text ? `<dt>${label}</dt><dd>${html(text)}</dd>` : '')).join('')}</dl>
 </header>
 <main>
-${section('Findings', result.findings.map((finding) => renderFinding(finding, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
+${section('Findings', result.findings.map((finding) => renderFinding(finding, result, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
 ${section('Codex says', result.output && `<div class="card words">${html(result.output)}</div>`)}
 ${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
 </main>
@@ -72,11 +72,11 @@ ${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
 `;
 }
 
-function renderFinding(finding: Finding, diff: PatchLine[]): string {
+function renderFinding(finding: Finding, result: Result, diff: PatchLine[]): string {
   const tone = { open: finding.blocking ? 'bad' : 'warn', fixed: 'good', dismissed: 'settled' }[finding.state];
   return `<article class="card ${tone}"><div>
 <h3><b>${tagOf(finding)}</b> ${html(finding.title)}</h3>
-<p class="quiet">${html(`${rangeOf(finding)} · ${finding.id} · ${stateOf(finding)}`)}</p>
+<p class="quiet">${html(`${rangeOf(finding)} · ${finding.id} · ${remarkOn(finding, result)}`)}</p>
 <p class="words">${html(bodyOf(finding))}</p>
 </div>${renderLines(finding, diff)}</article>`;
 }

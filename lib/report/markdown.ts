@@ -2,7 +2,7 @@ import type { Finding, Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
 import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
-import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, spendOf, stateOf, tagOf } from './summary.js';
+import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, remarkOn, spendOf, tagOf } from './summary.js';
 
 // GitHub refuses a comment of more than 65,536 characters.
 const commentLength = 60_000;
@@ -24,7 +24,7 @@ export function renderMarkdown(result: Result, now: number): string {
           `No review covers ${nameSome(result.gaps.map(({ subject }) => markdownCode(subject)))}. Run ${markdownCode(result.gaps[0].command)}.`,
         ]
       : []),
-    ...result.findings.map(renderFinding),
+    ...result.findings.map((finding) => renderFinding(finding, result)),
     ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),
   ];
   let length = 0;
@@ -39,8 +39,8 @@ export function renderMarkdown(result: Result, now: number): string {
   return `${[...kept, ...cut].join('\n\n')}\n`;
 }
 
-function renderFinding(finding: Finding): string {
-  const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${markdownCode(rangeOf(finding))} · \`${finding.id}\` · ${inline(stateOf(finding))}`;
+function renderFinding(finding: Finding, result: Result): string {
+  const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${markdownCode(rangeOf(finding))} · \`${finding.id}\` · ${inline(remarkOn(finding, result))}`;
   return bodyOf(finding) ? `${heading}\n\n${quote(bodyOf(finding))}` : heading;
 }
 

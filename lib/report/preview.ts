@@ -8,7 +8,7 @@ export function renderPreview({ engine }: Result, preview: Preview, rule: string
   const cost =
     preview.estimated_cost_usd === null
       ? ''
-      : `, about ${formatCost(preview.estimated_cost_usd)} on ${line(preview.priced_as)}`;
+      : ` With what a reviewer reads and writes, ${(preview.estimated_cost_range_usd ?? []).map(formatCost).join(' to ')} on ${line(preview.priced_as)}.`;
   const tokens = (amount: number): string => `about ${count(amount, 'token')}`;
   // The prompt is shown as it is sent. Only a line that a CI runner would obey is marked.
   const verbatim = (text: string): string => plain(text.trimEnd()).replace(/^(?=\s*::|\s*GATE:)/gm, '> ');
@@ -32,6 +32,6 @@ export function renderPreview({ engine }: Result, preview: Preview, rule: string
       verbatim(part.prompt),
       rule,
     ]),
-    `Estimate: ${count(preview.parts.length, 'part')}, ${tokens(preview.estimated_tokens)} of input${cost}. What the reviewer reads and writes comes on top.`,
+    `Estimate: ${count(preview.parts.length, 'part')}, ${tokens(preview.estimated_tokens)} in the first requests.${cost}`,
   ];
 }

@@ -45,10 +45,16 @@ export function spendOf(result: Result): string {
   return result.reused ? 'Tokens: none (reused)' : formatUsage(result.usage);
 }
 
-export function baseOf({ change, engine, incremental, model }: Result): string | null {
+export function baseOf({ change, engine, reviewers, incremental, model }: Result): string | null {
   if (change === null) return null;
   const base = `${change.base}${change.merge_base ? ` (${change.merge_base.slice(0, 7)})` : ''}`;
-  const facts = [base, count(change.files, 'file'), engine && `${engine} engine`, incremental && 'fix round', model];
+  const facts = [
+    base,
+    count(change.files, 'file'),
+    reviewers.length > 1 ? `deep (${reviewers.join(', ')})` : engine && `${engine} engine`,
+    incremental && 'fix round',
+    model,
+  ];
   return facts.filter(Boolean).join(', ');
 }
 
@@ -58,6 +64,17 @@ export function stateOf(finding: Finding): string {
   return dismissal
     ? `dismissed by ${dismissal.by} on ${dismissal.at.slice(0, 10)}: ${dismissal.reason}`
     : finding.state;
+}
+
+/** Its state, and who saw it where that is not simply the one reviewer. */
+export function remarkOn(finding: Finding, { reviewers }: Pick<Result, 'reviewers'>): string {
+  const isTold = finding.seen_by.length > 1 || (reviewers.length > 1 && finding.seen_by.length > 0);
+  return stateOf(finding) + (isTold ? `, seen by ${finding.seen_by.join(', ')}` : '');
+}
+
+export function dismissalHint(result: Result): string | undefined {
+  const [first] = blockingFindings(result);
+  return result.verdict === 'fail' && first ? `codex-review dismiss ${first.id} --reason WHY` : undefined;
 }
 
 export function tagOf({ priority }: Finding): string {
@@ -100,6 +117,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
         .flatMap(([state, amount]) => (amount > 0 ? `${amount} ${state}` : []))
         .join(', '),
     ],
+    ['Rules', nameSome(change?.rules ?? [], most)],
     ['Diff only', result.diff_only && 'the reviewer could read no file beyond the diff'],
     [
       'Blocking',

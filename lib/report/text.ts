@@ -1,25 +1,25 @@
 import picocolors from 'picocolors';
-import type { Finding, Result } from '../schema/result.js';
-import { bodyOf } from '../schema/result.js';
+import type { Result } from '../schema/result.js';
 import { count, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
+import { renderFindings, renderList, type Style, wrap } from './findings.js';
 import { renderPreview } from './preview.js';
 import {
   baseOf,
   blockingFindings,
   briefOf,
+  dismissalHint,
   outcomeOf,
   qualifiersOf,
-  rangeOf,
   spendOf,
-  stateOf,
-  tagOf,
   titleOf,
 } from './summary.js';
 
 interface TextOptions {
   now: number;
   color: boolean;
+  /** The width, if the report goes to a terminal. */
+  columns?: number;
 }
 
 const rule = '═'.repeat(60);
@@ -29,12 +29,17 @@ const mostGaps = 10;
 
 type Paint = ReturnType<typeof picocolors.createColors>;
 
-export function renderText(result: Result, { now, color }: TextOptions): string {
+export function renderText(result: Result, { now, color, columns }: TextOptions): string {
+  const paint = picocolors.createColors(color);
+  const style = { paint, columns };
+  const wrapped = (rows: string[]): string[] => rows.filter(Boolean).map((row) => wrap(row, style));
   const { verdict, preview } = result;
   const message = line(result.message);
-  if (verdict === 'error' || result.mode === 'dismiss') return join([`codex-review: ${message}`]);
+  if (verdict === 'error' || result.mode === 'dismiss') return join(wrapped([`codex-review: ${message}`]));
   if (verdict === 'skipped' && !preview)
-    return join([...result.notes.map((note) => `Note: ${line(note)}`), `Skipped: ${message}`]);
+    return join(wrapped([...result.notes.map((note) => `Note: ${line(note)}`), `Skipped: ${message}`]));
+
+  if (result.mode === 'findings' && verdict === 'done') return join(renderList(result, style));
 
   const base = baseOf(result);
   const head = base === null ? '' : `Base: ${line(base)}`;
@@ -43,11 +48,10 @@ export function renderText(result: Result, { now, color }: TextOptions): string 
   );
   if (preview) return join([head, ...qualifiers, ...renderPreview(result, preview, rule), message]);
 
-  const paint = picocolors.createColors(color);
-  const opening = [head, ...renderBody(result, paint), ...qualifiers];
-  const closing = renderClosing(result, paint);
+  const opening = [...wrapped([head]), ...renderBody(result, style), ...wrapped(qualifiers)];
+  const closing = wrapped(renderClosing(result, paint));
   const whole = join([...opening, ...closing]);
-  if (whole.length <= longReport) return whole;
+  if (whole.length <= longReport || columns !== undefined) return whole;
   const command = result.mode === 'status' ? 'codex-review status --json' : `codex-review show ${result.id}`;
   return join([
     ...opening,
@@ -57,15 +61,17 @@ export function renderText(result: Result, { now, color }: TextOptions): string 
   ]);
 }
 
-function renderBody(result: Result, paint: Paint): string[] {
-  const findings = result.findings.map((finding) => renderFinding(finding, finding.blocking ? paint.red : paint.bold));
+function renderBody(result: Result, style: Style): string[] {
   // The recommendation of a consult closes the report, and need not stand twice.
   const lastLine = result.output.slice(result.output.lastIndexOf('\n') + 1);
   const repeats = result.mode === 'consult' && lastLine === `Recommendation: ${result.recommendation}`;
   const output = repeats ? result.output.slice(0, -lastLine.length).trimEnd() : result.output;
-  const said = [block(output), ...findings].filter(Boolean).join('\n\n');
+  const said = [output && wrap(block(output), style), renderFindings(result.findings, result, style)]
+    .filter(Boolean)
+    .join('\n\n');
   if (result.mode === 'status') return [...renderChain(result), said];
-  return said ? [`CODEX SAYS (${titleOf(result)}):`, rule, said, rule] : [];
+  const across = rule.slice(0, style.columns);
+  return said ? [`CODEX SAYS (${titleOf(result)}):`, across, said, across] : [];
 }
 
 function renderClosing(result: Result, paint: Paint): string[] {
@@ -76,7 +82,9 @@ function renderClosing(result: Result, paint: Paint): string[] {
   const spend = mode === 'status' ? '' : spendOf(result);
   const gap = outcome && spend ? ' '.repeat(Math.max(3, 30 - outcome.length)) : '';
   const needsCause = verdict === 'unverified' || (mode === 'status' && verdict === 'fail');
+  const hint = dismissalHint(result);
   return [
+    hint ? `If a finding is wrong: ${hint}` : '',
     needsCause ? line(result.message) + (reason ? ` [${reason}]` : '') : '',
     (outcome && paint.bold(tint(outcome))) + gap + spend,
     `Recommendation: ${line(result.recommendation)}`,
@@ -95,17 +103,6 @@ function renderRecap(result: Result): string[] {
     blocking.length > brief.length ? `  and ${blocking.length - brief.length} more` : '',
     omitted + dismissed > 0 ? `Omitted: ${count(omitted, 'file')} | Dismissed: ${count(dismissed, 'finding')}` : '',
   ];
-}
-
-function renderFinding(finding: Finding, emphasise: (text: string) => string): string {
-  const rows = [
-    `${emphasise(`[${tagOf(finding)}]`)} ${line(finding.title)}`,
-    `  ${line(`${finding.id} at ${rangeOf(finding)}, ${stateOf(finding)}`)}`,
-  ];
-  return [
-    ...rows,
-    ...(bodyOf(finding) && finding.state !== 'fixed' ? [block(bodyOf(finding)).replace(/^/gm, '  ')] : []),
-  ].join('\n');
 }
 
 function renderChain({ chain = [], gaps = [] }: Result): string[] {

@@ -49,7 +49,7 @@ export async function loadHistory(session: Session, covers: (record: Logged) => 
   );
   const hasFindings = log.has(keys.faulted);
   // Most calls end here, with no further word from git.
-  if (whole && !hasFindings) return { log, records: [whole], range: bare, notes };
+  if (whole && !hasFindings) return { log, records: sameChange, range: bare, notes };
 
   const reviews = findReviews(log, bare);
   const isFirst = reviews.length === 0 && !hasFindings;

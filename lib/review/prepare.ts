@@ -11,6 +11,7 @@ import type { Patch } from '../schema/patch.js';
 import type { Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
+import type { Standing } from './deep.js';
 import { gatherCopy } from './material.js';
 import type { Request } from './request.js';
 import type { Material } from './reviewer.js';
@@ -32,11 +33,12 @@ export interface Prepared {
   facts: Pick<Result, 'change' | 'focus' | 'incremental' | 'diff_only'>;
 }
 
-export async function prepare(session: Session, request: Request, assessment: Assessment): Promise<Prepared> {
+export async function prepare(session: Session, request: Request, assessment: Standing): Promise<Prepared> {
+  const lacking = request.isDeep ? assessment.lacking : [];
   const { repository, change, config, isExcluded, folders } = session;
   const [files, unread] = await settleAll([
     listFiles(repository, change.tree),
-    chooseUnread(session, request, assessment),
+    lacking.length > 0 ? null : chooseUnread(session, request, assessment),
   ]);
   const policy = { isExcluded, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
   const [shown, ruleFiles] = await settleAll([
@@ -55,7 +57,7 @@ export async function prepare(session: Session, request: Request, assessment: As
   const patches = isFixRound ? edits : whole;
   if (patches === null) throw tooLarge(shown.sizes, policy.maxBytes);
 
-  const summary = summarise(change, shown);
+  const summary = summarise(change, { ...shown, rules: ruleFiles.map(({ path }) => path) });
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const focus = request.focus === null ? null : mask(request.focus);
   const briefing = {
@@ -63,13 +65,14 @@ export async function prepare(session: Session, request: Request, assessment: As
     rules: mask(formatRules(ruleFiles)),
     entries: change.entries,
     omitted: summary.omitted,
+    commits: shown.commits,
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
     diffOnly: request.diffOnly,
     isFixRound,
   };
   const earlier = assessment.unfixed.map(({ finding }) => finding);
-  const situation = { mode: request.mode, wanted: request.engine, platform: process.platform };
+  const situation = { mode: request.mode, wanted: request.engine, lacking, platform: process.platform };
   const plan = patches.length + assessment.unjudged.length > 0 ? planRun(patches, earlier, briefing, situation) : null;
   return {
     plan,

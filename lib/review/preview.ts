@@ -1,5 +1,6 @@
 import { readCodexSettings } from '../codex/settings.js';
 import { estimateRun } from '../prompt/estimate.js';
+import { instructions } from '../prompt/prompts.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { disclose } from './disclosure.js';
@@ -32,27 +33,31 @@ export async function preview(
       ),
     });
 
-  const parts = plan.parts.map((part) => ({
-    files: [...new Set(part.pieces.map(({ path }) => path))],
-    prompt:
-      plan.engine === 'inline'
-        ? plan.write(part)
-        : [plan.guidance, nativePrompt, ...part.pieces.map(({ text }) => text)].filter(Boolean).join('\n'),
-  }));
+  const engine = plan.reviewers.includes('native') ? 'native' : 'inline';
+  const rubrics = plan.reviewers.flatMap((name) => (name === 'native' ? [] : instructions[name]));
+  const parts = plan.reviewers.flatMap((name) =>
+    plan.parts.map((part) => ({
+      files: [...new Set(part.pieces.map(({ path }) => path))],
+      prompt:
+        name === 'native'
+          ? [plan.guidance, nativePrompt, ...part.pieces.map(({ text }) => text)].filter(Boolean).join('\n')
+          : plan.write(part),
+    })),
+  );
   const planned = {
     files: change.entries.map(({ path }) => path),
     why: plan.why,
-    instructions: plan.engine === 'inline' ? plan.instructions : null,
+    instructions: rubrics.join('\n') || null,
     parts,
     ...(await disclose(settingOf(session, request), material)),
   };
   const settings = readCodexSettings(job.env);
-  const model =
-    request.model ?? (plan.engine === 'native' ? settings.review_model : undefined) ?? settings.model ?? null;
+  const model = request.model ?? (engine === 'native' ? settings.review_model : undefined) ?? settings.model ?? null;
   return job.result({
     ...known,
     ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
-    engine: plan.engine,
+    engine,
+    reviewers: plan.reviewers,
     preview: estimateRun(planned, model, config.prices),
   });
 }

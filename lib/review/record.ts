@@ -1,4 +1,3 @@
-import type { Assessment } from '../assess/assess.js';
 import { spansBranch } from '../change/change.js';
 import type { Logged } from '../log/log.js';
 import { type Additions, firstReportsIn } from '../log/record.js';
@@ -6,6 +5,7 @@ import { instructions } from '../prompt/prompts.js';
 import { byTime, isGated } from '../schema/record.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { digest } from '../util/digest.js';
+import { type Standing, standsFor } from './deep.js';
 import type { History } from './history.js';
 import { explainError } from './job.js';
 import { defaultEffort, type Request } from './request.js';
@@ -14,7 +14,7 @@ import { recordRun, withCleanupDeadline } from './workspace.js';
 
 /** What a run that got as far as a verdict knows. */
 interface Run {
-  assessment?: Assessment<Logged>;
+  assessment?: Standing;
   evidence?: Additions['evidence'];
   patchKey?: string | null;
   codexVersion?: string | null;
@@ -41,6 +41,7 @@ export async function recordReview(
     change_key: change.key,
     patch_key: run.patchKey ?? null,
     question: { focus: focus && digest(focus), model, effort, rubric: digest(instructions[mode]).slice(0, 12) },
+    stands_for: standsFor(result, run.assessment),
     branch: change.tip.branch,
     head: change.tip.commit,
     committed: change.tree === change.tipTree,

@@ -1,7 +1,7 @@
 import { isUnderCodex } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
 import type { Logged } from '../log/log.js';
-import type { ChallengeOptions, RunOptions } from '../schema/options.js';
+import type { ChallengeOptions, ReviewOptions, RunOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { isGated } from '../schema/record.js';
 import type { Threshold } from '../schema/result.js';
@@ -12,7 +12,7 @@ import type { Session } from './session.js';
 /** What a review or a challenge asks, with the config applied. */
 export interface Request {
   mode: 'review' | 'challenge';
-  options: ChallengeOptions;
+  options: ChallengeOptions & ReviewOptions;
   focus: string | null;
   /** Undefined leaves the choice to Codex. */
   model: string | undefined;
@@ -22,6 +22,7 @@ export interface Request {
   threshold: Threshold | null;
   engine: Config['engine'];
   diffOnly: boolean;
+  isDeep: boolean;
   notes: string[];
 }
 
@@ -30,7 +31,7 @@ export const defaultEffort = 'high';
 export function createRequest(
   { config, repository }: Session,
   mode: Request['mode'],
-  options: ChallengeOptions,
+  options: Request['options'],
 ): Request {
   const focus = options.focus?.trim() || null;
   const isRef =
@@ -45,6 +46,7 @@ export function createRequest(
     effort: effortOf(options, config),
     threshold: mode === 'review' || options.gate ? (options.failOn ?? config.fail_on) : null,
     engine: options.engine ?? config.engine,
+    isDeep: mode === 'review' && (options.deep ?? config.deep ?? false),
     diffOnly: options.diffOnly ?? config.diff_only,
     notes: isRef ? [`${focus} was taken as a focus. To compare with it, use --base ${focus}.`] : [],
   };

@@ -1,4 +1,3 @@
-import type { Assessment } from '../assess/assess.js';
 import { judge } from '../assess/verdict.js';
 import { keys } from '../log/keys.js';
 import type { Logged } from '../log/log.js';
@@ -10,6 +9,7 @@ import { type Result, verdictOf } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { uniqueBy } from '../util/collections.js';
 import { digest } from '../util/digest.js';
+import type { Standing } from './deep.js';
 import type { History } from './history.js';
 import { recordReview } from './record.js';
 import { answers, type Request } from './request.js';
@@ -20,7 +20,7 @@ export async function reuse(
   session: Session,
   request: Request,
   history: History,
-  assessment: Assessment<Logged>,
+  assessment: Standing,
 ): Promise<Result> {
   const { job, change } = session;
   const { findings, chain } = assessment;
@@ -92,6 +92,7 @@ export function describeChain(
     .reverse()
     .map(({ review }) => review);
   const summary = summarise(change, {
+    rules: [...new Set(reviews.flatMap((review) => (Array.isArray(review.change?.rules) ? review.change.rules : [])))],
     omitted: uniqueBy(
       reviews.flatMap((review) => review.change?.omitted ?? []),
       ({ path }) => path,

@@ -7,9 +7,11 @@ import { freeze } from '../git/freeze.js';
 import type { Answer } from '../schema/answer.js';
 import type { Entry } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
+import { defaultTimeout } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Finding, placeOf, type Result } from '../schema/result.js';
 import { noTokens, totalUsage } from '../schema/usage.js';
+import { groupBy } from '../util/collections.js';
 import { digest } from '../util/digest.js';
 import { nameSome } from '../util/words.js';
 import { ask, type Outcome } from './ask.js';
@@ -26,6 +28,12 @@ export { preview } from './preview.js';
 
 type Asked = Omit<Outcome, 'engine'> & { engine: Result['engine']; version: string | null };
 
+/** Where no host is waiting, each wave of parts gets the default deadline. */
+export function allowForWaves({ job, config }: Session, { options }: Request, { plan }: Prepared): void {
+  const waves = Math.ceil((plan?.parts.length ?? 1) / (options.jobs ?? config.jobs));
+  if ((options.timeout ?? config.timeout) === undefined) job.setDeadline(waves * defaultTimeout);
+}
+
 export async function askReviewer(
   session: Session,
   request: Request,
@@ -36,6 +44,7 @@ export async function askReviewer(
     return {
       engine: null,
       version: null,
+      reviewers: [],
       attempts: [],
       replaced: [],
       calls: [],
@@ -52,7 +61,7 @@ export async function askReviewer(
       project,
       reviewer,
       plan,
-      key: digest([change.key, plan.instructions, request.focus, setting.model, setting.effort, request.diffOnly]),
+      key: digest([change.key, request.focus, setting.model, setting.effort, request.diffOnly]),
       reusesParts: !request.options.full,
       jobs: request.options.jobs ?? config.jobs,
       clean: (answer) => cleanAnswer(answer, origin),
@@ -151,9 +160,10 @@ export function describeRound(
   return {
     ...facts,
     engine: outcome.engine,
+    reviewers: outcome.reviewers,
     model: outcome.model,
     fail_on: request.threshold,
-    output: joinWords(outcome.attempts.map(({ answer }) => answer)),
+    output: joinWords(outcome),
     usage: plan ? totalUsage(usages) : { ...noTokens, cost_usd: 0 },
     notes: [...session.notes, ...request.notes, ...history.notes, ...outcome.notes, ...remarks.filter(Boolean)],
   };
@@ -187,11 +197,19 @@ async function findMoved({ repository, change, folders }: Session): Promise<{ tr
   }
 }
 
-function joinWords(answers: Answer[]): string {
+function joinWords({ attempts, reviewers }: Asked): string {
   const wordsOf = ({ explanation, judgements, recommendation }: Answer): string =>
     [explanation, ...judgements.filter(({ note }) => note).map(({ id, note }) => `On ${id}: ${note}`), recommendation]
       .filter(Boolean)
       .join('\n\n');
-  const label = (index: number): string => (answers.length > 1 ? `Part ${index + 1}: ` : '');
-  return answers.flatMap((answer, index) => (wordsOf(answer) ? label(index) + wordsOf(answer) : [])).join('\n\n');
+  return [...groupBy(attempts, ({ reviewer }) => reviewer)]
+    .flatMap(([reviewer, own]) =>
+      own.flatMap(({ answer }, index) => {
+        const label = [reviewers.length > 1 && `Reviewer ${reviewer}`, own.length > 1 && `Part ${index + 1}`]
+          .filter(Boolean)
+          .join(', ');
+        return wordsOf(answer) ? `${label && `${label}: `}${wordsOf(answer)}` : [];
+      }),
+    )
+    .join('\n\n');
 }

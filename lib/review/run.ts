@@ -4,10 +4,11 @@ import { type Case, judge } from '../assess/verdict.js';
 import { withLock } from '../log/lock.js';
 import { type Logged, openLog } from '../log/log.js';
 import { checkWritable, prune } from '../log/project.js';
-import { type ChallengeOptions, challengeOptions, parseOptions, reviewOptions } from '../schema/options.js';
+import { challengeOptions, defaultTimeout, parseOptions, reviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { digest } from '../util/digest.js';
+import { findLacking, type Standing } from './deep.js';
 import { type History, loadHistory } from './history.js';
 import type { Job } from './job.js';
 import { recordReview } from './record.js';
@@ -16,13 +17,18 @@ import { reuse } from './reuse.js';
 import { reviewCommand, type Session, summarise, withSession } from './session.js';
 
 /** A review or a challenge, from top to bottom: freeze, assess, ask, settle, judge, record. */
-export async function runReview(job: Job, mode: Request['mode'], given: unknown): Promise<Result> {
-  const options: ChallengeOptions = parseOptions(mode === 'review' ? reviewOptions : challengeOptions, given);
+export async function runReview(
+  job: Job,
+  mode: Request['mode'],
+  given: unknown,
+  isInBackground = false,
+): Promise<Result> {
+  const options: Request['options'] = parseOptions(mode === 'review' ? reviewOptions : challengeOptions, given);
   refuseUnderCodex(job, options);
-  job.setDeadline(options.timeout ?? 330);
+  job.setDeadline(options.timeout ?? defaultTimeout);
 
   return withSession(job, options, async (session) => {
-    job.setDeadline(options.timeout ?? session.config.timeout);
+    job.setDeadline(options.timeout ?? session.config.timeout ?? defaultTimeout);
     const request = createRequest(session, mode, options);
     const criteria = {
       threshold: request.threshold,
@@ -31,12 +37,13 @@ export async function runReview(job: Job, mode: Request['mode'], given: unknown)
     };
 
     return withHistory(session, request, criteria, async (history, assessment) => {
-      if (isSettled(assessment)) return reuse(session, request, history, assessment);
+      if (isDone(request, assessment)) return reuse(session, request, history, assessment);
       // Loaded only now, so that a reused answer does not wait for the secret rules and the code that runs Codex.
-      const { prepare, preview, askReviewer, settleRound, describeRound } = await import('./round.js');
+      const { prepare, preview, allowForWaves, askReviewer, settleRound, describeRound } = await import('./round.js');
 
       const prepared = await prepare(session, request, assessment);
       if (options.dryRun) return preview(session, request, history, prepared);
+      if (isInBackground || job.env.CI) allowForWaves(session, request, prepared);
       const outcome = await askReviewer(session, request, prepared);
       const { settlement, record, range, moved } = await settleRound(session, history, assessment, prepared, outcome);
 
@@ -82,16 +89,17 @@ async function withHistory(
   session: Session,
   request: Request,
   criteria: Criteria<Logged>,
-  work: (history: History, assessment: Assessment<Logged>) => Promise<Result>,
+  work: (history: History, assessment: Standing) => Promise<Result>,
 ): Promise<Result> {
   const { job, project, change } = session;
-  const load = async (): Promise<[History, Assessment<Logged>]> => {
+  const load = async (): Promise<[History, Standing]> => {
     const loaded = await loadHistory(session, criteria.answers);
     const history = { ...loaded, records: concerning(request, loaded.records) };
-    return [history, assess(history.records, history.range, criteria)];
+    const assessment = assess(history.records, history.range, criteria);
+    return [history, { ...assessment, lacking: findLacking(history, assessment, criteria) }];
   };
   const [history, assessment] = await load();
-  if (isSettled(assessment) || request.options.dryRun) return work(history, assessment);
+  if (isDone(request, assessment) || request.options.dryRun) return work(history, assessment);
 
   checkWritable(project, change.tip.branch);
   prune(project);
@@ -112,6 +120,10 @@ async function withHistory(
     });
     return result.verdict === 'error' ? result : recordReview(session, request, history, result, {});
   }
+}
+
+function isDone({ isDeep }: Request, standing: Standing): boolean {
+  return isSettled(standing) && !(isDeep && standing.lacking.length > 0);
 }
 
 function markNew(findings: Result['findings'], { reports }: Pick<Logged, 'reports'>): Result['findings'] {

@@ -59,7 +59,10 @@ export async function withSession(
   });
 }
 
-export function summarise(change: Change, { omitted = [], masked = [] }: Partial<ChangeSummary> = {}): ChangeSummary {
+export function summarise(
+  change: Change,
+  { omitted = [], masked = [], rules = [] }: Partial<ChangeSummary> = {},
+): ChangeSummary {
   const paths = new Set(change.entries.map(({ path }) => path));
   const nested = change.unrecorded
     .filter((path) => !paths.has(path))
@@ -71,6 +74,7 @@ export function summarise(change: Change, { omitted = [], masked = [] }: Partial
     tree: change.tree,
     files: change.entries.length + nested.length,
     omitted: [...omitted.filter(({ path }) => paths.has(path)), ...nested],
+    rules,
     masked: masked.filter(({ path }) => paths.has(path)),
   };
 }

@@ -27,9 +27,16 @@ export const answerSchema = z.object({
   // Only a structured answer can pass. Prose can still fail.
   form: z.enum(['empty', 'prose', 'structured']),
   reports: z.array(
-    findingSchema
-      .unwrap()
-      .omit({ id: true, state: true, new: true, also: true, in_doubt: true, blocking: true, dismissal: true }),
+    findingSchema.unwrap().omit({
+      id: true,
+      state: true,
+      new: true,
+      also: true,
+      excerpt: true,
+      in_doubt: true,
+      blocking: true,
+      dismissal: true,
+    }),
   ),
   judgements: inlineAnswerSchema.shape.prior_findings,
   incorrect: z.boolean(),

@@ -72,6 +72,7 @@ export const storedDismissalSchema = z.lazy(() =>
     anchor: anchorSchema.nullable(),
     priority: z.int(),
     versions: z.array(z.string()).describe('The versions of the file that it was given for.'),
+    undoes: z.array(z.string()).optional().describe('Set where this takes back the dismissals in those records.'),
   }),
 );
 

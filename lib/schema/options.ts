@@ -46,7 +46,11 @@ const run = {
     'low, medium, high, xhigh, max or what else the model takes (default: high; consult: medium)',
   ),
   xhigh: flag('short for --effort xhigh'),
-  timeout: valued(settingSchemas.timeout, 'SECONDS', 'deadline for the whole run (default: 330)'),
+  timeout: valued(
+    settingSchemas.timeout,
+    'SECONDS',
+    'deadline for the whole run (default: 330; in CI and the background, for each wave of parts)',
+  ),
   diffOnly: flag('give the reviewer no files and no commands, for machines where its sandbox cannot start'),
   dryRun: flag('show what would be sent, and call nothing'),
   force: flag('run even under Codex'),
@@ -60,11 +64,14 @@ export const reviewOptions = z.strictObject({
   failOn,
   ...run,
   engine: valued(settingSchemas.engine, 'ENGINE', 'auto, native or inline (default: auto)'),
+  deep: flag('ask three different reviewers at once, and join their findings'),
   full: flag('send the whole change, and reuse nothing'),
   jobs: valued(settingSchemas.jobs, 'N', 'parts that run at once (default: 8)'),
 });
 
-export const challengeOptions = reviewOptions.extend({ gate: flag('apply the gate, and count like a review') });
+export const challengeOptions = reviewOptions
+  .omit({ deep: true })
+  .extend({ gate: flag('apply the gate, and count like a review') });
 
 export const consultOptions = z.strictObject({
   question: z.string().optional().describe('what to ask'),
@@ -74,9 +81,12 @@ export const consultOptions = z.strictObject({
 });
 
 export const dismissOptions = z.strictObject({
-  finding: text.describe("the finding's id"),
+  finding: text.or(z.array(text).min(1)).describe('the id of each finding, or a unique start of it'),
   reason: valued(text, 'TEXT', 'why the finding does not block (required)'),
+  undo: flag('take the dismissal back'),
 });
+
+export const findingsOptions = z.strictObject({ ...scope, failOn, all: flag('every local branch') });
 
 export const logOptions = z.strictObject({
   all: flag('every branch, and records received by sync'),
@@ -88,9 +98,13 @@ export type RunOptions = z.infer<z.ZodObject<typeof run>>;
 export type StatusOptions = z.infer<typeof statusOptions>;
 export type ReviewOptions = z.infer<typeof reviewOptions>;
 export type ChallengeOptions = z.infer<typeof challengeOptions>;
+export type FindingsOptions = z.infer<typeof findingsOptions>;
 export type ConsultOptions = z.infer<typeof consultOptions>;
 export type DismissOptions = z.infer<typeof dismissOptions>;
 export type LogOptions = z.infer<typeof logOptions>;
+
+/** Inside an agent host's 360 s. */
+export const defaultTimeout = 330;
 
 export type Environment = Record<string, string | undefined>;
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { evidenceSchema, storedDismissalSchema } from './evidence.js';
-import { type Finding, findingSchema, resultSchema } from './result.js';
+import { type Finding, findingSchema, resultSchema, reviewerSchema } from './result.js';
 
 const detailsSchema = z.lazy(() =>
   z.object({
@@ -14,6 +14,7 @@ const detailsSchema = z.lazy(() =>
         rubric: z.string(),
       })
       .nullable(),
+    stands_for: z.array(reviewerSchema).describe('The reviewers whose reading of the change this record continues.'),
     branch: z.string().nullable(),
     head: z.string().nullable().describe('The commit that the content is, or was edited from.'),
     committed: z.boolean().describe("The content is that commit's tree."),
@@ -48,7 +49,7 @@ export const recordSchema = z.lazy(() =>
     }),
     review: resultSchema
       .unwrap()
-      .omit({ chain: true, gaps: true, preview: true })
+      .omit({ chain: true, gaps: true, preview: true, branches: true, history: true })
       .extend({
         format: z.literal(2),
         findings: z

@@ -6,6 +6,8 @@ export const thresholdSchema = z.enum(['auto', 'P0', 'P1', 'P2', 'P3']);
 
 export const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
 
+export const reviewerSchema = z.enum(['native', 'review', 'challenge', 'callers']);
+
 export const findingSchema = z.lazy(() =>
   z.object({
     id: z.string().describe('Stays the same from round to round.'),
@@ -17,12 +19,17 @@ export const findingSchema = z.lazy(() =>
     line_start: z.int().nullable(),
     line_end: z.int().nullable(),
     confidence: z.number().nullable(),
+    seen_by: z.array(reviewerSchema).describe('The reviewers that reported it.'),
     state: z.enum(['open', 'fixed', 'dismissed']),
     in_doubt: z.boolean().describe('It is open, but the content has changed and no reviewer has judged it since.'),
     patch_incorrect: z.boolean().describe('The reviewer called the patch incorrect over this finding.'),
     blocking: z.boolean().describe("It is open, and fails the gate under this result's `fail_on`."),
     new: z.boolean().describe('First reported in this run.'),
     dismissal: dismissalSchema.nullable(),
+    excerpt: z
+      .object({ start: z.int(), lines: z.array(z.string()) })
+      .optional()
+      .describe('From `findings`: its lines, masked.'),
   }),
 );
 
@@ -42,6 +49,7 @@ const changeSchema = z.lazy(() =>
     tree: z.string().describe('The content that was judged.'),
     files: z.int().describe('Changed files, omitted ones included.'),
     omitted: z.array(omissionSchema),
+    rules: z.array(z.string()).optional().describe("The base's files of rules that applied."),
     masked: z.array(z.object({ path: z.string(), line: z.int().nullable(), rule: z.string() })),
   }),
 );
@@ -76,6 +84,16 @@ const gapSchema = z.lazy(() =>
   }),
 );
 
+const eventSchema = z.lazy(() =>
+  z.object({
+    record: z.string(),
+    timestamp: z.string(),
+    branch: z.string().nullable(),
+    event: z.enum(['reported', 'confirmed', 'unanswered', 'fixed', 'dismissed', 'undismissed']),
+    detail: z.string(),
+  }),
+);
+
 const previewSchema = z.lazy(() =>
   z.object({
     files: z.array(z.string()),
@@ -86,6 +104,10 @@ const previewSchema = z.lazy(() =>
     parts: z.array(z.object({ files: z.array(z.string()), prompt: z.string(), estimated_tokens: z.int() })),
     estimated_tokens: z.int(),
     estimated_cost_usd: z.number().nullable(),
+    estimated_cost_range_usd: z
+      .array(z.number())
+      .nullable()
+      .describe('For a reviewer that takes few round trips, and one that takes many.'),
     priced_as: z.string(),
   }),
 );
@@ -94,8 +116,9 @@ export const resultSchema = z.lazy(() =>
   z.object({
     schema_version: z.literal(1),
     id: z.string(),
-    mode: z.enum(['review', 'challenge', 'consult', 'status', 'dismiss']),
+    mode: z.enum(['review', 'challenge', 'consult', 'status', 'dismiss', 'findings']),
     engine: z.enum(['native', 'inline']).nullable(),
+    reviewers: z.array(reviewerSchema).describe('Who was asked in this run.'),
     reused: z.boolean(),
     carried: z.boolean(),
     incremental: z.boolean(),
@@ -116,6 +139,11 @@ export const resultSchema = z.lazy(() =>
     source: z.object({ id: z.string(), timestamp: z.string() }).optional().describe('The answer that was reused.'),
     chain: z.array(linkSchema).optional().describe('From `status`: the reviews that cover the range, oldest first.'),
     gaps: z.array(gapSchema).optional().describe('From `status`: what no review covers.'),
+    branches: z
+      .array(z.object({ branch: z.string(), findings: z.array(findingSchema) }))
+      .optional()
+      .describe('From `findings --all`.'),
+    history: z.array(eventSchema).optional().describe('From `show FINDING`, oldest first.'),
     preview: previewSchema.optional().describe('From `--dry-run`.'),
   }),
 );
@@ -127,6 +155,8 @@ export type Omission = z.infer<typeof omissionSchema>;
 export type Masked = ChangeSummary['masked'][number];
 export type Usage = z.infer<typeof usageSchema>;
 export type Tokens = Omit<Usage, 'cost_usd'>;
+export type ReviewerName = z.infer<typeof reviewerSchema>;
+export type FindingEvent = z.infer<typeof eventSchema>;
 export type Link = z.infer<typeof linkSchema>;
 export type Gap = z.infer<typeof gapSchema>;
 export type Preview = z.infer<typeof previewSchema>;
@@ -177,6 +207,7 @@ export function createResult(fields: Pick<Result, 'id' | 'mode'> & Verdict & Par
   return {
     schema_version: 1,
     engine: null,
+    reviewers: [],
     reused: false,
     carried: false,
     incremental: false,

@@ -141,7 +141,7 @@ describe('a native run', () => {
     expect((await reviewWith(script, { engine: 'native' })).result).toMatchObject({ code: 3, reason: 'not_covered' });
     const { world, result } = await reviewWith(script, {});
     expect(result).toMatchObject({ code: 0, engine: 'inline' });
-    expect(world.model.requests.at(-1).prompt).toContain('+export const one = 2;');
+    expect(world.model.requests.at(-1).prompt).toContain('1 +export const one = 2;');
   });
 
   const printed = [

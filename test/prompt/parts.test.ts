@@ -34,6 +34,17 @@ test('the parts add up to exactly the diff, with its line numbers, and none is m
   );
 });
 
+test.each([
+  [50, 1],
+  [200, 4],
+  [380, 8],
+  [600, 8],
+  [1600, 16],
+])('%i KB go in %i parts', (kilobytes, count) => {
+  const files = Array.from({ length: kilobytes / 2 }, (_, index) => ({ path: `f${index}`, text: 'x'.repeat(2048) }));
+  expect(splitIntoParts(files)).toHaveLength(count);
+});
+
 test('the halves of a part add up to it', () => {
   fc.assert(
     fc.property(patches, (whole) => {
@@ -53,12 +64,15 @@ test('no content, focus, name or finding can spell a marker', () => {
       const write = promptWriter({
         focus: words,
         rules: words,
+        commits: { base: '', reviewed: '' },
         entries,
         omitted: [{ path: words, reason: 'binary', bytes: 1 }],
       });
       const prompt = write({
         pieces: whole,
-        earlier: [{ id: 'f', title: words, body: words, path: words, line_start: 1 }],
+        earlier: [
+          { id: 'f', title: words, body: words, path: words, line_start: 1, also: [{ title: words, body: words }] },
+        ],
       });
       expect(prompt.match(/DIFF_(START|END)/g)).toEqual(['DIFF_START', 'DIFF_END']);
       expect(prompt.endsWith('\nDIFF_END\n')).toBe(true);

@@ -40,7 +40,7 @@ test('all 60 defects of a 1.5 MB change are reported once, with at most 8 parts 
 });
 
 test('one failed part leaves the run unverified, and the next run sends only that part', async () => {
-  const { world, names } = await large(4, 80_000);
+  const { world, names } = await large(4, 45_000);
   world.model.script = (request) =>
     diffIn(request).includes('BUG_f02') ? refuse(400, { message: 'Broken' }) : honest(request);
   const first = await world.review();
@@ -58,8 +58,19 @@ test('one failed part leaves the run unverified, and the next run sends only tha
   expect(told.sort()).toEqual(names.map((name) => [[`BUG_${name}`], [`BUG_${name}`]]));
 });
 
+test("a prompt numbers the new file's lines, and names the base and the last reviewed commit", async () => {
+  const world = await setUp({ files: { 'app.js': 'one\ntwo\n' } });
+  world.commit({ 'big.js': filler(900) });
+  await world.review();
+  world.commit({ 'app.js': 'one\nthree\n' });
+  await world.review();
+  const { prompt, cwd } = world.model.requests.at(-1);
+  const commit = (name) => world.git('-C', cwd, 'rev-parse', '--short=12', name);
+  expect(prompt).toMatch(new RegExp(`${commit('base')}.*${commit('reviewed')}.*\n1  one\n  -two\n2 \\+three\n`, 's'));
+});
+
 test('--full reuses no finished part', async () => {
-  const { world } = await large(2, 80_000);
+  const { world } = await large(2, 45_000);
   world.model.script = (request) =>
     diffIn(request).includes('BUG_f01') ? refuse(400, { message: 'Broken' }) : honest(request);
   await world.review();
@@ -73,7 +84,7 @@ test.each([
   [429, { type: 'usage_limit_reached' }, 'quota', 1],
   [400, { message: 'Broken' }, 'codex_failed', 3],
 ])('a status of %i decides whether the other parts still run', async (status, error, reason, threads) => {
-  const { world } = await large(3, 80_000);
+  const { world } = await large(3, 45_000);
   world.model.script = () => refuse(status, error);
   expect((await world.review('--jobs', '1')).reason).toBe(reason);
   expect(new Set(world.model.requests.map(({ thread }) => thread)).size).toBe(threads);

@@ -23,7 +23,7 @@ async function withFiles(count, bytes, codex) {
 }
 
 test('with a provider that serves two requests at once, five parts pass in one run', async () => {
-  const { world, names } = await withFiles(5, 80_000);
+  const { world, names } = await withFiles(5, 45_000);
   let serving = 0;
   world.model.script = async (request) => {
     if (serving >= 2) return busy;

@@ -38,8 +38,10 @@ export const answering = (content) => afterReading(() => say(content));
 export const earlierFindings = (request) =>
   (request.prompt.match(/^\{"id":.*$/gm) ?? []).map((line) => JSON.parse(line));
 
+/** The diff as git prints it, without the prompt's line numbers. */
 export const diffIn = (request) =>
-  /^DIFF_START\n(.*)^DIFF_END$/ms.exec(request.prompt)?.[1] ?? request.outputs.join('\n');
+  /^DIFF_START\n(.*)^DIFF_END$/ms.exec(request.prompt)?.[1].replace(/(?<=^|\n)(\d+ | +(?=-))/g, '') ??
+  request.outputs.join('\n');
 
 /** Finds nothing, and calls every earlier finding fixed. */
 export const liar = afterReading((request) =>

@@ -60,7 +60,7 @@ export function readCommon(
 
 /** With the fields that format 1 did not have. */
 export function toFinding(stored: Partial<Finding> | z.infer<typeof storedFindingSchema>): Finding {
-  return { also: [], in_doubt: false, patch_incorrect: false, blocking: false, ...stored } as Finding;
+  return { also: [], seen_by: [], in_doubt: false, patch_incorrect: false, blocking: false, ...stored } as Finding;
 }
 
 /** Keys are sorted for the digest, so a tool that reorders or reformats the JSON does no harm. */

@@ -105,6 +105,7 @@ function answerOn({ repository, defects, random, pick, seen }, { base, content }
       line_start: line,
       line_end: line,
       confidence: null,
+      seen_by: [],
       patch_incorrect: true,
     };
   };
