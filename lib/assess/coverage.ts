@@ -1,4 +1,4 @@
-import type { Commit, Entry, FileVersion } from '../schema/change.js';
+import { ABSENT, type Commit, type Entry, type FileVersion } from '../schema/change.js';
 import type { RecordedReview, ReviewedEntry } from '../schema/evidence.js';
 import { countBy, groupBy } from '../util/collections.js';
 import { continuesWork, type Edit, editsOf, type Range, versionAt } from './range.js';
@@ -44,6 +44,7 @@ export function findCoverage(records: RecordedReview[], range: Range, isExcluded
       ),
     ({ path }) => path,
   );
+  distrustRenames(steps, range);
   const whole = findWholeReviews(steps, range);
   const walks = new Map(
     range.entries.map((entry) => [
@@ -92,6 +93,31 @@ export function findCoverage(records: RecordedReview[], range: Range, isExcluded
       chain: withSuccessors([...uses.keys()], steps, range, whole),
       unreadCommits: [...range.commits, null].filter((commit) => commits.has(commit)),
     };
+  }
+}
+
+// A file that came as another went may have been shown as a rename, which says nothing of the lines that it kept.
+function distrustRenames(steps: StepsByPath, range: Range): void {
+  const all = [...steps.values()].flat();
+  const deletions = groupBy(
+    all.filter(({ to, path, from }) => to === ABSENT && from !== versionAt(range, 'base', path)),
+    ({ record }) => record,
+  );
+  const additions = all.filter(({ from, record, wasShown }) => wasShown && from === ABSENT && deletions.has(record));
+  for (const step of additions) step.wasShown = false;
+  const wasSeen = ({ path, from }: Entry): boolean =>
+    explore(
+      versionAt(range, 'base', path),
+      shownIn(steps, path, () => true),
+    ).has(from);
+  // One rename can vouch for the next.
+  for (const doubted = groupBy(additions, ({ record }) => record); ; ) {
+    const cleared = [...doubted].filter(([record]) => deletions.get(record)?.every(wasSeen));
+    if (cleared.length === 0) return;
+    for (const [record, own] of cleared) {
+      doubted.delete(record);
+      for (const step of own) step.wasShown = true;
+    }
   }
 }
 

@@ -2,11 +2,11 @@ import { ABSENT } from '../schema/change.js';
 import type { Dismissal, RecordedReview, ReportedFinding } from '../schema/evidence.js';
 import type { Finding } from '../schema/result.js';
 import { memoize, uniqueBy } from '../util/collections.js';
-import { findBroughtIn, locate, locateExactly, relocate } from './anchor.js';
+import { findBroughtIn, locate, locateExactly, pathsByWord, relocate } from './anchor.js';
 import { collectHistories, type FindingHistory } from './finding-history.js';
 import { type Fix, holdsFix, holdsPartOf, knewAllOf, undoesFix } from './fixes.js';
 import { changes, continuesWork, isSameContent, linesAt, passesThrough, type Range, versionAt } from './range.js';
-import { repeatsEdit } from './snippets.js';
+import { addsMostOf, repeatsEdit } from './snippets.js';
 
 /** An earlier finding that bears on a range, and that no fix in it closes. */
 export interface UnfixedFinding extends FindingHistory {
@@ -105,14 +105,27 @@ function holdsCause(range: Range, record: RecordedReview, wasReviewedAsIs: boole
   );
 }
 
-function bringsSnippets(range: Range, { path, to, snippets }: RecordedReview['cause'][number]): boolean {
+function bringsSnippets(
+  range: Range,
+  { path, from, to, snippets, words = [] }: RecordedReview['cause'][number],
+): boolean {
+  const ends = (at: string): [string[], string[]] => [linesAt(range, 'base', at), linesAt(range, 'head', at)];
   // A file that is gone may live on under another name.
   const isGone = versionAt(range, 'head', path) === ABSENT;
   const paths = isGone ? range.entries.map((entry) => entry.path) : changes(range, path) ? [path] : [];
-  return paths.some(
-    (at) =>
-      versionAt(range, 'head', at) === to ||
-      repeatsEdit(snippets, linesAt(range, 'base', at), linesAt(range, 'head', at)),
+  const modes = (versions: string[]): string => versions.map((version) => version.slice(0, 6)).join();
+  const setsMode =
+    from !== ABSENT &&
+    modes([from]) !== modes([to]) &&
+    modes([from, to]) === modes([versionAt(range, 'base', path), versionAt(range, 'head', path)]);
+  return (
+    setsMode ||
+    paths.some((at) => versionAt(range, 'head', at) === to || repeatsEdit(snippets, ...ends(at))) ||
+    words.some((word) =>
+      pathsByWord(range)
+        .get(word)
+        ?.some((file) => addsMostOf(snippets, ...ends(file.path))),
+    )
   );
 }
 

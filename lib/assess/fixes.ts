@@ -12,6 +12,8 @@ export interface Fix {
   titles: Set<string>;
   /** Null if it rests on a record that is missing. */
   files: Map<string, FixedFile> | null;
+  /** The files of the fix as it was first made. */
+  firstPaths: Set<string>;
 }
 
 // Past this many, a record keeps only the file's version, and any later edit of it is asked about.
@@ -29,11 +31,13 @@ export function collectFixes(records: RecordedReview[]): Fix[] {
       findings: new Set(record.fix?.findings),
       titles: new Set(record.fix?.titles),
       files: null,
+      firstPaths: new Set(record.fix?.findings.length ? record.fix.files.map(({ path }) => path) : []),
     };
     fixes.set(record, fix);
     const earlier = (record.fix?.upholds ?? []).map((id) => byId.get(id)).map((upheld) => upheld && resolve(upheld));
     for (const id of earlier.flatMap((upheld) => [...(upheld?.findings ?? [])])) fix.findings.add(id);
     for (const title of earlier.flatMap((upheld) => [...(upheld?.titles ?? [])])) fix.titles.add(title);
+    for (const path of earlier.flatMap((upheld) => [...(upheld?.firstPaths ?? [])])) fix.firstPaths.add(path);
     if (earlier.every((upheld) => upheld?.files))
       fix.files = overlay([
         ...earlier.flatMap((upheld) => [...(upheld?.files?.values() ?? [])]),
@@ -69,11 +73,11 @@ export function holdsPartOf(range: Range, { files }: Fix): boolean {
 
 /** Whether the range takes out a fix, or a file's share of one, that its base has. */
 export function undoesFix(range: Range, fix: Fix): boolean {
-  // A fix that upholds another rests on all that was edited since, and would soon involve every later change.
-  if (fix.record.fix?.upholds.length !== 0 || isSameContent(range, fix.record)) return false;
+  if (isSameContent(range, fix.record)) return false;
   const isAddition = ({ lines }: FixedFile): boolean => Object.keys(lines?.added ?? {}).length > 0;
+  // A fix that upholds another rests on all that was edited since, and would soon involve every later change.
   const undone = [...(fix.files?.values() ?? [])].filter(
-    (file) => holdsFile(range, 'base', file) && !holdsFile(range, 'head', file),
+    (file) => fix.firstPaths.has(file.path) && holdsFile(range, 'base', file) && !holdsFile(range, 'head', file),
   );
   return undone.some(isAddition) || (undone.length > 0 && holdsFix(range, 'base', fix));
 }

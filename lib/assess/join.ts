@@ -6,8 +6,9 @@ import { digest } from '../util/digest.js';
 import { keywords } from '../util/words.js';
 import { createAnchor } from './anchor.js';
 import { bySeverity } from './assess.js';
+import type { UnfixedFinding } from './findings.js';
 import { mendPlace } from './place.js';
-import { type Range, versionAt } from './range.js';
+import { changes, type Range, versionAt } from './range.js';
 
 /**
  * Turns what the answers report into findings. A report of a defect that is known, from an earlier round or from
@@ -16,10 +17,16 @@ import { type Range, versionAt } from './range.js';
 export function joinReports(
   range: Range,
   answers: Answer[],
-  earlier: Finding[],
+  earlier: UnfixedFinding[],
   takenIds: Set<string>,
 ): ReportedFinding[] {
-  const known = new Map(earlier.map((finding) => [finding.id, finding]));
+  const known = new Map(earlier.map(({ finding }) => [finding.id, finding]));
+  // What was dismissed at untouched lines had its cause elsewhere, and after an edit new words may be of a new cause.
+  const outdated = new Set(
+    earlier
+      .filter(({ finding, isJudged }) => finding.dismissal && !isJudged && !changes(range, finding.path ?? ''))
+      .map(({ finding }) => finding.id),
+  );
   const reported = new Map<string, ReportedFinding>();
   // The most severe answer first, so that a new finding goes by its words.
   const worst = ({ reports }: Answer): number => Math.min(4, ...reports.map(({ priority }) => priority ?? 4));
@@ -36,7 +43,7 @@ export function joinReports(
     for (const { report, anchor } of pending.sort((a, b) => isRepeat(b) - isRepeat(a))) {
       const version = versionAt(range, 'head', report.path);
       const name = [report.path, wording(report), report.line_start, anchor?.hash ?? (version || range.key)];
-      const same =
+      const nearest =
         known.get(idOf(name)) ??
         [...known.values()].find(
           (finding) => repeats(report, finding) && !(apart.has(finding.id) && reported.has(finding.id)),
@@ -45,6 +52,7 @@ export function joinReports(
           report,
           [...known.values()].filter(({ id }) => !apart.has(id)),
         );
+      const same = nearest && outdated.has(nearest.id) && !isSaid(nearest, report) ? undefined : nearest;
       // A finding that was closed and is reported again starts a history of its own.
       while (!same && takenIds.has(idOf(name))) name.push('again');
       const finding = same
@@ -69,9 +77,6 @@ export function joinReports(
 
 function merge(finding: Finding, report: Report): Finding {
   const { title, body, path, line_start, line_end } = report;
-  const isSaid = [finding, ...finding.also].some(
-    (words) => words.title === title && (words.body === body || body === ''),
-  );
   const priorities = [finding.priority, report.priority].filter((priority) => priority !== null);
   return {
     ...finding,
@@ -81,8 +86,12 @@ function merge(finding: Finding, report: Report): Finding {
     line_end,
     priority: priorities.length > 0 ? Math.min(...priorities) : null,
     patch_incorrect: finding.patch_incorrect || report.patch_incorrect,
-    also: isSaid ? finding.also : [...finding.also, { title, body }],
+    also: isSaid(finding, report) ? finding.also : [...finding.also, { title, body }],
   };
+}
+
+function isSaid(finding: Finding, { title, body }: Report): boolean {
+  return [finding, ...finding.also].some((words) => words.title === title && (words.body === body || body === ''));
 }
 
 // The same title, on the same lines or for a finding whose lines have been edited since.

@@ -8,7 +8,7 @@ import type { UnfixedFinding } from './findings.js';
 import { describeFix, type Fix, titlesOf } from './fixes.js';
 import { joinReports } from './join.js';
 import { changes, editsOf, isSameContent, linesOf, type Range, versionAt } from './range.js';
-import { sampleEdit } from './snippets.js';
+import { sampleEdit, sampleWords } from './snippets.js';
 import { type Attempt, isAnswered } from './verdict.js';
 
 /** One call to the reviewer: what it was shown and told, and what it said. */
@@ -22,7 +22,7 @@ export interface Round {
   replaced: Answer[];
   /** The ids of the findings that the log has. */
   takenIds: Set<string>;
-  /** From the tree of each record in `recordsBehind` to this one, where that tree still exists. */
+  /** From the tree of each faulted record, and of those in `recordsBehind`, to this one, where that tree still exists. */
   editsSince: Map<string | null, Entry[]>;
 }
 
@@ -39,12 +39,7 @@ export interface Settlement {
 export function settle(round: Round): Settlement {
   const { range, told, attempts } = round;
   const answers = attempts.map(({ answer }) => answer);
-  const joined = joinReports(
-    range,
-    [...answers, ...round.replaced],
-    told.map(({ finding }) => finding),
-    round.takenIds,
-  );
+  const joined = joinReports(range, [...answers, ...round.replaced], told, round.takenIds);
   const isReported = new Set(joined.map(({ id }) => id));
   const judgements = groupBy(
     answers.flatMap(({ judgements }) => judgements),
@@ -100,12 +95,15 @@ export function recordsBehind(findings: UnfixedFinding[]): RecordedReview[] {
 }
 
 // Running again, rebasing and merging edit nothing, so they fix nothing, whatever the model says.
-function wasEditedSince({ range, patchKey }: Round, record: RecordedReview): boolean {
+function wasEditedSince({ range, patchKey, shown, editsSince }: Round, record: RecordedReview): boolean {
   if (isSameContent(range, record)) return false;
   // On one base, equal lines in another place are an edit.
   const isRebased = record.cause.some(({ path, from }) => versionAt(range, 'base', path) !== from);
   if (isRebased && patchKey !== null && record.patchKey === patchKey) return false;
-  if (!record.committed || !range.commits.some(({ id }) => id === record.head)) return true;
+  const ours = new Set([...range.entries, ...editsOf(range), ...record.cause, ...shown].map(({ path }) => path));
+  const isInRange = range.commits.some(({ id }) => id === record.head);
+  if (editsSince.get(record.tree)?.every(({ path }) => !ours.has(path)) && hasBaseMoved(range, record)) return false;
+  if (!record.committed || !isInRange) return true;
 
   const later = new Set([record.head]);
   for (const { id, parents } of range.commits) if (parents.some((parent) => later.has(parent))) later.add(id);
@@ -114,6 +112,11 @@ function wasEditedSince({ range, patchKey }: Round, record: RecordedReview): boo
     isOwnFileEdited ||
     editsOf(range).some(({ commit }) => commit === null || (later.has(commit.id) && commit.id !== record.head))
   );
+}
+
+// Otherwise a file that differs and is no part of the range was taken out of it, which is an edit.
+function hasBaseMoved({ baseCommit }: Range, { base }: RecordedReview): boolean {
+  return base !== baseCommit;
 }
 
 // "Patch is incorrect" with nothing else to stand on is said of the advice that is still open.
@@ -143,6 +146,7 @@ function describeCause({ range, shown }: Round, reports: ReportedFinding[]): Rec
       [...new Set([entry.from, reviewed.get(entry.path) ?? entry.from])].map((from) => ({
         ...entry,
         snippets: sampleEdit(linesOf(range, from), linesOf(range, entry.to)),
+        words: sampleWords(linesOf(range, from), linesOf(range, entry.to)),
       })),
     );
 }

@@ -119,6 +119,13 @@ export function repeatsEdit(sampled: string[], before: string[], after: string[]
   );
 }
 
+/** Whether this edit adds most of what a sampled one added. Between two files, a shared line or two mean nothing. */
+export function addsMostOf(sampled: string[], before: string[], after: string[]): boolean {
+  const added = sampled.filter((snippet) => /^\d/.test(snippet));
+  const done = added.filter((snippet) => isDone(snippet, before, after));
+  return 2 * done.length > added.length && done.some((snippet) => Number.parseInt(snippet, 10) >= 4);
+}
+
 function isDone(signed: string, before: string[], after: string[]): boolean {
   const snippet = signed.replace(/^[-~]/, '');
   const gained = findSnippet(snippet, after).length - findSnippet(snippet, before).length;
@@ -127,9 +134,21 @@ function isDone(signed: string, before: string[], after: string[]): boolean {
 
 /** The words on the lines that an edit added, as CRC-32. */
 export function addedWords(before: string[], after: string[]): Set<number> {
+  return new Set(addedTokens(before, after).map((word) => crc32(word)));
+}
+
+/** The longest few of them, by which the edit is found in another file. */
+export function sampleWords(before: string[], after: string[]): number[] {
+  return addedTokens(before, after)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, 3)
+    .map((word) => crc32(word));
+}
+
+function addedTokens(before: string[], after: string[]): string[] {
   const [old, now] = [countBy(before), countBy(after)];
   const added = [...now].filter(([line, times]) => times > (old.get(line) ?? 0)).map(([line]) => line);
-  return new Set([...new Set(tokensOf(added.join('\n')))].map((word) => crc32(word)));
+  return [...new Set(tokensOf(added.join('\n')))];
 }
 
 /** Each line joined with the next. */

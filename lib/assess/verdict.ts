@@ -15,7 +15,7 @@ import { count, nameSome } from '../util/words.js';
 export interface Attempt {
   failure: Problem | null;
   answer: Answer;
-  /** The ids of the earlier findings that went with it. */
+  /** The ids of the open findings that went with it. */
   earlier: string[];
   /** Set where a native reviewer never saw all of the diff. */
   unread?: Problem;

@@ -122,11 +122,13 @@ export async function readFaultedPatches(
   }
 }
 
-/** Names the changed lines without their context or place, so a rebase keeps it. */
+const distant = /\n(?:@|index |similarity )[^\n]*|(?<!\n[+-][^\n]*)\n [^\n]*(?![^\n]|\n[+-])/g;
+
+/** Names the changed lines and those next to them, but not their place, so a rebase without conflicts keeps it. */
 export function patchKey(patches: Patch[], entries: Entry[], omitted: Omission[]): string {
   const paths = new Set(omitted.map(({ path }) => path));
   return digest([
-    patches.map(({ text }) => digest(text.replace(/\n(?:[ @]|index |similarity )[^\n]*/g, ''))),
+    patches.map(({ text }) => digest(text.replace(distant, ''))),
     entries.filter(({ path }) => paths.has(path)),
     omitted,
   ]);

@@ -38,6 +38,7 @@ export function keysOf(record: RecordedReview): string[] {
     ...(fix?.upholds ?? []).map(keys.upholds),
     ...pathsOf(record).map(keys.faultedPath),
     ...cause.map(({ to }) => keys.faultedVersion(to)),
+    ...cause.flatMap(({ words = [] }) => words.map(keys.faultedWord)),
     ...reports.flatMap(({ anchor }) =>
       anchor?.distinct && anchor.word !== undefined ? keys.faultedWord(anchor.word) : [],
     ),

@@ -109,7 +109,7 @@ export async function askParts(asking: Asking, rubric: Rubric): Promise<Reply> {
 async function askPart(asking: Asking, part: Part, reviewer: Rubric): Promise<Reply> {
   const { store, plan } = asking;
   const name = nameOf(asking, part, reviewer);
-  const earlier = part.earlier.map(({ id }) => id);
+  const earlier = part.earlier.filter(({ state }) => state === 'open').map(({ id }) => id);
   const askHalves = async (halves: Part[], replaced: Answer[]): Promise<Reply> =>
     join([{ ...noReply, replaced }, ...(await Promise.all(halves.map((half) => askPart(asking, half, reviewer))))]);
 

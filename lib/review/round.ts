@@ -92,7 +92,10 @@ export async function settleRound(
   const candidates = unfixed.filter(({ finding }) => calledFixed.has(finding.id));
   // Some of those calls may not be accepted, and then others build on different records.
   const trees = new Set(
-    [candidates, ...candidates.map((item) => [item])].flatMap(recordsBehind).map(({ tree }) => tree),
+    [
+      ...[candidates, ...candidates.map((item) => [item])].flatMap(recordsBehind),
+      ...candidates.flatMap(({ faulted }) => faulted),
+    ].map(({ tree }) => tree),
   );
   const [moved, editsSince] = await Promise.all([findMoved(late), listEditsSince(late, trees)]);
 
@@ -131,6 +134,7 @@ export async function settleRound(
     patchKey: prepared.patchKey,
     tree: change.tree,
     branch: change.tip.branch,
+    base: change.base.commit,
     head: change.tip.commit,
     committed: change.tree === change.tipTree,
     excluded: [],

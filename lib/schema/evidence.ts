@@ -43,7 +43,7 @@ export const evidenceSchema = z.lazy(() =>
       )
       .describe('What no earlier review covered.'),
     cause: z
-      .array(z.object({ ...entry, snippets: z.array(z.string()) }))
+      .array(z.object({ ...entry, snippets: z.array(z.string()), words: z.array(z.int()).optional() }))
       .describe("The change behind this record's findings, from the base, with a sample of its code."),
     reports: z
       .array(z.object({ id: z.string(), version, anchor: anchorSchema.nullable() }))
@@ -94,6 +94,8 @@ export interface RecordedReview extends Omit<Evidence, 'reports'> {
   patchKey: string | null;
   tree: string | null;
   branch: string | null;
+  /** The commit that the change was measured from. */
+  base: string | null;
   /** The commit that the content is, or was edited from. */
   head: string | null;
   committed: boolean;

@@ -1,5 +1,5 @@
 // Ordinary git habits, against a reviewer that reports each defect once.
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say } from '../support/model.js';
@@ -287,4 +287,94 @@ test.each([
   expect((sizes[29] - sizes[24]) / (sizes[9] - sizes[4])).toBeLessThan(1.35);
   const shown = await world.json(['show']);
   expect(shown.findings.every(({ title, body }) => title.startsWith('BUG_number') && body !== '')).toBe(true);
+});
+
+describe('code that moves, or stays as it was', () => {
+  const fault = 'return items[count + 1];';
+  const onMain = (world, files) => {
+    world.git('checkout', '-q', 'main');
+    world.commit(files);
+    world.git('checkout', '-q', 'feature');
+  };
+
+  test.each(['new.js', 'app.js'])('a reviewed rename of %s does not cover lines that no one saw', async (path) => {
+    const world = await start();
+    world.commit({ [path]: source('BUG_unseen();') });
+    world.git('mv', path, 'pay.js');
+    expect((await reviewWith(world, honest, '--staged')).code).toBe(0);
+    world.commit();
+    expect([(await world.status()).reason, (await world.review()).code]).toEqual(['not_covered', 1]);
+  });
+
+  test.each([
+    ['a renamed file', { 'new.js': source(fault) }, { 'new.js': null, 'pay.js': `// Pay\n${source(fault)}` }],
+    ['another file', { 'app.js': source(fault) }, { 'app.js': source(), 'helper.js': `${fault}\n` }],
+  ])('a finding that points at a caller follows its cause into %s', async (_, faulty, moved) => {
+    const world = await start();
+    world.write(faulty);
+    await reviewWith(world, reporting({ path: 'caller.js', line: 1 }));
+    world.write(moved);
+    await expectRemembered(world);
+  });
+
+  test('a faulted change of mode is known again after a cherry-pick', async () => {
+    const world = await start({ 'data.sh': 'echo hi\n' });
+    chmodSync(join(world.root, 'data.sh'), 0o755);
+    const commit = world.commit();
+    await reviewWith(world, reporting({ path: 'data.sh', line: 1 }));
+    onMain(world, { 'data.sh': 'echo hello\n' });
+    world.git('checkout', '-qb', 'again', 'main');
+    world.git('cherry-pick', commit);
+    await expectRemembered(world);
+  });
+
+  test('a guard that was edited, and merged, is still missed when a later branch takes it out', async () => {
+    const world = await start();
+    world.commit({ 'app.js': source('use(input);') });
+    await reviewWith(world, reporting());
+    for (const guard of ['guard(input);', 'guard(input); // Needed']) {
+      world.commit({ 'app.js': `// ${guard.length}\n${source(guard, 'use(input);')}` });
+      expect((await reviewWith(world, liar)).code).toBe(0);
+    }
+    world.git('branch', '-f', 'main');
+    world.git('checkout', '-qb', 'later');
+    world.commit({ 'app.js': `// 23\n${source('use(input);')}` });
+    await expectRemembered(world);
+  });
+
+  test.each([['rebase'], ['merge', '--no-edit']])(
+    'a %s does not fix what a review of one commit found',
+    async (...how) => {
+      const world = await start();
+      world.commit({ 'doc.md': 'Words\n' });
+      world.commit({ 'app.js': source('BUG_a();') });
+      await reviewWith(world, honest, '--commit', 'HEAD');
+      onMain(world, { 'other.md': 'More\n' });
+      world.git(...how, 'main');
+      expect((await reviewWith(world, liar)).code).toBe(1);
+    },
+  );
+
+  test('moving a line after a rebase is a fix', async () => {
+    const world = await start({ 'app.js': source('use(input);') });
+    world.commit({ 'app.js': source('use(input);', 'guard(input);') });
+    await reviewWith(world, reporting());
+    onMain(world, { 'app.js': `// Header\n${source('use(input);')}` });
+    world.git('rebase', 'main');
+    world.commit({ 'app.js': `// Header\n${source('guard(input);', 'use(input);')}` });
+    expect((await reviewWith(world, liar)).code).toBe(0);
+  });
+
+  test('a dismissal covers neither a new cause at the same caller nor an objection to a later edit', async () => {
+    const world = await start();
+    const atCaller = (body) => reporting({ path: 'caller.js', line: 1, title: 'Null input', body });
+    world.commit({ 'app.js': source('harmless(input);') });
+    const { findings } = await reviewWith(world, atCaller('It may be null.'));
+    await world.cli(['dismiss', findings[0].id, '--reason', 'Never null']);
+    expect((await reviewWith(world, atCaller('It can be null.'), '--full')).code).toBe(0);
+    world.commit({ 'app.js': source('harmless(input);', 'input = null;') });
+    const objecting = answering(answer([], { overall_correctness: 'patch is incorrect' }));
+    expect((await reviewWith(world, objecting)).reason).toBe('no_verdict');
+    expect((await reviewWith(world, atCaller('app.js sets it to null.'))).code).toBe(1);
+  });
 });

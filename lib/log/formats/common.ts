@@ -43,7 +43,10 @@ export type Common = z.infer<typeof commonSchema>;
 
 export function readCommon(
   review: Common,
-): Pick<RecordedReview, 'id' | 'changeKey' | 'patchKey' | 'tree' | 'branch' | 'head' | 'committed' | 'excluded'> {
+): Pick<
+  RecordedReview,
+  'id' | 'changeKey' | 'patchKey' | 'tree' | 'branch' | 'base' | 'head' | 'committed' | 'excluded'
+> {
   const { id, change_key, patch_key, change, branch, head, committed } = review;
   const excluded = (change?.omitted ?? []).filter(({ reason }) => reason === 'excluded').map(({ path }) => path);
   return {
@@ -53,6 +56,7 @@ export function readCommon(
     tree: change?.tree ?? null,
     branch,
     head,
+    base: change?.merge_base ?? null,
     committed,
     excluded,
   };

@@ -80,6 +80,7 @@ export function review(world, scope, { isNoisy, isFull = false }) {
     patchKey,
     tree: range.tree,
     branch: range.branch,
+    base: scope.base.id,
     head: scope.tip.id,
     committed,
     excluded: [],
