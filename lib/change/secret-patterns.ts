@@ -22,6 +22,8 @@ const passwordName = '(?:password|passwd|passphrase|[_.]pass|[_.]pwd)';
 const keyName = '(?:secret|token|(?:api|access|secret|private|account|auth)[_-]?key)';
 
 const isPlaceholder = (value: string): boolean => /^(\$[A-Za-z_]\w*|%\w+%?|\*+)$|^[./~]+\w+\//.test(value);
+// "settings.admin_password" is code that reads one.
+const isReference = (value: string): boolean => /^[a-z_]+(\.[a-z_]+)+$/i.test(value);
 const isMixed = (value: string): boolean => /\d/.test(value) && /[a-z]/i.test(value) && !isPlaceholder(value);
 // "GITHUB_OAUTH2_TOKEN" names a secret, and "oauth2.access-token" does too.
 const isRandom = (value: string): boolean =>
@@ -37,7 +39,7 @@ const patterns: Pattern[] = [
   {
     rule: 'password',
     pattern: /[?&;](?:password|pwd)=([\w!@#$%^*+/.~-]{1,200})(?![\w({[])/gi,
-    accepts: (value) => !isPlaceholder(value),
+    accepts: (value) => !isPlaceholder(value) && !isReference(value),
   },
   {
     rule: 'password',
@@ -53,10 +55,11 @@ const patterns: Pattern[] = [
   {
     rule: 'password',
     pattern: new RegExp(
-      `(?:PASSWORD|PASSWD|_PASS)${assigned}["']?(${literal}{4,200})(?=["']?[ \\t]*(?:#|\\r?$))`,
+      `(?:PASSWORD|PASSWD|_PASS)${assigned}["']?(${literal}{4,200})(?=["']?[ \\t]*(?:#|\\\\?\\r?$))`,
       'gm',
     ),
-    accepts: (value) => !isPlaceholder(value) && !/^(true|false|null|none|required|optional)$/i.test(value),
+    accepts: (value) =>
+      !isPlaceholder(value) && !isReference(value) && !/^(true|false|null|none|required|optional)$/i.test(value),
     isSetting: true,
   },
   { rule: 'stripe', pattern: /\b((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,250})/g },
@@ -83,11 +86,13 @@ const patterns: Pattern[] = [
 const settingsFile =
   /(\.(ya?ml|toml|ini|cfg|conf|cnf|properties|txt|md|sh|bash|zsh|service|example|sample|template|dist)|(^|\/)\.?[^./]*)$/i;
 
+const otherScript = /^#!.*\b(python|node|ruby|perl|php|deno|bun)/;
+
 /** The secrets that stand in a text, by their place. An empty path means words from a user or a model. */
 export function matchSecrets(text: string, path: string): Match[] {
   const matches: Match[] = [];
   for (const { rule, pattern, accepts, isSetting } of patterns) {
-    if (isSetting && !settingsFile.test(path)) continue;
+    if (isSetting && (!settingsFile.test(path) || otherScript.test(text))) continue;
     for (const found of text.matchAll(pattern)) {
       const value = found.at(-1) as string;
       if (accepts?.(value) ?? true) matches.push({ rule, value, start: found.index + found[0].lastIndexOf(value) });
@@ -99,13 +104,15 @@ export function matchSecrets(text: string, path: string): Match[] {
 // Only the Base64 between the two marker lines, however it is quoted, escaped or commented.
 function matchPrivateKeys(text: string): Match[] {
   const blocks = text.matchAll(/-----BEGIN[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[\s\S]){0,16000}/g);
-  return [...blocks].flatMap((block) =>
-    [...block[0].matchAll(/(?<!\\)(?:[A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={0,2}(?=(?:\s|\\[rn])*$))/g)].map(
-      (run) => ({
-        rule: 'privatekey',
-        value: run[0],
-        start: block.index + run.index,
-      }),
-    ),
-  );
+  return [...blocks].flatMap((block) => {
+    const runs = [
+      ...block[0].matchAll(/(?<!\\)(?:[A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={0,2}(?=(?:\s|\\[rn])*$))/g),
+    ];
+    // Code that only names the marker has long names and a last word too, but no key before them.
+    const isKey = (run: string): boolean => run.length >= 40 && /[\d+/]|[A-Z]{4}/.test(run);
+    const hasKey = runs.some(([run]) => isKey(run));
+    return runs
+      .filter(([run]) => hasKey && (run.length < 40 || isKey(run)))
+      .map((run) => ({ rule: 'privatekey', value: run[0], start: block.index + run.index }));
+  });
 }
