@@ -54,3 +54,12 @@ test.each([
 test('hashes that differ only at their end still differ', () => {
   expect(shortenHashes(`${'a'.repeat(63)}0`)).not.toBe(shortenHashes(`${'a'.repeat(63)}1`));
 });
+
+test('a lock file that was too long, and no longer is, is shown from the base', async () => {
+  const world = await setUp({ files: { 'package-lock.json': lock([]) } });
+  world.commit({ 'package-lock.json': lock(many('1.0.0').slice(0, 250)), 'a.js': '1\n' });
+  expect((await world.review()).change.omitted).toHaveLength(1);
+  world.commit({ 'package-lock.json': lock(many('1.0.0').slice(0, 160)) });
+  expect((await world.review()).change.omitted).toEqual([]);
+  expect(diffIn(world.model.requests.at(-1))).toMatch(/^\+.*pkg50"/m);
+});
