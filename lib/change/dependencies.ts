@@ -1,4 +1,4 @@
-import { realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import type { Repository } from '../git/repository.js';
 import { splitFields, tryGit } from '../git/run.js';
@@ -39,6 +39,24 @@ export async function findDependencies(repository: Repository, files: Map<string
   const listed = await tryGit(repository, [...args, ...paths], { env: { GIT_INDEX_FILE: repository.indexFile } });
   const ignored = new Set(splitFields(listed.stdout).map((path) => path.replace(/\/$/, '')));
   return present.filter(({ path }) => ignored.has(path)).slice(0, mostFolders);
+}
+
+/** The git folders of packages that were installed as clones. Their config may hold a password. */
+export function findClones({ target }: Dependency): string[] {
+  // npm and its like keep none, and have too many folders to look into.
+  if (basename(target) === 'node_modules') return [];
+  const foldersIn = (folder: string): string[] => {
+    try {
+      return readdirSync(folder, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => join(folder, name));
+    } catch {
+      return [];
+    }
+  };
+  const first = foldersIn(target);
+  const second = first.flatMap(foldersIn);
+  return [...first, ...second, ...second.flatMap(foldersIn)].filter((path) => basename(path) === '.git');
 }
 
 export function linkDependencies(copy: string, dependencies: Dependency[]): void {

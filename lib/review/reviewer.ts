@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Dependency, linkDependencies } from '../change/dependencies.js';
+import { type Dependency, findClones, linkDependencies } from '../change/dependencies.js';
 import { maskerFor } from '../change/secrets.js';
 import { type Codex, inspectCodex, locateCodex } from '../codex/binary.js';
 import { type Call, type Run, runCodex, type Task } from '../codex/run.js';
@@ -68,9 +68,8 @@ export async function withReviewer<Value>(
     const { repository, branches, dependencies } = material;
     return withCopyFolder(setting.place.project, async (folder) => {
       const packs = initCopy(repository, folder, value);
-      const targets = dependencies.map(({ target }) => target);
       const [codex] = await settleAll([
-        confine(setting, folder, { file: '.git/config', value }, targets),
+        confine(setting, folder, { file: '.git/config', value }, dependencies),
         fillCopy(repository, folder, branches, packs),
       ]);
       linkDependencies(folder, dependencies);
@@ -91,10 +90,13 @@ async function confine(
   { job, place, read }: Setting,
   folder: string,
   probe: Probe | null,
-  dependencies: string[] = [],
+  dependencies: Dependency[] = [],
 ): Promise<Codex> {
   const launch = locateCodex(folder, job.env);
-  const surroundings = { private: [place.root, place.project.home], wanted: [...dependencies, ...read] };
+  const surroundings = {
+    private: [place.root, place.project.home, ...dependencies.flatMap(findClones)],
+    wanted: [...dependencies.map(({ target }) => target), ...read],
+  };
   const [codex, access] = await settleAll([
     inspectCodex(launch, job.signal),
     probe && proveSandbox(launch, surroundings, probe, job.signal),

@@ -163,17 +163,18 @@ test('dependencies are linked in every package, but not what is tracked or leads
     'web/node_modules/a.js': 'A\n',
     '.venv/.gitignore': '*\n',
     '.venv/b.py': 'B\n',
+    '.venv/src/cloned/.git/config': 'PASSWORD\n',
     'vendor/c.go': 'UNCOMMITTED\n',
     '../home/private/d': 'PRIVATE\n',
   });
   symlinkSync(join(world.home, 'private'), join(world.root, 'venv'));
   mkdirSync(join(world.root, 'locked'), { mode: 0 });
   expect(
-    await look(world, 'cat web/node_modules/a.js .venv/b.py vendor/c.go venv/d 2>/dev/null', [
-      'review',
-      '--head',
-      'HEAD',
-    ]),
+    await look(
+      world,
+      'cat web/node_modules/a.js .venv/b.py vendor/c.go venv/d .venv/src/cloned/.git/config 2>/dev/null',
+      ['review', '--head', 'HEAD'],
+    ),
   ).toBe('A\nB');
 });
 
