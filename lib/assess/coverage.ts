@@ -103,7 +103,9 @@ function distrustRenames(steps: StepsByPath, range: Range): void {
     all.filter(({ to, path, from }) => to === ABSENT && from !== versionAt(range, 'base', path)),
     ({ record }) => record,
   );
-  const additions = all.filter(({ from, record, wasShown }) => wasShown && from === ABSENT && deletions.has(record));
+  const additions = all.filter(
+    ({ from, whole, record, wasShown }) => wasShown && from === ABSENT && !whole && deletions.has(record),
+  );
   for (const step of additions) step.wasShown = false;
   const wasSeen = ({ path, from }: Entry): boolean =>
     explore(

@@ -78,7 +78,10 @@ export async function prepare(session: Session, request: Request, assessment: St
     plan,
     material: request.diffOnly ? { kind: 'nothing' } : await gatherCopy(repository, files, shown, isFixRound),
     shown,
-    entries: isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries,
+    entries: markWhole(
+      isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries,
+      patches,
+    ),
     patchKey: whole && patchKey(whole, change.entries, summary.omitted),
     files,
     facts: { change: summary, focus, incremental: isFixRound, diff_only: request.diffOnly && plan !== null },
@@ -95,6 +98,15 @@ async function chooseUnread(
   const needsAll = request.diffOnly && unjudged.some((finding) => !unread.some(({ path }) => path === finding.path));
   const isAll = unread.length === change.entries.length && chain.length === 0;
   return needsAll || isAll || request.engine === 'native' ? null : resolveUnread(repository, unread);
+}
+
+// It matters only beside a deletion, which may be the other half of a rename.
+function markWhole(entries: ReviewedEntry[], patches: Patch[]): ReviewedEntry[] {
+  if (!entries.some(({ to }) => to === ABSENT)) return entries;
+  const renamed = new Set(patches.flatMap(({ path, renamedFrom }) => (renamedFrom ? path : [])));
+  return entries.map((entry) =>
+    entry.from === ABSENT && !renamed.has(entry.path) ? { ...entry, whole: true } : entry,
+  );
 }
 
 function sizeOf(patches: Patch[]): number {

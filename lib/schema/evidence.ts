@@ -39,7 +39,11 @@ export const evidenceSchema = z.lazy(() =>
     covered: z.boolean().describe('The reviewer finished, and was shown all of the entries.'),
     entries: z
       .array(
-        z.object({ ...entry, replaces: z.array(version).optional().describe('Versions that earlier reviews saw.') }),
+        z.object({
+          ...entry,
+          replaces: z.array(version).optional().describe('Versions that earlier reviews saw.'),
+          whole: z.boolean().optional().describe('A new file that was not shown as a rename.'),
+        }),
       )
       .describe('What no earlier review covered.'),
     cause: z

@@ -43,7 +43,7 @@ export function review(world, scope, { isNoisy, isFull = false }) {
   const assessment = assess(records, range, { ...criteria, answers: () => !isFull });
   if (isSettled(assessment)) return false;
 
-  const shown = assessment.unread.map(({ reviewedSince: _, ...entry }) => entry);
+  const shown = assessment.unread.map(({ reviewedSince: _, ...entry }) => ({ ...entry, whole: true }));
   const told = assessment.unfixed.map(({ finding }) => finding);
   const attempts = [
     { failure: null, earlier: told.map(({ id }) => id), answer: answerOn(world, scope, shown, told, isNoisy) },
