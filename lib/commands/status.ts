@@ -1,5 +1,4 @@
 import { type Assessment, assess } from '../assess/assess.js';
-import type { Range } from '../assess/range.js';
 import { judge } from '../assess/verdict.js';
 import type { Logged } from '../log/log.js';
 import { type History, loadHistory } from '../review/history.js';
@@ -9,9 +8,9 @@ import { describeChain } from '../review/reuse.js';
 import { reviewCommand, type Session, withSession } from '../review/session.js';
 import { type Context, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { byTime } from '../schema/record.js';
-import type { Finding, Link, Result, Threshold } from '../schema/result.js';
+import type { Finding, Result, Threshold } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
+import { toLinks } from './links.js';
 
 /** Says whether this exact content is reviewed and clear. It never calls Codex. */
 export function status(input: StatusOptions & Context = {}): Promise<Result> {
@@ -22,7 +21,7 @@ export function status(input: StatusOptions & Context = {}): Promise<Result> {
   });
 }
 
-/** The gate's assessment of the content, and the open findings that only an advisory challenge has. */
+/** The gate's assessment of the content, and the open findings that only an advisory challenge has. @internal */
 export async function assessContent(
   session: Session,
   options: StatusOptions,
@@ -42,7 +41,6 @@ export async function assessContent(
 async function judgeFromLog(session: Session, options: StatusOptions): Promise<Result> {
   const { job } = session;
   const { history, assessment, advisory, threshold } = await assessContent(session, options);
-  const { range } = history;
   const { findings, unread, unreadCommits } = assessment;
   const advice = `A challenge left ${count(advisory.length, 'advisory finding')} open: ${nameSome(
     advisory.map(({ id, title }) => `${id} (${title})`),
@@ -52,7 +50,7 @@ async function judgeFromLog(session: Session, options: StatusOptions): Promise<R
   const command = reviewCommand(session);
   const chain = unread.length === 0 ? assessment.chain : [];
   const { coverage, ...facts } = describeChain(session, chain);
-  const links = toLinks(chain, range, session, findings);
+  const links = await toLinks(chain, history.range, session, findings);
   return job.result({
     ...judge({
       attempts: [],
@@ -90,33 +88,4 @@ function describeUnread({ log, range, records }: History, { unread }: Assessment
     `No completed review covers this content. Not reviewed as it stands: ${nameSome(unread.map(({ path }) => path))}.`,
     `Run \`${command}\`.`,
   );
-}
-
-function toLinks(chain: Logged[], range: Range, { change }: Session, findings: Finding[]): Link[] {
-  const trees = new Set([
-    change.baseTree,
-    range.tree,
-    ...(chain.length > 1 ? range.commits.map(({ tree }) => tree) : []),
-  ]);
-  // The earlier rounds of a review of this very content need not be in any commit.
-  const isDirect = chain.some(
-    ({ tree, stored }) => tree === range.tree && stored.review.change?.base_tree === change.baseTree,
-  );
-  const dismissed = new Map(
-    findings.flatMap(({ id, dismissal }) => (dismissal ? [[id, { finding: id, ...dismissal }]] : [])),
-  );
-  return chain
-    .toSorted((a, b) => byTime(a.stored, b.stored))
-    .map(({ stored: { timestamp, review } }) => {
-      const { base_tree = '', tree = '' } = review.change ?? {};
-      return {
-        record: review.id,
-        timestamp,
-        model: review.model,
-        base_tree,
-        tree,
-        carried: !trees.has(base_tree) || (!trees.has(tree) && !isDirect),
-        dismissals: review.findings.flatMap(({ id }) => dismissed.get(id) ?? []),
-      };
-    });
 }

@@ -36,16 +36,25 @@ export async function listFiles(repository: Repository, tree: string): Promise<M
 }
 
 /** The commits after `base` up to `head`, parents before children. */
-export async function listCommits(repository: Repository, base: string | null, head: string | null): Promise<Commit[]> {
+export async function listSubjects(
+  repository: Repository,
+  base: string | null,
+  head: string | null,
+): Promise<Omit<Commit, 'diffs'>[]> {
   if (head === null || head === base) return [];
   const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%x00%T%x00%P%x00%s'];
   const range = base === null ? [head] : [head, `^${base}`];
   const listed = await gitText(repository, ['rev-list', '--topo-order', '--reverse', ...format, ...range, '--']);
-  const commits = (listed.match(/[^\n]+/g) ?? []).map((row) => {
+  return (listed.match(/[^\n]+/g) ?? []).map((row) => {
     const [id = '', tree = '', parents = '', subject = ''] = row.split('\0');
     return { id, tree, subject, parents: parents.match(/\w+/g) ?? [] };
   });
+}
 
+/** The same, each with what it changed. */
+export async function listCommits(repository: Repository, base: string | null, head: string | null): Promise<Commit[]> {
+  const commits = await listSubjects(repository, base, head);
+  if (commits.length === 0) return [];
   const pairs = commits.map(({ id, parents }) =>
     parents.length > 0 ? parents.map((parent) => `${id} ${parent}\n`) : [`${id}\n`],
   );

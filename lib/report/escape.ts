@@ -24,22 +24,58 @@ export function line(text: string): string {
   return block(text.replace(/\s+/g, ' ').trim());
 }
 
-/** No markup, link, image, mention or reference survives. */
+/** Code stays code. No other markup, link, image, mention or reference survives. */
 export function markdown(text: string): string {
-  // At the start of a line, "/" is a GitLab quick action.
-  return block(text)
-    .replace(/[\\`*_[\]<>#|~&$]|^[-+=/]/gm, '\\$&')
-    .replace(/@|[#!](?=\d)|:(?=\/\/)|\bwww(?=\.)/g, '$&\u200b');
+  const pieces = splitCode(block(text)).map(({ kind, text: piece }, index) => {
+    if (kind === 'span') return markdownCode(piece);
+    if (kind === 'block') return `${fenceFor(piece, 3)}\n${piece}\n${fenceFor(piece, 3)}`;
+    // At the start of a line, "/" is a GitLab quick action, and an indent would make code of our own backticks.
+    return piece
+      .replace(index === 0 ? /^[ \t]+/gm : /(?<=\n)[ \t]+/g, '')
+      .replace(/[\\`*_[\]<>#|~&$]|^[-+=/]/gm, '\\$&')
+      .replace(/@|[#!](?=\d)|:(?=\/\/)|\bwww(?=\.)/g, '$&\u200b');
+  });
+  // Even as code, nothing may read as one of the markers in our comments.
+  return pieces.join('').replace(/<!(?=--\s*codex-review)/g, '$&\u200b');
+}
+
+// A fenced block, or a span within one line. Both are bounded, so that stray backticks cost no more than a pass.
+const code =
+  /^ {0,3}(`{3,9})[\w+#.-]*[ \t]*\n([\s\S]{0,8000}?)\n {0,3}\1[ \t]*$|(?<!`)(`{1,9})(?!`)(.{1,500}?)(?<!`)\3(?!`)/gm;
+
+function splitCode(text: string): { kind: 'prose' | 'span' | 'block'; text: string }[] {
+  const pieces: ReturnType<typeof splitCode> = [];
+  let copied = 0;
+  for (const match of text.matchAll(code)) {
+    const [whole, , lines, , span] = match;
+    if (span?.trim() === '') continue;
+    pieces.push({ kind: 'prose', text: text.slice(copied, match.index) });
+    pieces.push(span === undefined ? { kind: 'block', text: lines ?? '' } : { kind: 'span', text: span });
+    copied = match.index + whole.length;
+  }
+  return [...pieces, { kind: 'prose', text: text.slice(copied) }];
+}
+
+function fenceFor(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
 
 export function markdownCode(text: string): string {
-  const fence = '`'.repeat(1 + Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)));
+  const fence = fenceFor(text, 1);
   const padding = fence.length > 1 ? ' ' : '';
   return fence + padding + line(text) + padding + fence;
 }
 
 export function html(text: string): string {
   return plain(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** The same for a model's words, whose code stays code. */
+export function htmlWords(text: string): string {
+  const tags = { prose: '', span: 'code', block: 'pre' };
+  return splitCode(plain(text))
+    .map(({ kind, text: piece }) => (tags[kind] ? `<${tags[kind]}>${html(piece)}</${tags[kind]}>` : html(piece)))
+    .join('');
 }
 
 /** JSON that is safe in a terminal and a CI log, and parses to the same value. */

@@ -1,11 +1,12 @@
 import styles from '../../templates/report.css?raw';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
-import type { Finding, Result } from '../schema/result.js';
+import type { Finding, Link, Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { shorten } from '../util/words.js';
-import { html } from './escape.js';
+import { html, htmlWords } from './escape.js';
+import { describeChain, exceptionsOf, factsOf } from './evidence.js';
 import {
   baseOf,
   formatUsage,
@@ -39,8 +40,12 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
     ['Base', baseOf(result)],
     ['Focus', result.focus],
     ...qualifiersOf(result, now, 200),
-    ['Cost', spendOf(result)],
-    ['Run', result.id],
+    ...(result.mode === 'status'
+      ? [['Checked', `${new Date(now).toISOString().slice(0, 16).replace('T', ' ')} UTC`]]
+      : [
+          ['Cost', spendOf(result)],
+          ['Run', result.id],
+        ]),
   ];
   const tone = { pass: 'good', done: 'settled', fail: 'bad', unverified: 'bad', error: 'warn', skipped: 'warn' }[
     result.verdict
@@ -64,7 +69,9 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
 </header>
 <main>
 ${section('Findings', result.findings.map((finding) => renderFinding(finding, result, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
-${section('Codex says', result.output && `<div class="card words">${html(result.output)}</div>`)}
+${section('Codex says', result.output && `<div class="card words">${htmlWords(result.output)}</div>`)}
+${section('Not reviewed', result.gaps?.length ? `<div class="card bad">${renderCommits(result.gaps.map(({ commit, subject }) => ({ id: commit ?? '', subject })))}</div>` : '')}
+${section('Reviews', result.chain?.length ? `<p>${html(describeChain(result))}</p>\n${result.chain.map(renderLink).join('\n')}` : '')}
 ${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
 </main>
 </body>
@@ -75,9 +82,9 @@ ${section('Rounds', rounds.length > 1 ? renderRounds(rounds) : '')}
 function renderFinding(finding: Finding, result: Result, diff: PatchLine[]): string {
   const tone = { open: finding.blocking ? 'bad' : 'warn', fixed: 'good', dismissed: 'settled' }[finding.state];
   return `<article class="card ${tone}"><div>
-<h3><b>${tagOf(finding)}</b> ${html(finding.title)}</h3>
+<h3><b>${tagOf(finding)}</b> ${htmlWords(finding.title)}</h3>
 <p class="quiet">${html(`${rangeOf(finding)} · ${finding.id} · ${remarkOn(finding, result)}`)}</p>
-<p class="words">${html(bodyOf(finding))}</p>
+<div class="words">${htmlWords(bodyOf(finding))}</div>
 </div>${renderLines(finding, diff)}</article>`;
 }
 
@@ -97,6 +104,18 @@ function renderLines({ line_start: start, line_end, state }: Finding, diff: Patc
     return `<tr class="${isPointed ? 'pointed' : kind}"><th>${kind === 'removed' ? '' : newLine}</th><td>${html(shorten(text.trimEnd(), 400))}</td></tr>`;
   });
   return `<table>${rows.join('')}</table>`;
+}
+
+function renderLink(link: Link): string {
+  const exceptions = exceptionsOf(link).map(([label, text]) => `<dt>${label}</dt><dd>${html(text)}</dd>`);
+  return `<section class="card link${link.diff_only || link.dismissals.length > 0 ? ' warn' : ''}">
+<p class="quiet"><code>${html(link.record)}</code> ${html(factsOf(link))}</p>
+${renderCommits(link.commits)}${exceptions.length > 0 ? `<dl>${exceptions.join('')}</dl>` : ''}</section>`;
+}
+
+function renderCommits(commits: Link['commits']): string {
+  const items = commits.map(({ id, subject }) => `<li><code>${html(id.slice(0, 7))}</code> ${htmlWords(subject)}</li>`);
+  return `<ul>${items.join('')}</ul>`;
 }
 
 function renderRounds(rounds: LogRecord[]): string {

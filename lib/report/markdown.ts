@@ -1,53 +1,73 @@
-import type { Finding, Result } from '../schema/result.js';
+import type { Finding, Link, Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
 import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
+import { describeChain, exceptionsOf, factsOf } from './evidence.js';
 import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, remarkOn, spendOf, tagOf } from './summary.js';
 
-// GitHub refuses a comment of more than 65,536 characters.
-const commentLength = 60_000;
+// GitHub refuses a comment of more than 65,536 characters, and a step's summary of more than 1 MiB.
+const [commentLength, evidenceLength] = [60_000, 1_000_000];
 
 /** For a pull request comment. The verdict comes first, so that cutting a long one loses only detail. */
 export function renderMarkdown(result: Result, now: number): string {
-  const base = baseOf(result);
-  const facts = [...(base ? [['Base', base]] : []), ...qualifiersOf(result, now, 20)];
+  const { chain = [], gaps = [] } = result;
   const sections = [
     `## Codex ${result.mode}: ${outcomeOf(result)}`,
     ...(isInconclusive(result) ? [inline(result.message)] : []),
     `**Recommendation:** ${inline(result.recommendation)}`,
-    [
-      ...facts.map(([label, text = '']) => `- **${label}:** ${inline(text)}`),
-      ...(result.mode === 'status' ? [] : [`- ${inline(spendOf(result))}`]),
-    ].join('\n'),
-    ...(result.gaps?.[0]
+    `${renderFacts(result, now)}${result.mode === 'status' ? '' : `\n- ${inline(spendOf(result))}`}`.trim(),
+    ...(gaps[0]
       ? [
-          `No review covers ${nameSome(result.gaps.map(({ subject }) => markdownCode(subject)))}. Run ${markdownCode(result.gaps[0].command)}.`,
+          `No review covers ${nameSome(gaps.map(({ subject }) => markdownCode(subject || '(no subject)')))}. Run ${markdownCode(gaps[0].command)}.`,
         ]
       : []),
     ...result.findings.map((finding) => renderFinding(finding, result)),
     ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),
+    ...(chain.length > 0 ? [`### Reviews\n\n${inline(describeChain(result))}`, ...chain.map(renderLink)] : []),
   ];
+  return fitInto(chain.length > 0 ? evidenceLength : commentLength, sections, result);
+}
+
+export function renderFacts(result: Result, now: number, without: string[] = []): string {
+  const base = baseOf(result);
+  return [...(base ? [['Base', base]] : []), ...qualifiersOf(result, now, 20)]
+    .filter(([label = '']) => !without.includes(label))
+    .map(([label, text = '']) => `- **${label}:** ${inline(text)}`)
+    .join('\n');
+}
+
+/** The sections that fit, and a line that says where the rest is. */
+export function fitInto(most: number, sections: string[], { id, mode }: Result): string {
   let length = 0;
   const kept = sections.filter((section) => {
     length += section.length + 2;
-    return length <= commentLength;
+    return length <= most;
   });
+  const command = mode === 'status' ? 'status --format html' : `show ${id}`;
   const cut =
     kept.length < sections.length
-      ? [`This report is too long for a comment. \`codex-review show ${result.id}\` prints all of it.`]
+      ? [`This report is too long for a comment. \`codex-review ${command}\` prints all of it.`]
       : [];
   return `${[...kept, ...cut].join('\n\n')}\n`;
 }
 
-function renderFinding(finding: Finding, result: Result): string {
+function renderLink(link: Link): string {
+  const items = [
+    ...link.commits.map(({ id, subject }) => `- \`${id.slice(0, 7)}\` ${inline(subject)}`),
+    ...exceptionsOf(link).map(([label, text]) => `- **${label}:** ${inline(text)}`),
+  ];
+  return `#### ${markdownCode(link.record)}\n\n${inline(factsOf(link))}\n\n${items.join('\n')}`.trim();
+}
+
+export function renderFinding(finding: Finding, result: Result): string {
   const heading = `### ${tagOf(finding)}: ${inline(finding.title)}\n\n${markdownCode(rangeOf(finding))} · \`${finding.id}\` · ${inline(remarkOn(finding, result))}`;
   return bodyOf(finding) ? `${heading}\n\n${quote(bodyOf(finding))}` : heading;
 }
 
-function inline(text: string): string {
+export function inline(text: string): string {
   return markdown(text.replace(/\s+/g, ' '));
 }
 
-function quote(text: string): string {
-  return markdown(text.replace(/^[ \t]+/gm, '')).replace(/^/gm, '> ');
+export function quote(text: string): string {
+  return markdown(text).replace(/^/gm, '> ');
 }

@@ -72,7 +72,12 @@ const linkSchema = z.lazy(() =>
     base_tree: z.string(),
     tree: z.string(),
     carried: z.boolean().describe('The same entries were reviewed on another base.'),
-    dismissals: z.array(dismissalSchema.extend({ finding: z.string() })),
+    commits: z.array(z.object({ id: z.string(), subject: z.string() })).describe('Those whose edits it read.'),
+    by: z.string().nullable().describe('Who ran it.'),
+    cost_usd: z.number().nullable(),
+    diff_only: z.boolean(),
+    omitted: z.array(omissionSchema),
+    dismissals: z.array(dismissalSchema.extend({ finding: z.string(), title: z.string() })),
   }),
 );
 
@@ -144,6 +149,10 @@ export const resultSchema = z.lazy(() =>
       .optional()
       .describe('From `findings --all`.'),
     history: z.array(eventSchema).optional().describe('From `show FINDING`, oldest first.'),
+    publication: z
+      .object({ posted: z.boolean(), warnings: z.array(z.string()) })
+      .optional()
+      .describe('From `--publish`.'),
     preview: previewSchema.optional().describe('From `--dry-run`.'),
   }),
 );

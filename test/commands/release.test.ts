@@ -172,3 +172,33 @@ test('a merged P1 follows its file through a reviewed rename', async () => {
   world.git('merge', '-q', 'rename');
   expect((await release()).reason).toBe('in_doubt');
 });
+
+test("a release's evidence names each review's commits, person, cost and exceptions, in every format", async () => {
+  const world = await setUp();
+  world.git('tag', 'v1');
+  world.commit({ 'a.js': 'one\n' }, 'Add <b>a</b>');
+  world.commit({ 'a.js': 'two\n', 'logo.png': Buffer.from([0, 1, 2]) }, 'Mend a');
+  await world.review();
+  world.git('branch', '-f', 'main');
+  world.commit({ 'a.js': 'call(BUG_b);\n' }, 'Call b');
+  const { findings } = await world.json(['review', '--diff-only'], { env: { GITHUB_ACTOR: 'runner' } });
+  await world.cli(['dismiss', findings[0].id, '--reason', 'Agreed by all']);
+
+  expect((await world.status('--base', 'v1')).chain).toMatchObject([
+    {
+      commits: [{ subject: 'Add <b>a</b>' }, { subject: 'Mend a' }],
+      by: 'Test <test@example.com>',
+      cost_usd: world.records()[0].review.usage.cost_usd,
+      omitted: [{ path: 'logo.png' }],
+      dismissals: [],
+    },
+    { commits: [{ subject: 'Call b' }], by: 'runner', diff_only: true, dismissals: [{ reason: 'Agreed by all' }] },
+  ]);
+  for (const format of ['markdown', 'html']) {
+    const { stdout } = await world.cli(['status', '--base', 'v1', '--format', format]);
+    expect(stdout).toMatch(
+      /2 reviews of 3 commits.*Mend a.*logo\.png.*run by runner.*saw the diff only.*Call b.*Agreed by all/s,
+    );
+    expect(stdout).not.toContain('<b>a</b>');
+  }
+});
