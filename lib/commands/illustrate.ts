@@ -1,9 +1,8 @@
 import { addExcerpts } from '../change/excerpts.js';
 import { readFaultedPatches } from '../change/shown.js';
-import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { withScratch } from '../log/project.js';
-import { expand } from '../log/record.js';
+import { expand, listRounds } from '../log/record.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import type { Patch } from '../schema/patch.js';
@@ -16,17 +15,10 @@ export async function illustrate(result: Result, context: Context): Promise<{ pa
   if (change === null) return { patches: [], rounds: [] };
   const { repository, project } = await openWorkspace(context);
   const log = openLog(project);
-  const rounds = new Set(log.find([keys.id(result.id)], 1));
-  for (const {
-    stored: { review },
-  } of rounds) {
-    for (const earlier of review.previous ? log.find([keys.id(review.previous)], 1) : []) rounds.add(earlier);
-  }
-
   const patches = await withScratch(project.home, (scratch) =>
     readFaultedPatches(repository, change, result.findings, scratch),
   );
-  return { patches, rounds: expand(log, [...rounds].reverse()).filter(({ review }) => !review.reused) };
+  return { patches, rounds: expand(log, listRounds(log, result.id)).filter(({ review }) => !review.reused) };
 }
 
 /** The result with the source lines of its findings, where its content is still stored. */

@@ -6,14 +6,15 @@ import { withLock } from '../log/lock.js';
 import { type Logged, openLog } from '../log/log.js';
 import { sharedFile, withScratch } from '../log/project.js';
 import { readBatches } from '../log/received.js';
-import { toShared } from '../log/record.js';
+import { toShared, wordingsOf } from '../log/record.js';
 import { splitInput } from '../review/job.js';
 import { forTheGate } from '../review/request.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { isGated } from '../schema/record.js';
+import { isGated, type StoredRecord } from '../schema/record.js';
 import { uniqueBy } from '../util/collections.js';
+import { findPublicBodies } from './share.js';
 
 export interface SyncReport {
   remote: string;
@@ -44,25 +45,33 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
       const theirs = records.filter((record) => isGated(record) || record.review.dismissal !== null);
       const log = openLog(project);
       const ours = log.all().filter(forTheGate);
-      const [ourIds, theirIds] = [new Set(ours.map(({ id }) => id)), new Set(theirs.map(({ review }) => review.id))];
-      const incoming = uniqueBy(theirs, ({ review }) => review.id).filter(({ review }) => !ourIds.has(review.id));
-      const outgoing = await keepOwn(
-        repository,
-        ours.filter(({ id }) => !theirIds.has(id)),
-        ours,
+      const incoming = findNews(
+        theirs,
+        ours.map(({ stored }) => stored),
       );
+      const isPublic = await findPublicBodies(repository, remote, ours, new Set(theirs.flatMap(wordingsOf)));
+      const shareable = new Map(ours.map((record) => [toShared(record.stored, isPublic), record]));
+      const news = findNews([...shareable.keys()], theirs);
+      const own = new Set(
+        await keepOwn(
+          repository,
+          news.map((record) => shareable.get(record) as Logged),
+          ours,
+        ),
+      );
+      const outgoing = news.filter((record) => own.has(shareable.get(record) as Logged));
 
       const marked = new Set(log.unreadable.map(({ id }) => id));
       const unmarked = markers.filter(
         (marker) => !marked.has(marker.damaged_on_remote ?? marker.newer_on_remote ?? ''),
       );
       if (incoming.length + unmarked.length > 0)
-        await appendLines(sharedFile(project), toLines([...incoming.map(toShared), ...unmarked]));
+        await appendLines(
+          sharedFile(project),
+          toLines([...incoming.map((record) => toShared(record, () => true)), ...unmarked]),
+        );
       received += incoming.length;
-      if (
-        outgoing.length === 0 ||
-        (await pushShared(place, remote, shared, toLines(outgoing.map(({ stored }) => toShared(stored)))))
-      )
+      if (outgoing.length === 0 || (await pushShared(place, remote, shared, toLines(outgoing))))
         return { remote, sent: outgoing.length, received, rejected: rejected + records.length - theirs.length, newer };
       await sleep(Math.random() * 100 * attempt);
     }
@@ -75,6 +84,20 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
   // Two syncs of one log would both import the same records.
   const signal = context.signal ?? new AbortController().signal;
   return withLock(`${sharedFile(project)}.sync`, { signal }, () => withScratch(project.home, exchange));
+}
+
+// The records that the other side lacks, or has with fewer bodies.
+function findNews(offered: StoredRecord[], held: StoredRecord[]): StoredRecord[] {
+  const fullestFirst = (records: StoredRecord[]): [StoredRecord, number][] =>
+    uniqueBy(
+      records.map((record): [StoredRecord, number] => [record, wordingsOf(record).length]).sort((a, b) => b[1] - a[1]),
+      ([{ review }]) => review.id,
+    );
+  const bodies = new Map(fullestFirst(held).map(([{ review }, amount]) => [review.id, amount]));
+  const news = new Set(
+    fullestFirst(offered).flatMap(([record, amount]) => (amount > (bodies.get(record.review.id) ?? -1) ? record : [])),
+  );
+  return offered.filter((record) => news.has(record));
 }
 
 // Two repositories can share a slug, and a private fork shares its history. Only this one's work may go to its remote.

@@ -2,7 +2,7 @@ import { Problem } from '../schema/reasons.js';
 import { digest } from '../util/digest.js';
 import { blobOf, visitBlobs, writeBlob } from './blobs.js';
 import { listFiles } from './entries.js';
-import type { Repository } from './repository.js';
+import { findCommits, type Repository } from './repository.js';
 import { git, gitText, tryGit, withoutHooks } from './run.js';
 
 /** Holds one immutable file for each batch of records, so two writers never conflict over a file. */
@@ -79,4 +79,32 @@ export async function pushShared(
 async function remoteTip(repository: Repository, remote: string): Promise<string | null> {
   const rows = (await gitText(repository, ['ls-remote', '--', remote, sharedRef])).split('\n');
   return rows.find((row) => row.endsWith(`\t${sharedRef}`))?.split('\t')[0] ?? null;
+}
+
+/** What the remote has from the oldest of these commits on: commits and their trees by id, and files as "blob path". */
+export async function listPushed(
+  repository: Repository,
+  remote: string,
+  bases: (string | null)[],
+): Promise<Set<string>> {
+  if (bases.length === 0) return new Set();
+  const rows = (await gitText(repository, ['ls-remote', '--heads', '--tags', '--', remote])).match(/.+/g) ?? [];
+  // A branch may have moved on to a commit that this clone has not fetched.
+  const tips = rows.flatMap((row) => {
+    const [id = '', ref = ''] = row.split('\t');
+    return [id, repository.refs.get(ref.replace('refs/heads/', `refs/remotes/${remote}/`)) ?? id];
+  });
+  const known = [
+    ...(await findCommits(
+      repository,
+      bases.filter((base) => base !== null),
+    )),
+  ].slice(0, 500);
+  const floor =
+    bases.includes(null) || known.length === 0
+      ? ''
+      : (await tryGit(repository, ['merge-base', '--octopus', ...known])).stdout.toString().trim();
+  const input = `${[...(await findCommits(repository, tips)), ...(floor ? [`^${floor}^@`] : [])].join('\n')}\n`;
+  const listed = await gitText(repository, ['rev-list', '--objects', '--missing=allow-any', '--stdin'], { input });
+  return new Set(listed.split('\n').map((row) => row.trimEnd()));
 }

@@ -125,7 +125,8 @@ export function openLog(project: Project, content: string[] = []): Log {
 // A record can be there twice, once as `sync` brought it. The copy with the most words counts.
 function inOrder(records: Logged[]): Logged[] {
   const wordsIn = ({ stored: { review } }: Logged): number =>
-    Number(Boolean(review.message)) + review.findings.filter(({ body }) => body).length;
+    Number(Boolean(review.message)) +
+    review.findings.flatMap((finding) => [finding, ...(finding.also ?? [])]).filter(({ body }) => body).length;
   return uniqueBy(
     records.sort((a, b) => byTime(a.stored, b.stored) || wordsIn(b) - wordsIn(a)),
     ({ id }) => id,

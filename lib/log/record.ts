@@ -42,6 +42,7 @@ export function createRecord(
     ),
     question: null,
     stands_for: [],
+    by: null,
     branch: null,
     head: null,
     committed: false,
@@ -89,16 +90,37 @@ export function createRecord(
   };
 }
 
-/** A record as other machines may have it: nothing that can quote source, a focus or a local path. */
-export function toShared(record: StoredRecord): StoredRecord {
+export type IsPublic = (wording: string) => boolean;
+
+/** Names each body in a record, together with its finding. */
+export function wordingsOf({ review }: StoredRecord): string[] {
+  return review.findings.flatMap(({ id, body, also = [] }) =>
+    [body, ...also.map((words) => words.body)].flatMap((text) => (text ? `${id} ${text}` : [])),
+  );
+}
+
+/** A record as other machines may have it: no focus, no local path, and of what can quote source only these bodies. */
+export function toShared(record: StoredRecord, isPublic: IsPublic): StoredRecord {
   const { review } = record;
-  const findings = review.findings.map((finding) => ({
-    ...finding,
-    ...(finding.body && { body: '' }),
-    ...(finding.also && { also: finding.also.map(({ title }) => ({ title, body: '' })) }),
-  }));
+  const findings = review.findings.map((finding) => {
+    const kept = (body: string): string => (isPublic(`${finding.id} ${body}`) ? body : '');
+    return {
+      ...finding,
+      ...(finding.body && { body: kept(finding.body) }),
+      ...(finding.also && { also: finding.also.map(({ title, body }) => ({ title, body: kept(body) })) }),
+    };
+  });
   const silent = { output: '', focus: null, notes: [], message: '', recommendation: '' };
   return { ...record, review: seal({ ...review, ...silent, findings }) };
+}
+
+/** A run and the rounds that led to it, oldest first. */
+export function listRounds(log: Log, id: string): Logged[] {
+  const rounds = new Set(log.find([keys.id(id)]));
+  for (const { stored } of rounds)
+    for (const earlier of stored.review.previous ? log.find([keys.id(stored.review.previous)]) : [])
+      rounds.add(earlier);
+  return [...rounds].reverse();
 }
 
 /** Each finding as it was first reported among these records, which come oldest first. */

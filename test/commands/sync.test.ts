@@ -22,7 +22,6 @@ async function team() {
 test('another machine gets the verdict and the dismissal, and none of the private text', async () => {
   const { world, shared } = await team();
   world.commit({ 'app.js': 'SOURCE-CANARY\n' });
-  world.git('push', '-q', 'origin', 'feature');
   const found = finding({
     title: `Bad value in ${world.root}/app.js and ${world.home}/x`,
     body: 'SOURCE-CANARY',
@@ -38,6 +37,7 @@ test('another machine gets the verdict and the dismissal, and none of the privat
   expect(world.git('for-each-ref')).toBe(refsBefore);
   expect(shared()).not.toMatch(new RegExp(`CANARY|${world.dir}`));
 
+  world.git('push', '-q', 'origin', 'feature');
   const ci = world.clone('ci', '--branch', 'feature');
   expect((await ci.status()).code).toBe(3);
   expect(await ci.json(['sync'])).toMatchObject({ sent: 0, received: 2 });
@@ -126,4 +126,32 @@ test("another repository's records under the same slug are not sent, and neither
   }
   expect((await world.json(['sync'])).sent).toBe(2);
   expect(shared()).not.toMatch(new RegExp(`PRIVATE|${world.dir}`));
+});
+
+test("a finding's body follows its content to the remote, and never goes ahead of it", async () => {
+  const { world, shared } = await team();
+  const reporting = (path, body) =>
+    afterReading(() => say(answer([finding({ path, title: body, body: `${body}-BODY` })])));
+  world.commit({ 'a.js': 'one\n' });
+  world.model.script = reporting('a.js', 'PUSHED');
+  await world.review();
+  world.write({ 'private.js': 'two\n' });
+  world.model.script = reporting('private.js', 'UNCOMMITTED');
+  await world.review();
+  world.write({ 'private.js': null });
+  await world.cli(['sync']);
+  expect(shared()).not.toContain('-BODY');
+  const mate = world.clone('mate');
+  await mate.cli(['sync']);
+
+  world.git('checkout', '-q', 'main');
+  world.commit({ 'other.js': 'three\n' });
+  world.git('rebase', 'main', 'feature');
+  world.git('push', '-q', 'origin', 'main', 'feature');
+  expect([(await world.json(['sync'])).sent, (await world.json(['sync'])).sent]).toEqual([1, 0]);
+  expect(shared().match(/\w+-BODY/g)).toEqual(['PUSHED-BODY']);
+  mate.git('fetch', '-q');
+  expect([(await mate.json(['sync'])).received, (await mate.json(['sync'])).received]).toEqual([1, 0]);
+  const { findings } = await mate.status('--head', 'origin/feature');
+  expect(findings.map(({ body }) => body)).toContain('PUSHED-BODY');
 });
