@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import {
   type Base,
-  branchFromCi,
+  currentBranch,
   findBase,
   isAncestor,
   parentOf,
@@ -79,7 +79,7 @@ export async function spansBranch(
 }
 
 async function findTip(repository: Repository, named: string | undefined): Promise<Tip> {
-  const current = repository.branch ?? branchFromCi(repository.env);
+  const current = currentBranch(repository);
   if (named === undefined) {
     const merging = readIfPresent(join(repository.env.GIT_DIR ?? '', 'MERGE_HEAD'))
       ?.toString()
@@ -90,12 +90,15 @@ async function findTip(repository: Repository, named: string | undefined): Promi
   const commit = await resolveCommit(repository, named);
   const branch = named.replace(/^refs\/heads\//, '');
   if (repository.refs.get(`refs/heads/${branch}`) === commit) return { commit, branch };
-  if (commit === repository.head?.commit) return { commit, branch: current };
+  const [, ofRemote] = /^(?:refs\/remotes\/)?[^/]+\/(.+)/.exec(named) ?? [];
+  if (ofRemote !== 'HEAD' && repository.refs.get(named.replace(/^(refs\/remotes\/)?/, 'refs/remotes/')) === commit)
+    return { commit, branch: ofRemote ?? null };
+  if (commit === repository.head?.commit && current !== null) return { commit, branch: current };
   const tips = [...repository.refs].filter(
     ([ref, id]) => id === commit && !ref.startsWith('refs/tags/') && !repository.symbolicRefs.has(ref),
   );
   const names = new Set(tips.map(([ref]) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '')));
-  return { commit, branch: names.size === 1 ? ([...names][0] as string) : null };
+  return { commit, branch: names.size === 1 ? ([...names][0] as string) : repository.env.GITHUB_HEAD_REF || null };
 }
 
 async function chooseBase(

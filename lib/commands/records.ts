@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { currentBranch } from '../git/base.js';
 import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
@@ -21,7 +22,7 @@ export async function listRecords(input: LogOptions & Context): Promise<{ record
   const { all, since } = parseOptions(logOptions, given);
   const earliest = since === undefined ? 0 : parseSince(since);
   const { project, repository } = await openPlace(context);
-  const branch = repository?.branch ?? null;
+  const branch = repository && currentBranch(repository);
   const log = openLog(project);
   // Two branches can share a file.
   const records = all ? log.all() : log.all(logFile(project, branch)).filter((record) => record.branch === branch);
@@ -48,13 +49,15 @@ export async function show(given: string | undefined, context: Context): Promise
 export async function findResult(
   context: Context,
   id: string | undefined,
-  accepts: (result: Pick<Result, 'mode' | 'verdict'>) => boolean,
+  accepts: (result: Pick<Result, 'mode' | 'verdict' | 'fail_on'>) => boolean,
 ): Promise<Result> {
   const { project, repository } = await openPlace(context);
   const log = openLog(project);
   const found =
     id === undefined
-      ? log.find([keys.branch(repository?.branch ?? null)], 100).filter(({ stored }) => accepts(stored.review))
+      ? log
+          .find([keys.branch(repository && currentBranch(repository))], 100)
+          .filter(({ stored }) => accepts(stored.review))
       : log.find([keys.id(id)]);
   const [record] = expand(
     log,
@@ -64,7 +67,7 @@ export async function findResult(
     throw new Problem('usage', 'This branch has no run on record.', 'Give an id from `codex-review log --all`.');
   const result = toResult(record);
   if (result.message !== '') return result;
-  const message = 'This record came through sync, which carries neither the answer nor the bodies of findings.';
+  const message = 'This record came through sync, which carries the findings and not the rest of the answer.';
   return {
     ...result,
     message,

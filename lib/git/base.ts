@@ -141,10 +141,14 @@ async function advanceForMerge(
   return theirs !== null && (await isAncestor(repository, base, theirs)) ? theirs : base;
 }
 
-/** The branch that a CI runner has checked out as a detached HEAD. */
-export function branchFromCi(env: Environment): string | null {
-  const pushed = env.GITHUB_REF_TYPE === 'branch' ? env.GITHUB_REF_NAME : undefined;
-  return env.GITHUB_HEAD_REF || env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME || env.CI_COMMIT_BRANCH || pushed || null;
+/** The branch that is checked out. For a CI runner's detached HEAD, the one that its variables name. */
+export function currentBranch({ branch, head, env }: Repository): string | null {
+  // A workflow that a comment starts runs on the default branch, whatever it then checks out.
+  const isPushed = env.GITHUB_REF_TYPE === 'branch' && (env.GITHUB_SHA ?? head?.commit) === head?.commit;
+  const pushed = isPushed ? env.GITHUB_REF_NAME : undefined;
+  return (
+    branch ?? (env.GITHUB_HEAD_REF || env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME || env.CI_COMMIT_BRANCH || pushed || null)
+  );
 }
 
 function baseFromCi(env: Environment): string | undefined {

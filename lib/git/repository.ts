@@ -111,14 +111,10 @@ export function mainRemote({ settings }: Repository): string {
 }
 
 export function whoIsThis({ settings, env }: Repository): string {
-  const name =
-    env.GIT_AUTHOR_NAME ||
-    settings.get('user.name') ||
-    env.GITHUB_ACTOR ||
-    env.GITLAB_USER_LOGIN ||
-    env.USER ||
-    env.USERNAME ||
-    'unknown';
+  // A runner's git identity is a bot's, if it has one.
+  const actor = env.GITHUB_ACTOR || env.GITLAB_USER_LOGIN;
+  if (actor) return actor;
+  const name = env.GIT_AUTHOR_NAME || settings.get('user.name') || env.USER || env.USERNAME || 'unknown';
   const email = env.GIT_AUTHOR_EMAIL || settings.get('user.email');
   return email ? `${name} <${email}>` : name;
 }

@@ -1,5 +1,7 @@
 import type { LogRecord } from '../schema/record.js';
+import type { Usage } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
+import { groupBy } from '../util/collections.js';
 import { count, formatNumber } from '../util/words.js';
 import { line } from './escape.js';
 import { formatCost, formatUsage } from './summary.js';
@@ -16,25 +18,61 @@ export function renderLogTable(records: LogRecord[]): string {
       review.verdict + (review.reused ? ' (reused)' : review.reason ? ` (${review.reason})` : ''),
       amount('open'),
       amount('fixed'),
-      usage ? formatNumber(usage.input_tokens + usage.output_tokens) : '-',
-      typeof usage?.cost_usd === 'number' ? formatCost(usage.cost_usd) : '-',
+      ...spendCells(usage),
       review.branch ?? '(detached)',
     ].map(line);
   });
-  const table = [['ID', 'TIME (UTC)', 'MODE', 'VERDICT', 'OPEN', 'FIXED', 'TOKENS', 'COST', 'BRANCH'], ...rows];
+  const aligned = align([
+    ['ID', 'TIME (UTC)', 'MODE', 'VERDICT', 'OPEN', 'FIXED', 'TOKENS', 'COST', 'BRANCH'],
+    ...rows,
+  ]);
+  const usages = records.map(({ review }) => review.usage);
+  const unpriced = usages.filter((usage) => usage?.cost_usd === null).length;
+  const caveat = unpriced > 0 ? ` (${count(unpriced, 'run')} with no known price)` : '';
+  return `${aligned}\nTotal: ${count(records.length, 'run')} | ${formatUsage(totalUsage(usages))}${caveat}\n`;
+}
+
+export function renderTotals(records: LogRecord[]): string {
+  const table = (heading: string, field: 'branch' | 'by'): string =>
+    align([
+      [heading, 'RUNS', 'TOKENS', 'COST'],
+      ...totalsBy(records, field).map(({ name, runs, usage }) => [
+        line(name ?? '(unknown)'),
+        String(runs),
+        ...spendCells(usage),
+      ]),
+    ]);
+  return records.length === 0 ? '' : `\nAll branches:\n${table('BRANCH', 'branch')}\n\n${table('PERSON', 'by')}\n`;
+}
+
+/** The dearest first. */
+export function totalsBy(
+  records: LogRecord[],
+  field: 'branch' | 'by',
+): { name: string | null; runs: number; usage: Usage | null }[] {
+  return [...groupBy(records, ({ review }) => review[field] ?? null)]
+    .map(([name, own]) => ({ name, runs: own.length, usage: totalUsage(own.map(({ review }) => review.usage)) }))
+    .sort((a, b) => (b.usage?.cost_usd ?? 0) - (a.usage?.cost_usd ?? 0));
+}
+
+function spendCells(usage: Usage | null): string[] {
+  return [
+    usage ? formatNumber(usage.input_tokens + usage.output_tokens) : '-',
+    typeof usage?.cost_usd === 'number' ? formatCost(usage.cost_usd) : '-',
+  ];
+}
+
+function align(table: string[][]): string {
   const widths = table.reduce(
     (most, row) => row.map((cell, column) => Math.max(cell.length, most[column] ?? 0)),
     [] as number[],
   );
-  const aligned = table.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
-
-  const usages = records.map(({ review }) => review.usage);
-  const unpriced = usages.filter((usage) => usage?.cost_usd === null).length;
-  const caveat = unpriced > 0 ? ` (${count(unpriced, 'run')} with no known price)` : '';
-  return `${aligned.join('\n')}\nTotal: ${count(records.length, 'run')} | ${formatUsage(totalUsage(usages))}${caveat}\n`;
+  return table
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
 }

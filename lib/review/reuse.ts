@@ -1,4 +1,5 @@
 import { judge } from '../assess/verdict.js';
+import { currentBranch } from '../git/base.js';
 import { keys } from '../log/keys.js';
 import type { Logged } from '../log/log.js';
 import { expand, toResult } from '../log/record.js';
@@ -70,7 +71,7 @@ export async function reuse(
 
   const [newest] = expand(
     history.log,
-    history.log.find([keys.branch(change.tip.branch ?? session.repository.branch)], 1),
+    history.log.find([keys.branch(change.tip.branch ?? currentBranch(session.repository))], 1),
   );
   if (newest && gistOf(newest.review) === gistOf(result)) return { ...result, id: newest.review.id };
   return recordReview(session, request, history, result, {

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { currentBranch } from '../git/base.js';
 import {
   findCommits,
   hooksFolder,
@@ -7,6 +8,7 @@ import {
   mainRemote,
   openRepository,
   type Repository,
+  whoIsThis,
   withObjectStore,
 } from '../git/repository.js';
 import { appendLines, toLines } from '../log/append.js';
@@ -89,12 +91,12 @@ export async function recordRun(
   additions: Additions = {},
   binding: Partial<Binding> = {},
 ): Promise<void> {
-  const branch = additions.details?.branch ?? repository?.branch ?? null;
+  const branch = additions.details?.branch ?? (repository && currentBranch(repository));
   const dirty = binding.dirty ?? (repository !== null && (await isDirty(withCleanupDeadline(repository))));
   const defaults = { head: repository?.head ?? null, completed: false, endTree: null, startedAt: job.startedAt };
   const record = createRecord(
     result,
-    { ...additions, details: { ...additions.details, branch } },
+    { ...additions, details: { by: repository && whoIsThis(repository), ...additions.details, branch } },
     { ...defaults, ...binding, dirty },
   );
   await appendLines(logFile(project, branch), toLines([record]));

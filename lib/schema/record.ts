@@ -15,6 +15,7 @@ const detailsSchema = z.lazy(() =>
       })
       .nullable(),
     stands_for: z.array(reviewerSchema).describe('The reviewers whose reading of the change this record continues.'),
+    by: z.string().nullable().optional().describe('Who ran it.'),
     branch: z.string().nullable(),
     head: z.string().nullable().describe('The commit that the content is, or was edited from.'),
     committed: z.boolean().describe("The content is that commit's tree."),
@@ -49,7 +50,7 @@ export const recordSchema = z.lazy(() =>
     }),
     review: resultSchema
       .unwrap()
-      .omit({ chain: true, gaps: true, preview: true, branches: true, history: true })
+      .omit({ chain: true, gaps: true, preview: true, branches: true, history: true, publication: true })
       .extend({
         format: z.literal(2),
         findings: z
