@@ -40,7 +40,8 @@ export function renderSarif(result: Result, version: string): Log {
         ],
         results: [
           ...alarm,
-          ...result.findings.filter(({ state }) => state !== 'fixed').map((finding) => toResult(finding, result)),
+          // GitHub ignores `suppressions`, and would open an alert for a dismissed finding.
+          ...result.findings.filter(({ state }) => state === 'open').map((finding) => toResult(finding, result)),
         ],
         properties: {
           verdict: result.verdict,
@@ -53,15 +54,12 @@ export function renderSarif(result: Result, version: string): Log {
 }
 
 function toResult(finding: Finding, { fail_on }: Result): SarifResult {
-  const { priority, dismissal } = finding;
+  const { priority } = finding;
   return {
     ruleId: `codex-review/${priority === null ? 'unrated' : tagOf(finding)}`,
     level: isBlocking(finding, fail_on ?? 'auto') ? 'error' : priority === 3 ? 'note' : 'warning',
     message: { text: asText(`${finding.title}\n\n${bodyOf(finding)}`.trim()) },
     ...located(finding, finding.id),
-    suppressions: dismissal
-      ? [{ kind: 'external', status: 'accepted', justification: plain(`${dismissal.by}: ${dismissal.reason}`) }]
-      : [],
   };
 }
 
