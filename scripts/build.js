@@ -20,6 +20,12 @@ export const bundling = {
   },
 };
 
+// Every command reads the whole of its bundle, and only one that publishes needs the forges' clients.
+const keepClientsApart = {
+  name: 'clients',
+  setup: (build) => build.onResolve({ filter: /^\.\/clients\.js$/ }, () => ({ path: './clients.cjs', external: true })),
+};
+
 export async function build({ root, types }) {
   rmSync(join(root, 'dist/chunks'), { recursive: true, force: true });
   const shared = { ...bundling, absWorkingDir: root, outdir: 'dist', minify: true, metafile: true };
@@ -27,7 +33,8 @@ export async function build({ root, types }) {
     // CommonJS, because only a script can be loaded with its compiled code. Each command still starts on demand.
     esbuild.build({
       ...shared,
-      entryPoints: { 'codex-review': 'bin/codex-review.ts', cli: 'lib/cli/main.ts' },
+      entryPoints: { 'codex-review': 'bin/codex-review.ts', cli: 'lib/cli/main.ts', clients: 'lib/forges/clients.ts' },
+      plugins: [keepClientsApart],
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
       supported: { 'dynamic-import': false },

@@ -35,6 +35,8 @@ export async function present(invocation: Invocation, produce: (context: Context
     ];
     if (isInconclusive(result) && !['text', 'json', 'github'].includes(onScreen))
       process.stderr.write(`codex-review: ${line(result.message)}\n`);
+    for (const warning of result.publication?.warnings ?? [])
+      process.stderr.write(`codex-review: warning: ${line(warning)}\n`);
     await write(stream, shown);
     if (file && saved) writeFileSync(file, saved);
     return exitCodeOf(result);

@@ -8,6 +8,7 @@ import {
   flagName,
   logOptions,
   reviewOptions,
+  showOptions,
   statusOptions,
 } from '../schema/options.js';
 import { type Invocation, version } from './invocation.js';
@@ -76,6 +77,7 @@ export const commands: Record<string, Definition> = {
   show: {
     summary: "print a run's report again (default: this branch's newest), or a finding with its history",
     words: [['[ID]']],
+    options: showOptions,
     flags: [...reporting],
   },
   dismiss: {

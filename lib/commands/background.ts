@@ -6,13 +6,13 @@ import * as z from 'zod';
 import { type JsonStore, openJsonStore } from '../log/json-store.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
 import { refuseUnderCodex } from '../review/request.js';
-import { runReview } from '../review/run.js';
 import { withSession } from '../review/session.js';
 import { openWorkspace } from '../review/workspace.js';
 import { type Context, parseOptions, type ReviewOptions, reviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, resultSchema, verdictOf } from '../schema/result.js';
 import { listIfPresent } from '../util/files.js';
+import { reviewFor } from './review.js';
 
 // A run is one detached process and one note. The process touches the note while it lives, and ends by
 // writing its result there. It is cancelled through a second note, because a stored pid may be another's by then.
@@ -101,7 +101,7 @@ export async function runInBackground(id: string, options: unknown, context: Con
     if (runs.read(`${id}.cancel`)) cancelled.abort();
   }, heartbeatMs);
   const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
-  const result = await runJob('review', { ...context, signal }, (job) => runReview(job, 'review', options, true), id);
+  const result = await runJob('review', { ...context, signal }, (job) => reviewFor(job, options, true), id);
   clearInterval(heartbeat);
   runs.write(id, { ...run, pid: process.pid, result });
   runs.remove(`${id}.cancel`);

@@ -50,12 +50,12 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
   });
 }
 
-/** Appends one dismissal, for the finding as it stands in `tree`. */
+/** Appends one dismissal, for the finding as it stands in `tree`. @internal */
 export async function recordDismissal(
   job: Job,
   workspace: Workspace,
   log: Log,
-  tree: string,
+  tree: string | null,
   given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes'>,
   id: string,
 ): Promise<Finding> {
@@ -64,13 +64,14 @@ export async function recordDismissal(
     .find([keys.finding(given.finding)])
     .flatMap((record) => record.reports)
     .filter((report) => report.id === given.finding);
-  const files = await listFiles(repository, tree);
+  // A tree that another machine reviewed may not be here.
+  const files = !tree || !/^[0-9a-f]+$/.test(tree) ? null : await listFiles(repository, tree).catch(() => null);
   const { finding, version, anchor } =
-    reports.findLast((report) => files.get(report.finding.path ?? '') === report.version) ??
+    reports.findLast((report) => files?.get(report.finding.path ?? '') === report.version) ??
     (reports.at(-1) as ReportedFinding);
   // Where the lines have changed since, the user means the file as it is now.
-  const current = files.get(finding.path ?? '') ?? ABSENT;
-  const lines = (await readLines(repository, [current])).get(current) ?? [];
+  const current = files ? (files.get(finding.path ?? '') ?? ABSENT) : version;
+  const lines = (files && (await readLines(repository, [current])).get(current)) ?? [];
   const versions =
     locateExactly(anchor, lines).length === anchor?.copies ? [version] : [...new Set([version, current])];
   const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
@@ -84,7 +85,7 @@ export async function recordDismissal(
     dismissal: undoes ? null : { by: given.by, at: given.at, reason },
   };
   const dismissal = { ...words, reason, anchor, versions, priority, ...(undoes && { undoes }) };
-  await recordRun(job, workspace, { ...describe(job, [dismissed]), id }, { details: { dismissal } });
+  await recordRun(job, workspace, { ...describe(job, [dismissed]), id }, { details: { dismissal, by: given.by } });
   return dismissed;
 }
 

@@ -51,6 +51,7 @@ export function findings(input: FindingsOptions & Context = {}): Promise<Result>
 }
 
 /** One finding with its history: as it stands in this content, or else as the log last had it. */
+/** @internal */
 export function showFinding(log: Log, id: string, context: Context): Promise<Result> {
   return runJob('findings', context, async (job) => {
     const records = log.find([keys.finding(id)]);

@@ -28,7 +28,7 @@ const tools: Record<string, Tool> = {
   review: {
     description:
       'Has Codex review the change, and applies a fail-closed gate. Only the verdict "pass" is a PASS. Takes minutes; content that was already reviewed is free.',
-    options: reviewOptions,
+    options: reviewOptions.omit({ publish: true, pr: true }),
     run: review,
   },
   challenge: {

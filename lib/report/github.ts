@@ -27,7 +27,10 @@ export function renderGithub(result: Result, now: number, token: string): string
         ),
       ]
     : [];
-  return `${[...alarm, ...annotations, `::stop-commands::${token}`, renderText(result, { now, color: false }).trimEnd(), `::${token}::`].join('\n')}\n`;
+  const warnings = (result.publication?.warnings ?? []).map((text) =>
+    command('warning', { title: 'codex-review' }, text),
+  );
+  return `${[...alarm, ...warnings, ...annotations, `::stop-commands::${token}`, renderText(result, { now, color: false }).trimEnd(), `::${token}::`].join('\n')}\n`;
 }
 
 /** The lines for GITHUB_OUTPUT. No value holds text from the model or the repository. */

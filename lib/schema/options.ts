@@ -58,6 +58,15 @@ const run = {
 
 export const statusOptions = z.strictObject({ ...scope, failOn });
 
+export const publishOptions = z.strictObject({
+  publish: flag('post the result to the pull request'),
+  pr: valued(z.int().positive(), 'N', "the request's number (default: from the CI's variables)"),
+});
+
+export const showOptions = publishOptions.extend({
+  remark: valued(text, 'TEXT', 'a warning of your own for the summary comment'),
+});
+
 export const reviewOptions = z.strictObject({
   focus: z.string().max(20_000).optional().describe('a concern to look at closely, on top of the full review'),
   ...scope,
@@ -67,10 +76,11 @@ export const reviewOptions = z.strictObject({
   deep: flag('ask three different reviewers at once, and join their findings'),
   full: flag('send the whole change, and reuse nothing'),
   jobs: valued(settingSchemas.jobs, 'N', 'parts that run at once (default: 8)'),
+  ...publishOptions.shape,
 });
 
 export const challengeOptions = reviewOptions
-  .omit({ deep: true })
+  .omit({ deep: true, publish: true, pr: true })
   .extend({ gate: flag('apply the gate, and count like a review') });
 
 export const consultOptions = z.strictObject({
@@ -90,7 +100,11 @@ export const findingsOptions = z.strictObject({ ...scope, failOn, all: flag('eve
 
 export const logOptions = z.strictObject({
   all: flag('every branch, and records received by sync'),
-  since: valued(text, 'WHEN', 'a date such as 2027-01-31, or an age such as 12h, 7d or 2w'),
+  since: valued(
+    text,
+    'WHEN',
+    'a date such as 2027-01-31, or an age such as 12h, 7d or 2w; adds totals for every branch and person',
+  ),
 });
 
 export type Scope = z.infer<z.ZodObject<typeof scope>>;
@@ -120,6 +134,12 @@ export interface Context {
   env?: Environment;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+}
+
+export function wantsPublishing({ publish, pr, remark }: z.infer<typeof showOptions>): boolean {
+  if (!publish && (pr ?? remark) !== undefined)
+    throw new Problem('usage', `--${pr ? 'pr' : 'remark'} needs --publish.`);
+  return publish === true;
 }
 
 export function flagName(key: string): string {

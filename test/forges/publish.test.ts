@@ -1,0 +1,179 @@
+import { chmodSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { forgeToken, kinds, startForge } from '../support/forge.js';
+import { answer, answering, finding, honest } from '../support/reviewer.js';
+import { setUp } from '../support/setup.js';
+import { filler } from '../support/world.js';
+
+const long = filler(3000);
+
+async function start(kind) {
+  const world = await setUp({ files: { 'app.js': long, 'caller.js': 'run(input);\n' } });
+  const forge = await startForge(world, kind);
+  const push = (files) => {
+    world.commit(files);
+    world.git('push', '-qf', 'origin', 'feature');
+  };
+  const publish = (args = ['review'], env = {}) =>
+    world.json([...args, '--publish'], { env: { ...forge.env, ...env } });
+  const summary = () => {
+    expect(forge.summaries()).toHaveLength(1);
+    return forge.summaries()[0].body;
+  };
+  return { world, forge, push, publish, summary };
+}
+
+describe.each(kinds)('on %s', (kind) => {
+  test('each finding is posted once, follows its fix, and the summary is edited in place', async () => {
+    const { world, forge, push, publish, summary } = await start(kind);
+    const files = Object.fromEntries([...'abcde'].map((name) => [`${name}.js`, `call(BUG_${name});\n`]));
+    for (const name of 'abcd') forge.add('reader', `<!-- codex-review summary x -->\nRemark ${name}`);
+    push(files);
+    expect(await publish()).toMatchObject({ code: 1, publication: { posted: true, warnings: [] } });
+    push({ 'a.js': `// Moved\n${files['a.js']}`, 'e.js': 'call(fine);\n' });
+    await publish();
+    const [before, calls] = [summary(), world.model.requests.length];
+    expect((await publish()).publication.warnings).toEqual([]);
+
+    expect(world.model.requests).toHaveLength(calls);
+    expect(forge.onLines().map(({ path, resolved }) => [path, resolved ?? false])).toEqual(
+      Object.keys(files).map((path) => [path, path === 'e.js']),
+    );
+    expect(summary()).toMatch(/FAIL \(4 critical.*### Fixed\n\n- BUG\\_e/s);
+    const tokens = world
+      .records()
+      .reduce((sum, { review: { usage } }) => sum + usage.input_tokens + usage.output_tokens, 0);
+    for (const text of [before, summary()])
+      expect(text).toContain(`so far:** ${tokens.toLocaleString('en-US')} tokens`);
+
+    world.git('revert', '--no-edit', 'HEAD');
+    push({});
+    await publish();
+    expect(forge.onLines().map(({ resolved, body }) => resolved || body.includes('Fixed'))).toEqual(
+      Array(5).fill(false),
+    );
+  });
+
+  test('a finding is cut down to its hunk, or else goes into the summary', async () => {
+    const { world, forge, push, publish, summary } = await start(kind);
+    push({ 'app.js': long.replace('value0_9 ', 'nine ').replace('value0_30 ', 'thirty ') });
+    const spanning = finding({ title: 'Wide', line: 2 });
+    spanning.code_location.line_range.end = 31;
+    const outside = finding({
+      title: 'Caller',
+      path: 'caller.js',
+      body: 'OUTSIDE `a<b>` @team ![x](http://a/b)\n/merge',
+    });
+    world.model.script = answering(answer([spanning, outside]));
+    expect((await publish()).publication.warnings).toEqual([]);
+    expect(forge.onLines()).toMatchObject([{ path: 'app.js', line: 13 }]);
+    expect(summary()).toContain('OUTSIDE `a<b>`');
+    expect(summary()).not.toMatch(/@team|!\[x\]|^\/merge/m);
+  });
+
+  test("only a writer's comment dismisses, at no cost, and a thread that cannot be resolved is marked", async () => {
+    const { world, forge, push, publish, summary } = await start(kind);
+    forge.mayResolve = false;
+    push({ 'a.js': 'call(BUG_a);\n' });
+    const { id } = (await publish()).findings[0];
+    const calls = world.model.requests.length;
+    const order = `/codex-review dismiss ${id} It is intended`;
+    for (const author of ['reader', 'stranger']) forge.add(author, order);
+    for (const text of [`> ${order}`, `\`\`\`\n${order}\n\`\`\``, `/codex-review dismiss ${id}`])
+      forge.add('writer', text);
+    forge.onLines()[0].resolved = true;
+    expect((await publish()).code).toBe(1);
+    expect(summary()).toContain('gives no reason');
+
+    forge.add('writer', `Thanks.\r\n${order.replace(id, id.slice(0, 6).toUpperCase())}\r\n`);
+    for (let run = 0; run < 2; run++)
+      expect(await publish()).toMatchObject({
+        code: 0,
+        findings: [{ dismissal: { by: 'writer', reason: 'It is intended' } }],
+      });
+    expect(world.model.requests).toHaveLength(calls);
+    expect(world.records().filter(({ review }) => review.dismissal)).toHaveLength(1);
+    expect(forge.onLines()[0].body).toContain('**Dismissed** by writer: It is intended');
+    await world.cli(['dismiss', id, '--undo']);
+    expect((await publish()).code).toBe(1);
+  });
+
+  test('an older run overwrites nothing, and a failed post is a warning', async () => {
+    const { world, forge, push, publish, summary } = await start(kind);
+    push({ 'a.js': 'fine\n' });
+    const passed = await world.review();
+    expect((await publish(['show', passed.id])).publication.posted).toBe(true);
+    push({ 'a.js': 'call(BUG_a);\n' });
+    await publish();
+    expect(await publish(['show', passed.id])).toMatchObject({ code: 0, publication: { posted: false } });
+    world.write({ 'a.js': 'mended, but not committed\n' });
+    expect((await publish()).publication.warnings).toEqual([expect.stringContaining('uncommitted')]);
+    expect(summary()).toContain('FAIL');
+
+    const env = { ...forge.env, [kind === 'github' ? 'GITHUB_TOKEN' : 'GITLAB_TOKEN']: 'wrong' };
+    expect(await world.cli(['review', '--publish'], { env })).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringMatching(/warning: The result was not published: HTTP 401.*Bad credentials/),
+    });
+  });
+
+  test('a rate limit is waited out, and refused lines go into the summary', async () => {
+    const { forge, push, publish, summary } = await start(kind);
+    push({ 'a.js': 'call(BUG_a);\n' });
+    const times = [];
+    forge.intercept = ({ method }, { pathname }) => {
+      if (method !== 'POST' || pathname === '/graphql') return undefined;
+      if (/reviews|discussions/.test(pathname)) return { status: 422, body: { message: 'No' } };
+      return times.push(Date.now()) === 1 ? { status: 429, headers: { 'retry-after': '1' }, body: {} } : undefined;
+    };
+    expect((await publish()).publication).toEqual({ posted: true, warnings: [expect.stringContaining('HTTP 422')] });
+    expect(times[1] - times[0]).toBeGreaterThanOrEqual(990);
+    expect(summary()).toContain('> It breaks.');
+  });
+});
+
+test('a dismissal does not extend to lines that were pushed after it', async () => {
+  const { forge, push, publish } = await start('github');
+  push({ 'a.js': 'call(BUG_a);\n' });
+  forge.add('writer', `/codex-review dismiss ${(await publish()).findings[0].id} Fine`);
+  push({ 'a.js': 'other(BUG_a, more);\n' });
+  expect((await publish()).code).toBe(1);
+});
+
+test('where records are lost, nothing is called fixed, and a dismissal still counts', async () => {
+  const { world, forge, push, publish, summary } = await start('github');
+  const afresh = (name) => publish(['review'], { CODEX_REVIEW_HOME: `${world.dir}/${name}` });
+  push({ 'a.js': 'call(BUG_a);\n' });
+  const { id } = (await afresh('one')).findings[0];
+  world.model.script = answering(answer());
+  await afresh('two');
+  expect(summary()).toMatch(/was not kept.*no longer on record\n\n- BUG/s);
+  expect(forge.onLines()[0].resolved).toBeUndefined();
+  world.model.script = honest;
+  forge.add('writer', `/codex-review dismiss ${id} Fine`);
+  expect((await afresh('three')).code).toBe(0);
+  expect(forge.onLines()).toMatchObject([{ resolved: true }]);
+});
+
+test('Codex never gets the token, and a run that fails replaces an earlier PASS', async () => {
+  const { world, push, publish, summary } = await start('github');
+  const spy = `${world.dir}/codex-spy`;
+  world.write({ [spy]: `#!/bin/sh\nenv >> ${world.dir}/seen\nexec ${world.env.CODEX_REVIEW_CODEX} "$@"\n` });
+  chmodSync(spy, 0o755);
+  push({ 'a.js': 'fine\n' });
+  expect((await publish(['review'], { CODEX_REVIEW_CODEX: spy })).code).toBe(0);
+  expect(world.read(`${world.dir}/seen`)).toContain('GITHUB_REPOSITORY');
+  expect(world.read(`${world.dir}/seen`) + world.logText()).not.toContain(forgeToken);
+  push({ 'a.js': 'more\n' });
+  expect((await publish(['review'], { CODEX_REVIEW_CODEX: `${world.dir}/missing` })).code).toBe(3);
+  expect(summary()).toContain('fail-closed');
+});
+
+test('what is missing for a post is named', async () => {
+  const { world, push, publish } = await start('github');
+  push({ 'a.js': 'fine\n' });
+  expect((await publish(['review'], { GITHUB_REF: '' })).publication.warnings.at(-1)).toContain('--pr N');
+  expect((await publish(['review', '--pr', '7'], { GITHUB_REF: '' })).publication.posted).toBe(true);
+  expect((await publish(['show'], { GITHUB_TOKEN: '' })).publication.warnings[0]).toContain('GITHUB_TOKEN is not set');
+  expect((await world.review('--pr', '7')).code).toBe(2);
+});
