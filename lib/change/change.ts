@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   type Base,
@@ -18,6 +19,7 @@ import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent } from '../util/files.js';
 import { settleAll } from '../util/settle-all.js';
+import { nameSome } from '../util/words.js';
 
 export interface Change extends Frozen {
   base: Base;
@@ -54,10 +56,19 @@ export async function findChange(
   };
   const [[base, baseTree], frozen] = await settleAll([
     locateBase(),
-    source === 'commit' ? { tree: tipTree, unrecorded: [] } : freeze(repository, source, folders),
+    source === 'commit' ? { tree: tipTree, unrecorded: [], unmerged: [] } : freeze(repository, source, folders),
   ]);
   const entries = await listEntries(repository, baseTree, frozen.tree);
   return { ...frozen, base, baseTree, source, tip, tipTree, entries, key: changeKey(entries) };
+}
+
+/** Content in the middle of a rebase or a conflict is not what will be shipped, and may lack the later commits. */
+export function refuseUnfinished({ env }: Repository, { source, unmerged }: Change): void {
+  if (source === 'commit') return;
+  const next = 'Finish or abort that first, or name a commit with --head or --commit.';
+  if (unmerged.length > 0) throw new Problem('usage', `There are unresolved conflicts in ${nameSome(unmerged)}.`, next);
+  if (['rebase-merge', 'rebase-apply'].some((folder) => existsSync(join(env.GIT_DIR ?? '', folder))))
+    throw new Problem('usage', 'A rebase or `git am` is under way.', next);
 }
 
 /** Whether the change holds all of its branch's work, which is what other readers of the log ask. */

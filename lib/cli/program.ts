@@ -107,13 +107,13 @@ export const commands: Record<string, Definition> = {
     flags: ['json'],
   },
   doctor: {
-    summary: 'check git, Codex, the login, the sandbox, the state folder and the model',
+    summary: 'check git, the repository, Codex, the sandbox, the login and the model, and list what is installed',
     flags: ['offline', 'json'],
   },
   mcp: { summary: 'serve review, challenge, consult, status and findings over MCP on stdio' },
   hook: {
-    summary: "run as Claude Code's Stop hook, or as git's pre-push hook",
-    words: [['<event>', ['stop', 'pre-push']], ['[remote]'], ['[url]']],
+    summary: "run as a Claude Code hook at a turn's start or stop, or as git's pre-push hook",
+    words: [['<event>', ['start', 'stop', 'pre-push']], ['[remote]'], ['[url]']],
   },
   install: {
     summary: 'install the skill or a hook',
@@ -182,6 +182,8 @@ function toOption(key: string, schema: z.ZodOptional): Option {
     `${short ? `-${short}, ` : ''}--${flagName(key)}${value ? ` <${value}>` : ''}`,
     description,
   );
+  if (schema.unwrap() instanceof z.ZodArray)
+    return option.argParser((text, earlier: string[] = []) => [...earlier, text]);
   // Text that is no number is passed on as it is, for the error to name it.
   return schema.unwrap() instanceof z.ZodNumber
     ? option.argParser((text) => (/^-?\d*\.?\d+$/.test(text) ? Number(text) : text))

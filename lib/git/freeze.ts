@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, existsSync, lstatSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, lstatSync, rmSync, type Stats, statSync, utimesSync } from 'node:fs';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { Problem } from '../schema/reasons.js';
 import { stateFolders } from '../util/files.js';
@@ -11,6 +11,8 @@ export interface Frozen {
   tree: string;
   /** Nested repositories with content that no commit of theirs, and so no tree, holds. */
   unrecorded: string[];
+  /** Files with a conflict that is not resolved. */
+  unmerged: string[];
 }
 
 /** The folders of ours that freezing must know about. */
@@ -24,14 +26,18 @@ export async function freeze(repository: Repository, source: 'worktree' | 'index
   const copy = copyIndex(repository, folders.scratch);
   try {
     const place = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: copy } };
-    const unrecorded =
-      source === 'worktree'
-        ? [...(await addEverything(place, folders.home)), ...(await findDirtySubmodules(place))]
-        : [];
+    // Of the real index, because adding resolves every conflict in the copy.
+    const listing = git(repository, ['ls-files', '-v', '-z'], { env: { GIT_INDEX_FILE: repository.indexFile } });
+    const [nested, listed] = await Promise.all([
+      source === 'worktree' ? addEverything(place, folders.home, listing) : [],
+      listing,
+    ]);
+    const unrecorded = source === 'worktree' ? [...nested, ...(await findDirtySubmodules(place))] : [];
+    const unmerged = [...new Set(listed.toString().match(/(?<=(?:^|\0)M )[^\0]+/g))];
     const written = await tryGit(place, [...withoutHooks, 'write-tree']);
-    if (written.ok) return { tree: written.stdout.toString().trim(), unrecorded };
+    if (written.ok) return { tree: written.stdout.toString().trim(), unrecorded, unmerged };
     if (written.stderr.includes(': unmerged'))
-      throw new Problem('usage', 'The index has unresolved conflicts.', 'Resolve them, or leave out --staged.');
+      throw new Problem('usage', 'The index has unresolved conflicts.', 'Resolve them, or name a commit with --head.');
     throw gitFailure(['write-tree'], written.stderr);
   } finally {
     rmSync(copy, { force: true });
@@ -50,19 +56,34 @@ function copyIndex({ indexFile }: Repository, scratch: string): string {
   return copy;
 }
 
-async function addEverything(place: Repository, home: string): Promise<string[]> {
-  const paths = ['--', '.', ...excludeOwnState(place.root, home)];
+async function addEverything(
+  place: Repository,
+  home: string,
+  listing: Promise<Buffer>,
+  special: string[] = [],
+): Promise<string[]> {
+  const paths = [
+    '--',
+    '.',
+    ...excludeOwnState(place.root, home),
+    ...special.map((path) => `:(exclude,literal)${path}`),
+  ];
   const args = [...withoutHooks, 'add', '--all', '--sparse', '--ignore-errors', ...paths];
-  let [added, flagged] = await Promise.all([tryGit(place, args), git(place, ['ls-files', '-v', '-z'])]);
+  let [added, flagged] = await Promise.all([tryGit(place, args), listing]);
   if (await clearFlags(place, flagged)) added = await tryGit(place, args);
   if (added.ok) return [];
 
   const left = splitFields(
     await git(place, ['ls-files', '-z', '--others', '--modified', '--exclude-standard', ...paths]),
   );
-  const isFolder = (path: string): boolean =>
-    !!lstatSync(join(place.root, path), { throwIfNoEntry: false })?.isDirectory();
-  const unread = left.filter((path) => !isFolder(path));
+  const kindOf = (path: string): Stats | undefined => lstatSync(join(place.root, path), { throwIfNoEntry: false });
+  // Sandboxes bind /dev/null over files. A device, a pipe or a socket is no content.
+  const devices = left.filter((path) => {
+    const kind = kindOf(path);
+    return kind && !kind.isFile() && !kind.isDirectory() && !kind.isSymbolicLink();
+  });
+  if (devices.length > 0 && special.length === 0) return addEverything(place, home, listing, devices);
+  const unread = left.filter((path) => !kindOf(path)?.isDirectory());
   if (unread.length > 0)
     throw new Problem('git_failed', `git cannot record ${nameSome(unread)}: ${added.stderr.trim()}`);
   const nested = left.filter((path) => path.endsWith('/'));
@@ -72,7 +93,7 @@ async function addEverything(place: Repository, home: string): Promise<string[]>
 
 // Once everything is added, only edits inside a submodule still differ from the index.
 async function findDirtySubmodules(place: Repository): Promise<string[]> {
-  if (!existsSync(join(place.root, '.gitmodules'))) return [];
+  if (!statSync(join(place.root, '.gitmodules'), { throwIfNoEntry: false })?.isFile()) return [];
   const fields = splitFields(await git(place, ['diff-files', '-z', '--raw', '--ignore-submodules=none']));
   return fields.filter((_, index) => index % 2 === 1 && fields[index - 1]?.startsWith(':160000'));
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { Problem } from '../schema/reasons.js';
+import { isWithin } from '../util/files.js';
 import { withoutGitState } from '../util/git-environment.js';
 import { type GitPlace, gitText, tryGit } from './run.js';
 
@@ -28,7 +29,7 @@ const facts =
   '--show-toplevel --git-dir --git-common-dir --git-path index --git-path objects --is-shallow-repository --show-object-format';
 // Before the first commit, git prints the facts and then fails here.
 const headFacts = 'HEAD HEAD^{tree} --symbolic-full-name HEAD';
-const settingNames = String.raw`^(remote\..*\.(url|promisor)|extensions\.partialclone|branch\..*\.remote|user\.(name|email))$`;
+const settingNames = String.raw`^(remote\..*\.(url|promisor)|extensions\.partialclone|branch\..*\.remote|user\.(name|email)|core\.worktree)$`;
 
 export async function openRepository(start: GitPlace): Promise<Repository> {
   if (!existsSync(`${start.root}/.`)) throw new Problem('usage', `There is no folder ${start.root}.`);
@@ -46,14 +47,18 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
   const [root = '', gitDir, commonDir = '', indexFile = '', objectsDir = '', shallow, format, ...head] = lines(
     located.stdout,
   );
-  if (format === undefined)
-    throw new Problem('not_a_repository', `${start.root} is not in a git checkout: ${located.stderr.trim()}`);
+  if (format === undefined) throw explainRefusal(start.root, located.stderr.trim());
   if (!listed.ok) throw new Problem('git_failed', `git cannot list the branches: ${listed.stderr.trim()}`);
 
   const [commit = '', tree = '', headRef = ''] = head;
   const ref = located.ok ? headRef : await gitText(start, ['symbolic-ref', 'HEAD']);
   const rows = lines(listed.stdout).map((line) => line.split(' ') as [string, string, string, string]);
   const settings = configured.stdout.toString().split('\0');
+  refuseOtherCheckout(
+    start,
+    root,
+    settings.some((setting) => setting.startsWith('core.worktree\n')),
+  );
   return {
     root,
     env: { ...withoutGitState(start.env), GIT_DIR: gitDir, GIT_WORK_TREE: root },
@@ -70,6 +75,36 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
     symbolicRefs: new Map(rows.filter((row) => row[2]).map(([name, , target]) => [name, target])),
     settings: new Map(settings.map((setting) => setting.split('\n', 2) as [string, string])),
   };
+}
+
+// A checkout that git will not open is still one, and must not be taken for a plain folder.
+function explainRefusal(folder: string, said: string): Problem {
+  if (/not a git repository \(or any|must be run in a work tree/.test(said))
+    return new Problem('not_a_repository', `${folder} is not in a git checkout: ${said}`);
+  const trust = /git config --global --add safe\.directory .*/.exec(said)?.[0];
+  return trust
+    ? new Problem(
+        'git_failed',
+        `git distrusts ${folder}, because another user owns it.`,
+        `If you trust it, run \`${trust}\`.`,
+      )
+    : new Problem('git_failed', `git cannot open the checkout at ${folder}: ${said}`);
+}
+
+// `core.worktree` or GIT_WORK_TREE can send git to files other than those that the user stands in.
+function refuseOtherCheckout(start: GitPlace, root: string, isRedirected: boolean): void {
+  if (!isRedirected && !start.env.GIT_WORK_TREE) return;
+  const [here, theirs] = [realpathSync.native(start.root), existsSync(root) ? realpathSync.native(root) : root];
+  let top = here;
+  while (top !== theirs && isWithin(top, theirs) && !existsSync(join(top, '.git'))) top = dirname(top);
+  if (top === theirs) return;
+  throw new Problem(
+    'usage',
+    `git takes ${root} for the working tree of ${here}, so another checkout would be judged.`,
+    isRedirected
+      ? 'Take `core.worktree` out of the shared config. With several worktrees it belongs in `git config --worktree`.'
+      : 'Unset GIT_WORK_TREE, or run the command there.',
+  );
 }
 
 /** The same repository, with new objects going to `store` and not into .git. */
@@ -89,9 +124,13 @@ export function withObjectStore(repository: Repository, store: string, others: s
   };
 }
 
+export function isPartial({ settings }: Repository): boolean {
+  return [...settings.keys()].some((key) => /\.(promisor|partialclone)$/.test(key));
+}
+
 /** The blobs of a tree that a partial clone has not fetched. Asking does not fetch them. */
 export async function listUnfetched(repository: Repository, tree: string): Promise<Set<string>> {
-  if (![...repository.settings.keys()].some((key) => /\.(promisor|partialclone)$/.test(key))) return new Set();
+  if (!isPartial(repository)) return new Set();
   const listed = await gitText(repository, ['rev-list', '--objects', '--quiet', '--missing=print', tree]);
   return new Set(listed.match(/(?<=^\?)\w+/gm));
 }
@@ -119,10 +158,11 @@ export function whoIsThis({ settings, env }: Repository): string {
   return email ? `${name} <${email}>` : name;
 }
 
-/** Whether a tracked file differs from HEAD. */
-export async function isDirty(repository: Repository): Promise<boolean> {
-  const args = ['status', '--porcelain', '--untracked-files=no', '--no-renames'];
-  return (await gitText(repository, args, { env: { GIT_INDEX_FILE: repository.indexFile } })) !== '';
+/** Whether a file differs from HEAD, or git cannot tell. */
+export async function isDirty(repository: Repository, untracked: 'no' | 'normal' = 'no'): Promise<boolean> {
+  const args = ['status', '--porcelain', `--untracked-files=${untracked}`, '--no-renames'];
+  const { ok, stdout } = await tryGit(repository, args, { env: { GIT_INDEX_FILE: repository.indexFile }, maxBytes: 1 });
+  return !ok || stdout.length > 0;
 }
 
 export async function hooksFolder(repository: Repository): Promise<string> {

@@ -50,7 +50,7 @@ export function baseOf({ change, engine, reviewers, incremental, model }: Result
   const base = `${change.base}${change.merge_base ? ` (${change.merge_base.slice(0, 7)})` : ''}`;
   const facts = [
     base,
-    count(change.files, 'file'),
+    `${count(change.files, 'file')}${change.content && change.content !== 'the working tree' ? ` of ${change.content}` : ''}`,
     reviewers.length > 1 ? `deep (${reviewers.join(', ')})` : engine && `${engine} engine`,
     incremental && 'fix round',
     model,

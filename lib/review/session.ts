@@ -1,7 +1,8 @@
-import { type Change, findChange } from '../change/change.js';
+import { type Change, findChange, refuseUnfinished } from '../change/change.js';
 import { excludedBy } from '../change/omissions.js';
 import type { Config } from '../config/config.js';
 import type { Folders } from '../git/freeze.js';
+import { isDirty } from '../git/repository.js';
 import { withScratch } from '../log/project.js';
 import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
@@ -40,8 +41,15 @@ export async function withSession(
       base,
     ]);
     const unrecorded = `What is not committed inside ${nameSome(change.unrecorded)} is not reviewed. Run codex-review there.`;
-    const notes = change.unrecorded.length > 0 ? [...remarks, unrecorded] : remarks;
+    const notes = [
+      ...remarks,
+      ...(change.unrecorded.length > 0 ? [unrecorded] : []),
+      ...((await leavesEditsOut(workspace, change))
+        ? ['Uncommitted edits were left out. Only the commit was judged.']
+        : []),
+    ];
     try {
+      refuseUnfinished(workspace.repository, change);
       if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
       return await work({
         ...workspace,
@@ -51,12 +59,19 @@ export async function withSession(
         config,
         change,
         notes,
-        isExcluded: excludedBy(config.exclude),
+        isExcluded: excludedBy([...config.exclude, ...(scope.exclude ?? [])]),
       });
     } catch (error) {
       return job.failure(error, { change: summarise(change), notes });
     }
   });
+}
+
+// A runner's checkout holds the litter of earlier steps, which no one means to ship.
+async function leavesEditsOut({ repository }: Workspace, { source, tip }: Change): Promise<boolean> {
+  return (
+    source === 'commit' && tip.commit === repository.head?.commit && !repository.env.CI && isDirty(repository, 'normal')
+  );
 }
 
 export function summarise(
@@ -72,6 +87,9 @@ export function summarise(
     merge_base: change.base.commit,
     base_tree: change.baseTree,
     tree: change.tree,
+    content: { worktree: 'the working tree', index: 'the index', commit: `commit ${change.tip.commit?.slice(0, 7)}` }[
+      change.source
+    ],
     files: change.entries.length + nested.length,
     omitted: [...omitted.filter(({ path }) => paths.has(path)), ...nested],
     rules,
@@ -87,5 +105,6 @@ export function reviewCommand({ scope }: Session): string {
     const value = scope[name];
     return value ? [`--${name}`, ...(value === true ? [] : [quote(value)])] : [];
   });
-  return ['codex-review review', ...flags].join(' ');
+  const globs = (scope.exclude ?? []).flatMap((glob) => ['--exclude', quote(glob)]);
+  return ['codex-review review', ...flags, ...globs].join(' ');
 }

@@ -30,6 +30,7 @@ const scope = {
   commit: valued(text, 'SHA', 'one commit, against its first parent'),
   uncommitted: flag('from HEAD to the working tree'),
   staged: flag('from HEAD to the index'),
+  exclude: valued(z.array(text), 'GLOB', 'leave out what matches, as in .gitignore; can be repeated'),
 };
 
 const failOn = valued(
@@ -58,7 +59,7 @@ const run = {
 
 export const statusOptions = z.strictObject({ ...scope, failOn });
 
-export const publishOptions = z.strictObject({
+const publishOptions = z.strictObject({
   publish: flag('post the result to the pull request'),
   pr: valued(z.int().positive(), 'N', "the request's number (default: from the CI's variables)"),
 });
@@ -92,7 +93,7 @@ export const consultOptions = z.strictObject({
 
 export const dismissOptions = z.strictObject({
   finding: text.or(z.array(text).min(1)).describe('the id of each finding, or a unique start of it'),
-  reason: valued(text, 'TEXT', 'why the finding does not block (required)'),
+  reason: valued(text, 'TEXT', 'why the finding does not block (required, but for --undo)'),
   undo: flag('take the dismissal back'),
 });
 

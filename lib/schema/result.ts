@@ -4,7 +4,7 @@ import { type Problem, type Reason, reasons } from './reasons.js';
 // The larger shapes are lazy: building them all would take a tenth of the time of a `status`.
 export const thresholdSchema = z.enum(['auto', 'P0', 'P1', 'P2', 'P3']);
 
-export const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
+const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
 
 export const reviewerSchema = z.enum(['native', 'review', 'challenge', 'callers']);
 
@@ -36,7 +36,15 @@ export const findingSchema = z.lazy(() =>
 const omissionSchema = z.lazy(() =>
   z.object({
     path: z.string(),
-    reason: z.enum(['binary', 'nested_repository', 'lock_file', 'secret_file', 'excluded']),
+    reason: z.enum([
+      'binary',
+      'nested_repository',
+      'lock_file',
+      'secret_file',
+      'excluded',
+      'generated',
+      'embedded_data',
+    ]),
     bytes: z.int().nullable(),
   }),
 );
@@ -47,6 +55,7 @@ const changeSchema = z.lazy(() =>
     merge_base: z.string().nullable().describe('Null when the base is the empty tree.'),
     base_tree: z.string(),
     tree: z.string().describe('The content that was judged.'),
+    content: z.string().optional().describe('What it was: the working tree, the index or a commit.'),
     files: z.int().describe('Changed files, omitted ones included.'),
     omitted: z.array(omissionSchema),
     rules: z.array(z.string()).optional().describe("The base's files of rules that applied."),
@@ -167,7 +176,6 @@ export type Tokens = Omit<Usage, 'cost_usd'>;
 export type ReviewerName = z.infer<typeof reviewerSchema>;
 export type FindingEvent = z.infer<typeof eventSchema>;
 export type Link = z.infer<typeof linkSchema>;
-export type Gap = z.infer<typeof gapSchema>;
 export type Preview = z.infer<typeof previewSchema>;
 export type Threshold = z.infer<typeof thresholdSchema>;
 export type Verdict = Pick<Result, 'verdict' | 'reason' | 'message' | 'recommendation'>;
@@ -187,6 +195,7 @@ export function isSevereEnough(
 }
 
 export function describeReason(reason: Omission['reason']): string {
+  if (reason === 'embedded_data') return 'only its embedded images and the like';
   return reason === 'lock_file' ? 'lock file, but for lines with a new source' : reason.replace('_', ' ');
 }
 
