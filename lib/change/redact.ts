@@ -3,6 +3,7 @@ import type { Repository } from '../git/repository.js';
 import type { FileVersion } from '../schema/change.js';
 import type { Masked } from '../schema/result.js';
 import { uniqueBy } from '../util/collections.js';
+import { leaveOutMedia } from './embedded.js';
 import { excerptNewSources, isLockFile, isTooLongToShow, shortenHashes } from './lock-files.js';
 import { findSecrets, masker, type Secrets } from './secrets.js';
 
@@ -16,7 +17,7 @@ export interface RedactedFile extends ChangedFile {
   /** For each version, what stands in its place. Undefined where it is shown as it is. */
   contents: (Buffer | undefined)[];
   /** Why a part of it is left out. */
-  abridged: 'lock_file' | null;
+  abridged: 'lock_file' | 'embedded_data' | null;
 }
 
 export interface Redaction {
@@ -72,7 +73,14 @@ function asPlainText(text: string): string {
 }
 
 function abridge(path: string, texts: string[]): Pick<RedactedFile, 'abridged'> & { texts: string[] } {
-  if (!isLockFile(path)) return { texts, abridged: null };
+  if (!isLockFile(path)) {
+    const versions = texts.map((text) => leaveOutMedia(path, text));
+    const [known, now] = [new Set(versions[0]?.media), versions[2]?.media ?? []];
+    return {
+      texts: versions.map(({ text }) => text),
+      abridged: now.some((id) => !known.has(id)) ? 'embedded_data' : null,
+    };
+  }
   const [base = '', reviewed = '', head = ''] = texts.map(shortenHashes);
   // A deleted one is not shown either, or git could take a new source file for it under another name.
   if (head !== '' && !isTooLongToShow(base, head) && !isTooLongToShow(reviewed, head))

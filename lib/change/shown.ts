@@ -11,6 +11,7 @@ import { sum } from '../util/collections.js';
 import { digest } from '../util/digest.js';
 import { formatBytes, nameSome } from '../util/words.js';
 import { type Content, inspect, isBinary } from './content.js';
+import { isNotebook } from './embedded.js';
 import { isLockFile } from './lock-files.js';
 import { isSecretFile, omissionByName } from './omissions.js';
 import { type ChangedFile, type RedactedFile, redact } from './redact.js';
@@ -28,6 +29,7 @@ export interface Span {
 
 export interface Policy {
   isExcluded: (path: string) => boolean;
+  generated?: Set<string>;
   maxBytes: number;
   scratch: string;
   /** For a consult, which a huge file must not stop. */
@@ -54,7 +56,7 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
   const contentOf = await inspectVersions(source, changed);
   const omissions = new Map(changed.map((file) => [file.path, omissionOf(file, contentOf, policy)]));
   const isShown = ({ path }: { path: string }): boolean => omissions.get(path) === undefined;
-  const unread = span.unread.filter((entry) => isShown(entry) && !isLockFile(entry.path));
+  const unread = span.unread.filter((entry) => isShown(entry) && !isLockFile(entry.path) && !isNotebook(entry.path));
   const sizeOf = (path: string, version: FileVersion): number =>
     isBinary(path, contentOf(version)) ? 0 : (contentOf(version)?.size ?? 0);
   const sizes = unread.map(({ path, from, to }) => ({ path, size: Math.max(sizeOf(path, from), sizeOf(path, to)) }));
@@ -104,7 +106,9 @@ export async function readFaultedPatches(
   findings: Finding[],
   scratch: string,
 ): Promise<Patch[]> {
-  const [faulted, omitted] = [findings, change.omitted].map((files) => new Set(files.map(({ path }) => path)));
+  const [faulted, omitted] = [findings, change.omitted.filter(({ reason }) => reason !== 'embedded_data')].map(
+    (files) => new Set(files.map(({ path }) => path)),
+  );
   const policy = { isExcluded: (path: string) => omitted?.has(path) ?? false, maxBytes: 16 * 1024 ** 2, scratch };
   try {
     const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(({ path }) =>
@@ -172,7 +176,7 @@ function omissionOf(
   // A script is source, whatever it is called. direnv's file often starts like one.
   if (reason === 'secret_file' && content?.isScript && !/\.envrc/.test(path)) return undefined;
   if (policy.omitsHugeFiles && (content?.size ?? 0) > policy.maxBytes) return 'excluded';
-  return reason ?? (isBinary(path, content) ? 'binary' : undefined);
+  return reason ?? (isBinary(path, content) ? 'binary' : policy.generated?.has(path) ? 'generated' : undefined);
 }
 
 function lastOf(versions: FileVersion[]): FileVersion {

@@ -80,7 +80,7 @@ function describeOmissions({ omitted, entries }: Briefing): string {
   const list = asData(omitted.map(describeOmission).join('\n'));
   return [
     omitted.length > 0 &&
-      `These changed files are left out of the diff and of your folder on purpose. They exist, and your review is complete without them:\n${list}`,
+      `These changed files are left out of the diff and of your folder on purpose, whole or as far as is said. They exist, and your review is complete without that:\n${list}`,
     entries.some(({ path }) => /[.-]lock|lockfile|\.(sum|resolved)$|shrinkwrap/.test(path)) &&
       'Hashes in lock files were shortened for this review, and have a "~" in the middle.',
   ]

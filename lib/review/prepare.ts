@@ -1,4 +1,5 @@
 import type { Assessment } from '../assess/assess.js';
+import { findGenerated } from '../change/generated.js';
 import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
 import { patchKey, readDiff, type Shown, showChange, tooLarge } from '../change/shown.js';
@@ -40,14 +41,12 @@ export async function prepare(session: Session, request: Request, assessment: St
     listFiles(repository, change.tree),
     lacking.length > 0 ? null : chooseUnread(session, request, assessment),
   ]);
-  const policy = { isExcluded, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
+  const [inBase, paths] = [baseFiles(files, change.entries), change.entries.map(({ path }) => path)];
+  const generated = await findGenerated(repository, inBase, paths, folders.scratch);
+  const policy = { isExcluded, generated, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
   const [shown, ruleFiles] = await settleAll([
     showChange(repository, { ...change, files, unread: unread ?? change.entries }, policy),
-    readRules(
-      repository,
-      baseFiles(files, change.entries),
-      change.entries.map(({ path }) => path),
-    ),
+    readRules(repository, inBase, paths),
   ]);
   const [whole, edits] = await settleAll([
     readDiff(shown, 'base', policy.maxBytes),

@@ -81,7 +81,7 @@ export const storedDismissalSchema = z.lazy(() =>
 );
 
 export type Anchor = z.infer<typeof anchorSchema>;
-export type Evidence = z.infer<typeof evidenceSchema>;
+type Evidence = z.infer<typeof evidenceSchema>;
 export type ReviewedEntry = Evidence['entries'][number];
 export type FixedFile = z.infer<typeof fixedFileSchema>;
 export type Dismissal = z.infer<typeof storedDismissalSchema>;
@@ -103,7 +103,7 @@ export interface RecordedReview extends Omit<Evidence, 'reports'> {
   /** The commit that the content is, or was edited from. */
   head: string | null;
   committed: boolean;
-  /** The paths that the config kept from the reviewer. */
+  /** The paths that a setting or an attribute kept from the reviewer. */
   excluded: string[];
 }
 

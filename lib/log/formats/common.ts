@@ -48,7 +48,9 @@ export function readCommon(
   'id' | 'changeKey' | 'patchKey' | 'tree' | 'branch' | 'base' | 'head' | 'committed' | 'excluded'
 > {
   const { id, change_key, patch_key, change, branch, head, committed } = review;
-  const excluded = (change?.omitted ?? []).filter(({ reason }) => reason === 'excluded').map(({ path }) => path);
+  const excluded = (change?.omitted ?? [])
+    .filter(({ reason }) => reason === 'excluded' || reason === 'generated')
+    .map(({ path }) => path);
   return {
     id,
     changeKey: change_key,
