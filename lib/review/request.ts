@@ -45,7 +45,8 @@ export function createRequest(
     model: options.model ?? config.model,
     effort: effortOf(options, config),
     threshold: mode === 'review' || options.gate ? (options.failOn ?? config.fail_on) : null,
-    engine: options.engine ?? config.engine,
+    // Only the flag insists on native. From the config it is a preference, or no fix round could run.
+    engine: options.engine ?? (config.engine === 'native' ? 'auto' : config.engine),
     isDeep: mode === 'review' && (options.deep ?? config.deep ?? false),
     diffOnly: options.diffOnly ?? config.diff_only,
     notes: isRef ? [`${focus} was taken as a focus. To compare with it, use --base ${focus}.`] : [],
