@@ -1,6 +1,6 @@
 import { judgePush } from '../commands/push.js';
 import { parsePushes, pushFromPreCommit } from '../hosts/pre-push.js';
-import { answerStop } from '../hosts/stop-hook.js';
+import { answerStart, answerStop } from '../hosts/stop-hook.js';
 import { line } from '../report/escape.js';
 import { Problem } from '../schema/reasons.js';
 import type { Invocation } from './invocation.js';
@@ -16,8 +16,9 @@ export async function run(invocation: Invocation): Promise<number> {
       'A hook reads its event from stdin, which is a terminal here.',
       'See `codex-review install --help`.',
     );
-  if (words[0] === 'stop') {
-    await print(`${JSON.stringify(await answerStop(() => readStdin(invocation), context))}\n`);
+  if (words[0] !== 'pre-push') {
+    const answer = words[0] === 'stop' ? answerStop : answerStart;
+    await print(`${JSON.stringify(await answer(() => readStdin(invocation), context))}\n`);
     return 0;
   }
 

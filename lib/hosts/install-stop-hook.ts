@@ -11,13 +11,17 @@ import { parseUserJson } from '../util/user-json.js';
 import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
 import { stopHookSeconds } from './stop-hook.js';
 
+const groupsSchema = z
+  .array(z.object({ hooks: z.array(z.object({ command: z.string().optional() })).default([]) }))
+  .optional();
 const settingsSchema = z.looseObject({
-  hooks: z
-    .looseObject({
-      Stop: z.array(z.object({ hooks: z.array(z.object({ command: z.string().optional() })).default([]) })).optional(),
-    })
-    .optional(),
+  hooks: z.looseObject({ Stop: groupsSchema, UserPromptSubmit: groupsSchema }).optional(),
 });
+
+const handlers = [
+  { event: 'UserPromptSubmit', word: 'start', timeout: 30 },
+  { event: 'Stop', word: 'stop', timeout: stopHookSeconds },
+] as const;
 
 /** Edits the text in place, so that the rest of the file keeps its layout. */
 export function planStopHook(installation: Installation, wanted: boolean): Edit[] {
@@ -32,24 +36,28 @@ export function planStopHook(installation: Installation, wanted: boolean): Edit[
     text = applyEdits(text, modify(text, at, value, { formattingOptions }));
   };
 
-  const findOurs = (): JSONPath | undefined =>
-    (readSettings(text, path).hooks?.Stop ?? []).flatMap(({ hooks }, group) => {
-      const index = hooks.findIndex(({ command = '' }) => /codex-review(\.cjs)?['"]? hook stop$/.test(command));
-      return index < 0 ? [] : [['hooks', 'Stop', group, 'hooks', index]];
-    })[0];
-  const found = findOurs();
-  if (!wanted && !found) return [];
-  const command = `${launcher(installation)} hook stop`;
-  if (wanted && found) set([...found, 'command'], command);
-  else if (wanted) set(['hooks', 'Stop', -1], { hooks: [{ type: 'command', command, timeout: stopHookSeconds }] });
+  const before = text;
+  for (const { event, word, timeout } of handlers) {
+    const pattern = new RegExp(`codex-review(\\.cjs)?['"]? hook ${word}$`);
+    const findOurs = (): JSONPath | undefined =>
+      (readSettings(text, path).hooks?.[event] ?? []).flatMap(({ hooks }, group) => {
+        const index = hooks.findIndex(({ command = '' }) => pattern.test(command));
+        return index < 0 ? [] : [['hooks', event, group, 'hooks', index]];
+      })[0];
+    const found = findOurs();
+    const command = `${launcher(installation)} hook ${word}`;
+    if (wanted && found) set([...found, 'command'], command);
+    else if (wanted) set(['hooks', event, -1], { hooks: [{ type: 'command', command, timeout }] });
 
-  for (let ours = wanted ? undefined : found; ours; ours = findOurs()) {
-    // Takes out the largest piece that holds nothing else.
-    const { hooks = {} } = readSettings(text, path);
-    const sizes = [hooks.Stop?.[ours[2] as number]?.hooks.length, hooks.Stop?.length, Object.keys(hooks).length];
-    const depth = [5, 3, 2][sizes.findIndex((size) => size !== 1)] ?? 1;
-    set(ours.slice(0, depth), undefined);
+    for (let ours = wanted ? undefined : found; ours; ours = findOurs()) {
+      // Takes out the largest piece that holds nothing else.
+      const { hooks = {} } = readSettings(text, path);
+      const sizes = [hooks[event]?.[ours[2] as number]?.hooks.length, hooks[event]?.length, Object.keys(hooks).length];
+      const depth = [5, 3, 2][sizes.findIndex((size) => size !== 1)] ?? 1;
+      set(ours.slice(0, depth), undefined);
+    }
   }
+  if (!wanted && text === before) return [];
   const isSpent = /^\{\s*\}\s*$/.test(text) && !lstatSync(path).isSymbolicLink();
   const saved =
     (original.startsWith('\uFEFF') ? '\uFEFF' : '') +

@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { review } from '../commands/review.js';
+import { openTurn } from '../commands/turn.js';
 import { openJsonStore } from '../log/json-store.js';
 import { line } from '../report/escape.js';
 import { blockingFindings, briefOf } from '../report/summary.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
 import { withDeadline } from '../util/deadline.js';
@@ -19,12 +21,27 @@ const mostBlocks = 3;
 // Claude Code cuts a string at 10,000 characters.
 const reasonLength = 9000;
 
-const eventSchema = z.object({ session_id: z.string().default(''), cwd: z.string().optional() });
+const eventSchema = z.object({
+  session_id: z.string().default(''),
+  cwd: z.string().optional(),
+  permission_mode: z.string().optional(),
+});
 
 interface Reply {
   decision?: 'block';
   reason?: string;
   systemMessage?: string;
+}
+
+/** Notes the content at the start of a turn. Without that note, the Stop hook reviews. */
+export async function answerStart(readEvent: () => Promise<string>, context: Context): Promise<Reply> {
+  try {
+    const { session_id, cwd = context.cwd } = eventSchema.parse(parseJson(await readEvent()));
+    await (await openTurn(session_id, { ...context, cwd, signal: withDeadline(context.signal, 20) })).begin();
+  } catch {
+    // The user's prompt must go through. The Stop hook reports what is wrong.
+  }
+  return {};
 }
 
 /** Answers Claude Code's Stop event. It blocks only on findings that the agent can fix, and not for ever. */
@@ -34,25 +51,28 @@ export async function answerStop(readEvent: () => Promise<string>, context: Cont
     if (!event) return letGo('The hook did not get a Stop event on stdin.');
     const signal = withDeadline(context.signal, stopHookSeconds - 30);
     const place = { ...context, cwd: event.cwd ?? context.cwd };
-    const result = await review({ ...place, signal });
-    if (result.reason === 'not_a_repository') return {};
+    if (event.permission_mode === 'plan') return {};
+    const turn = await openTurn(event.session_id, { ...place, signal });
+    const result = (await turn.mayHaveEdited()) ? await review({ ...place, signal }) : null;
 
     const blocks = openJsonStore((await openWorkspace({ ...place, signal: undefined })).project, 'runs', z.int());
     const name = `${digest(event.session_id)}.blocks`;
     const before = blocks.read(name) ?? 0;
-    if (result.verdict === 'fail' && before < mostBlocks) {
+    if (result?.verdict === 'fail' && before < mostBlocks) {
       blocks.write(name, before + 1);
       return { decision: 'block', reason: describeFindings(result) };
     }
     blocks.remove(name);
-    if (result.verdict === 'pass' || result.reason === 'no_changes') return {};
+    turn.end();
+    if (result === null || result.verdict === 'pass' || result.reason === 'no_changes') return {};
     return letGo(
       result.verdict === 'fail'
         ? `After ${mostBlocks} blocks in a row: ${result.message} See \`codex-review show ${result.id}\`.`
         : result.message,
     );
   } catch (error) {
-    return letGo(messageOf(error));
+    if (!(error instanceof Problem)) return letGo(messageOf(error));
+    return error.reason === 'not_a_repository' ? {} : letGo(error.explain());
   }
 }
 

@@ -75,7 +75,10 @@ test("a project's settings get no local path, and a file that is not valid is le
   const world = await setUp();
   await world.cli(['install', 'stop-hook', '--project']);
   expect(JSON.parse(world.read('.claude/settings.json'))).toEqual({
-    hooks: { Stop: [{ hooks: [{ type: 'command', command: 'codex-review hook stop', timeout: 600 }] }] },
+    hooks: {
+      UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'codex-review hook start', timeout: 30 }] }],
+      Stop: [{ hooks: [{ type: 'command', command: 'codex-review hook stop', timeout: 600 }] }],
+    },
   });
   await world.cli(['uninstall', 'stop-hook', '--project']);
   expect(existsSync(join(world.root, '.claude/settings.json'))).toBe(false);
@@ -86,4 +89,36 @@ test("a project's settings get no local path, and a file that is not valid is le
       world.read('.claude/settings.json'),
     ]).toEqual([2, broken]);
   }
+});
+
+test('acts only on a turn that changed the content', async () => {
+  const world = await setUp();
+  world.git('checkout', '-qb', 'theirs');
+  world.commit({ 'theirs.js': 'BUG_theirs\n' });
+  world.git('checkout', '-q', 'feature');
+  world.commit({ 'mine.js': 'BUG_mine\n' });
+  const start = () => world.cli(['hook', 'start'], { input: JSON.stringify({ session_id: 's', cwd: world.root }) });
+  const turn = async (act) => {
+    await start();
+    await act();
+    return (await stop(world)).decision;
+  };
+  expect(await stop(world, { permission_mode: 'plan' })).toEqual({});
+  expect([await turn(() => {}), await turn(() => world.git('checkout', '-q', 'theirs'))]).toEqual([
+    undefined,
+    undefined,
+  ]);
+  expect(world.model.calls).toBe(0);
+  const interrupted = async () => {
+    world.commit({ 'more.js': 'fine\n' });
+    await start();
+  };
+  expect([await turn(interrupted), (await stop(world)).decision]).toEqual(['block', 'block']);
+});
+
+test('says so where git distrusts the checkout', async () => {
+  const world = await setUp();
+  world.env.GIT_TEST_ASSUME_DIFFERENT_OWNER = '1';
+  expect(await stop(world)).toEqual(letGo('safe.directory'));
+  expect([(await world.review()).code, (await world.json(['consult', 'Why?'])).code]).toEqual([3, 3]);
 });

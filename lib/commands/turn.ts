@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import { changeKey, listEntries } from '../git/entries.js';
+import { freeze } from '../git/freeze.js';
+import { tryGit } from '../git/run.js';
+import { openJsonStore } from '../log/json-store.js';
+import { withScratch } from '../log/project.js';
+import { openWorkspace } from '../review/workspace.js';
+import type { Context } from '../schema/options.js';
+import { digest } from '../util/digest.js';
+
+const stateSchema = z.object({
+  tree: z.string(),
+  /** Names the uncommitted edits. */
+  edits: z.string(),
+  /** How often HEAD had moved. */
+  moves: z.int(),
+});
+
+/** One turn of an agent's session, in one checkout. */
+export interface Turn {
+  begin: () => Promise<void>;
+  /** False only where it is known that the agent wrote nothing. */
+  mayHaveEdited: () => Promise<boolean>;
+  end: () => void;
+}
+
+export async function openTurn(session: string, context: Context): Promise<Turn> {
+  const { repository, project } = await openWorkspace(context);
+  const store = openJsonStore(project, 'runs', stateSchema);
+  const name = `${digest([session, repository.root])}.turn`;
+  const observe = async (): Promise<z.infer<typeof stateSchema> & { reflog: string[] }> => {
+    const [{ tree }, { stdout }] = await Promise.all([
+      withScratch(project.home, (scratch) => freeze(repository, 'worktree', { scratch, home: project.home })),
+      tryGit(repository, ['log', '--walk-reflogs', '--no-show-signature', '--format=- %gs', 'HEAD', '--']),
+    ]);
+    const reflog = stdout.toString().match(/(?<=^- ).*/gm) ?? [];
+    const edits = changeKey(await listEntries(repository, repository.head?.tree ?? repository.emptyTree, tree));
+    return { tree, edits, moves: reflog.length, reflog };
+  };
+
+  return {
+    async begin() {
+      // A turn that was interrupted had no Stop event, so its edits belong to this one.
+      if (store.read(name)) return;
+      const { reflog: _, ...state } = await observe();
+      store.write(name, state);
+    },
+    async mayHaveEdited() {
+      const start = store.read(name);
+      if (!start) return true;
+      const { tree, edits, moves, reflog } = await observe();
+      if (tree === start.tree) return false;
+      const steps = reflog.slice(0, Math.max(0, moves - start.moves));
+      const onlyLooked = steps.every((step) => /^(checkout: |pull.*: Fast-forward$)/.test(step));
+      return !(edits === start.edits && steps.length > 0 && onlyLooked);
+    },
+    end: () => store.remove(name),
+  };
+}
