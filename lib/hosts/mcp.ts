@@ -7,6 +7,7 @@ import { findings } from '../commands/findings.js';
 import { challenge, review } from '../commands/review.js';
 import { status } from '../commands/status.js';
 import { line } from '../report/escape.js';
+import { renderText } from '../report/text.js';
 import {
   type Context,
   challengeOptions,
@@ -16,7 +17,7 @@ import {
   reviewOptions,
   statusOptions,
 } from '../schema/options.js';
-import { type Result, resultSchema } from '../schema/result.js';
+import type { Result } from '../schema/result.js';
 
 interface Tool {
   description: string;
@@ -33,7 +34,7 @@ const tools: Record<string, Tool> = {
   },
   challenge: {
     description:
-      'Has Codex look for the ways in which the change fails in production. Advisory, unless gate is set. Takes minutes.',
+      'Has Codex look for the ways in which the change fails in production. Advisory, unless gate is set. Takes minutes. Arguments as for review.',
     options: challengeOptions,
     run: challenge,
   },
@@ -84,7 +85,14 @@ function register(
   running: Set<Promise<Result>>,
 ): void {
   const keys = Object.keys(tool.options.shape);
-  const flags = Object.fromEntries(keys.map((key) => [flagName(key), tool.options.shape[key]]));
+  // The list of tools is in every agent's context, so an argument is explained only where it first stands.
+  const isExplained = (key: string): boolean => name !== 'review' && key in reviewOptions.shape;
+  const declare = (key: string): z.ZodType => {
+    const schema = tool.options.shape[key] as z.ZodOptional<z.ZodType>;
+    const bare = schema.unwrap().optional();
+    return isExplained(key) ? bare : bare.describe(schema.description ?? '');
+  };
+  const flags = Object.fromEntries(keys.map((key) => [flagName(key), declare(key)]));
   const inputSchema = z.strictObject({
     ...flags,
     cwd: z.string().optional().describe("the folder to work in (default: the server's)"),
@@ -95,38 +103,38 @@ function register(
     openWorldHint: !['status', 'findings'].includes(name),
   };
 
-  server.registerTool(
-    name,
-    { description: tool.description, inputSchema, outputSchema: resultSchema.unwrap(), annotations },
-    async (args, { mcpReq }) => {
-      const progressToken = mcpReq._meta?.progressToken;
-      let [progress, message, isOver] = [0, 'starting', false];
-      const notify = (): void => {
-        if (progressToken === undefined || isOver || mcpReq.signal.aborted) return;
-        // A client that has gone is noticed through stdin.
-        mcpReq
-          .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
-          .catch(() => {});
-      };
-      const heartbeat = setInterval(notify, heartbeatMs);
-      const given = args as Record<string, unknown>;
-      const run = tool.run({
-        ...Object.fromEntries(keys.map((key) => [key, given[flagName(key)]])),
-        env: context.env,
-        cwd: resolve(context.cwd ?? '.', args.cwd ?? '.'),
-        signal: AbortSignal.any([mcpReq.signal, context.signal]),
-        onProgress: ({ text }) => {
-          message = line(text).slice(0, 300);
-          notify();
-        },
-      });
-      running.add(run);
-      const result = await run;
-      running.delete(run);
-      clearInterval(heartbeat);
-      isOver = true;
-      const isError = result.verdict === 'error' || (result.verdict === 'unverified' && name !== 'status');
-      return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: result, isError };
-    },
-  );
+  server.registerTool(name, { description: tool.description, inputSchema, annotations }, async (args, { mcpReq }) => {
+    const progressToken = mcpReq._meta?.progressToken;
+    let [progress, message, isOver] = [0, 'starting', false];
+    const notify = (): void => {
+      if (progressToken === undefined || isOver || mcpReq.signal.aborted) return;
+      // A client that has gone is noticed through stdin.
+      mcpReq
+        .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
+        .catch(() => {});
+    };
+    const heartbeat = setInterval(notify, heartbeatMs);
+    const given = args as Record<string, unknown>;
+    const run = tool.run({
+      ...Object.fromEntries(keys.map((key) => [key, given[flagName(key)]])),
+      env: context.env,
+      cwd: resolve(context.cwd ?? '.', args.cwd ?? '.'),
+      signal: AbortSignal.any([mcpReq.signal, context.signal]),
+      onProgress: ({ text }) => {
+        message = line(text).slice(0, 300);
+        notify();
+      },
+    });
+    running.add(run);
+    const result = await run;
+    running.delete(run);
+    clearInterval(heartbeat);
+    isOver = true;
+    const isError = result.verdict === 'error' || (result.verdict === 'unverified' && name !== 'status');
+    return {
+      content: [{ type: 'text', text: renderText(result, { now: Date.now(), color: false }) }],
+      structuredContent: result,
+      isError,
+    };
+  });
 }

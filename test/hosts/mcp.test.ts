@@ -18,10 +18,11 @@ async function connected() {
 
 const codexOf = (world) => processesOf(world).filter(({ command }) => command.includes(' exec '));
 
-test('serves four tools whose arguments are the flags, with progress, and a FAIL is a normal result', async () => {
+test('serves five tools whose arguments are the flags, with progress, and a FAIL is a normal result', async () => {
   const { client } = await connected();
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(['review', 'challenge', 'consult', 'status']);
+  expect(tools.map(({ name }) => name)).toEqual(['review', 'challenge', 'consult', 'status', 'findings']);
+  expect(JSON.stringify(tools).length).toBeLessThan(8000);
   expect(Object.keys(tools[0].inputSchema.properties)).toEqual(
     expect.arrayContaining(['focus', 'base', 'fail-on', 'dry-run']),
   );
@@ -33,7 +34,7 @@ test('serves four tools whose arguments are the flags, with progress, and a FAIL
     { onprogress: (update) => progress.push(update) },
   );
   expect(reviewed).toMatchObject({ isError: false, structuredContent: { verdict: 'fail' } });
-  expect(JSON.parse(reviewed.content[0].text)).toEqual(reviewed.structuredContent);
+  expect(reviewed.content[0].text).toMatch(/BUG_served.*^GATE: FAIL/ms);
   expect(progress[0]).toMatchObject({ progress: 1, message: expect.stringContaining('reviewing') });
 
   const verdictOf = async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent.verdict;
