@@ -17,6 +17,7 @@ export async function run(invocation: Invocation): Promise<number> {
   const { words, options, flags } = invocation;
   if (words.length > 0 || options.plan || options.continue) {
     refuseTypo(words);
+    if (!options.plan && !options.continue) refuseFragment(words.join(' '));
     const foreign = [
       ...Object.keys(options).filter((key) => !(key in consultOptions.shape)),
       ...(flags.background ? ['background'] : []),
@@ -47,14 +48,46 @@ async function consultWith(invocation: Invocation): Promise<number> {
   return (await import('./consult.js')).run(invocation);
 }
 
+// What people type when they mean a command of another name.
+const synonyms: Record<string, RegExp> = {
+  log: /^(costs?|usage|history|runs|stats|tokens)$/,
+  findings: /^(list|ls|fix|issues|open|todo)$/,
+  status: /^(check|gate|verify)$/,
+  dismiss: /^(ignore|resolve|close|suppress)$/,
+  doctor: /^(setup|init|config|login|debug)$/,
+};
+
+function findNearest(word: string): { name: string; distance: number } {
+  const names = [...Object.keys(commands).filter((name) => !commands[name]?.hidden), 'help'];
+  // A synonym is nearer than two slips, and no slip itself.
+  return names
+    .map((name) => ({
+      name,
+      distance: synonyms[name]?.test(word.toLowerCase()) ? 1.5 : leven(word.toLowerCase().slice(0, 40), name),
+    }))
+    .reduce((best, next) => (next.distance < best.distance ? next : best));
+}
+
+// A word or two is more often a guess at a command than a question, and a consult costs money.
+function refuseFragment(text: string): void {
+  if (text === '-' || /[?？]/.test(text)) return;
+  // Some scripts have no spaces.
+  const segments = [...new Intl.Segmenter('en', { granularity: 'word' }).segment(text.slice(0, 200))];
+  const amount = /^[ -~]*$/.test(text)
+    ? text.trim().split(/\s+/).length
+    : segments.filter(({ isWordLike }) => isWordLike).length;
+  if (amount >= 3) return;
+  throw new Problem(
+    'usage',
+    `There is no command ${text}. Did you mean \`codex-review ${findNearest(text.split(' ')[0] ?? '').name}\`?`,
+    'To ask Codex about it, use `codex-review consult`.',
+  );
+}
+
 // A typo must not turn into a paid question.
 function refuseTypo([word, ...rest]: string[]): void {
   if (word === undefined || word === '-') return;
-  const names = [...Object.keys(commands).filter((name) => !commands[name]?.hidden), 'help'];
-  const distances = names
-    .map((name) => ({ name, distance: leven(word.toLowerCase(), name) }))
-    .sort((a, b) => a.distance - b.distance);
-  const { name, distance } = distances[0] as (typeof distances)[number];
+  const { name, distance } = findNearest(word);
   if (word === 'version' && rest.length === 0)
     throw new Problem('usage', 'There is no command version.', 'Did you mean `codex-review --version`?');
   const takesNext = rest.length === 1 && commands[name]?.words?.[0]?.[1]?.includes(rest[0] as string);
