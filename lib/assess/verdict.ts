@@ -65,7 +65,7 @@ export function judge({ attempts, findings, threshold, coverage, moved, command 
       new Problem(
         'in_doubt',
         `No reviewer has said whether this content still has ${nameSome(doubtful)}.`,
-        `Run \`${command}\`, which asks.`,
+        `Run \`${command}\`.`,
       ),
     );
   if (moved.length > 0)

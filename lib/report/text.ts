@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { awaitsReview } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { count, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
@@ -49,7 +50,8 @@ export function renderText(result: Result, { now, color, columns }: TextOptions)
   if (preview) return join([head, ...qualifiers, ...renderPreview(result, preview, rule), message]);
 
   const opening = [...wrapped([head]), ...renderBody(result, style), ...wrapped(qualifiers)];
-  const closing = wrapped(renderClosing(result, paint));
+  const isWaiting = columns !== undefined && awaitsReview(result.reason);
+  const closing = wrapped(isWaiting ? renderWaiting(result, paint) : renderClosing(result, paint));
   const whole = join([...opening, ...closing]);
   if (whole.length <= longReport || columns !== undefined) return whole;
   const command = result.mode === 'status' ? 'codex-review status --json' : `codex-review show ${result.id}`;
@@ -69,7 +71,7 @@ function renderBody(result: Result, style: Style): string[] {
   const said = [output && wrap(block(output), style), renderFindings(result.findings, result, style)]
     .filter(Boolean)
     .join('\n\n');
-  if (result.mode === 'status') return [...renderChain(result), said];
+  if (result.mode === 'status') return [...renderChain(result, style), said];
   const across = rule.slice(0, style.columns);
   return said ? [`CODEX SAYS (${titleOf(result)}):`, across, said, across] : [];
 }
@@ -91,6 +93,17 @@ function renderClosing(result: Result, paint: Paint): string[] {
   ];
 }
 
+// In a terminal only. Programs that read a pipe know every exit 3 by "GATE: FAIL (fail-closed".
+function renderWaiting(result: Result, paint: Paint): string[] {
+  const { message, mode } = result;
+  const at = message.lastIndexOf(' Run `');
+  return [
+    paint.bold(paint.yellow('NOT REVIEWED YET')) + (mode === 'status' ? '' : `   ${spendOf(result)}`),
+    line(message.slice(0, at)),
+    `Next: ${line(message.slice(at + ' Run `'.length, -2))}`,
+  ];
+}
+
 // What the tail of a long report must hold for a host that shows no more.
 function renderRecap(result: Result): string[] {
   const blocking = blockingFindings(result);
@@ -105,7 +118,7 @@ function renderRecap(result: Result): string[] {
   ];
 }
 
-function renderChain({ chain = [], gaps = [] }: Result): string[] {
+function renderChain({ chain = [], gaps = [] }: Result, { columns }: Style): string[] {
   const shown = chain.slice(-10);
   const links = shown.map(
     (link) =>
@@ -113,9 +126,11 @@ function renderChain({ chain = [], gaps = [] }: Result): string[] {
   );
   const named = gaps.length > mostGaps ? gaps.slice(0, mostGaps - 1) : gaps;
   const uncovered = [
-    ...named.map((gap) => `  ${shorten(line(`${gap.commit?.slice(0, 12) ?? ''} ${gap.subject}`), 100)}`),
+    ...named.map(
+      (gap) => `  ${shorten(line(`${gap.commit?.slice(0, 12) ?? ''} ${gap.subject}`), (columns ?? 102) - 2)}`,
+    ),
     gaps.length > named.length ? `  and ${gaps.length - named.length} more commits` : '',
-    `    ${line(gaps[0]?.command ?? '')}`,
+    columns === undefined ? `    ${line(gaps[0]?.command ?? '')}` : '',
   ];
   return [
     ...(chain.length > 0

@@ -83,6 +83,11 @@ export const reasons = {
 export type Reason = keyof typeof reasons;
 
 /** An expected failure. Its message says what happened; its reason supplies the next step. */
+/** Nothing went wrong: the content has yet to be reviewed. */
+export function awaitsReview(reason: Reason | null): boolean {
+  return reason === 'not_covered' || reason === 'in_doubt';
+}
+
 export class Problem extends Error {
   constructor(
     readonly reason: Reason,
@@ -97,7 +102,11 @@ export class Problem extends Error {
   explain(): string {
     const { verdict, retry } = reasons[this.reason];
     const again = retry ? 'Trying again may help.' : 'Repeating the same call will not help.';
-    return [this.message.replace(/(?<![.?!])$/, '.'), this.next, verdict === 'unverified' && again]
+    return [
+      this.message.replace(/(?<![.?!])$/, '.'),
+      this.next,
+      verdict === 'unverified' && !awaitsReview(this.reason) && again,
+    ]
       .filter(Boolean)
       .join(' ');
   }
