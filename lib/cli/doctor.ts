@@ -1,11 +1,19 @@
 import { doctor } from '../commands/doctor.js';
+import { describeInstalled } from '../hosts/installed.js';
 import { json, line } from '../report/escape.js';
+import { locateCheckout } from '../review/workspace.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 
-export async function run({ flags, context }: Invocation): Promise<number> {
+export async function run({ flags, context, script }: Invocation): Promise<number> {
   const checks = await doctor(context, !flags.offline);
   context.signal.throwIfAborted();
+  const checkout = await locateCheckout(context).catch(() => null);
+  const installed = describeInstalled(
+    { projectRoot: checkout?.root ?? null, env: context.env, script },
+    checkout?.hooks ?? null,
+  );
+  for (const name of ['skill', 'hooks'] as const) checks.push({ name, ok: true, detail: installed[name], fix: null });
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => {
     const state = check.ok === null ? 'skip' : check.ok ? 'ok  ' : 'FAIL';

@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { inspectCodex, locateCodex } from '../codex/binary.js';
 import type { Launch } from '../codex/process.js';
 import { type Run, readLogin } from '../codex/run.js';
 import type { Config } from '../config/config.js';
-import { gitVersion } from '../git/repository.js';
+import { currentBranch, defaultBranch } from '../git/base.js';
+import { gitVersion, isPartial } from '../git/repository.js';
+import { gitText } from '../git/run.js';
 import { checkWritable, withScratch } from '../log/project.js';
 import { explainError } from '../review/job.js';
 import { type Material, type Reviewer, withReviewer } from '../review/reviewer.js';
@@ -10,11 +13,24 @@ import { loadConfig } from '../review/settings.js';
 import { openPlace, type Place } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
+import { sum } from '../util/collections.js';
 import { withDeadline } from '../util/deadline.js';
 import { isOlder } from '../util/version.js';
+import { count, formatBytes } from '../util/words.js';
 
 export interface Check {
-  name: 'git' | 'state folder' | 'config' | 'codex' | 'sandbox' | 'login' | 'model';
+  name:
+    | 'git'
+    | 'repository'
+    | 'copy'
+    | 'skill'
+    | 'hooks'
+    | 'state folder'
+    | 'config'
+    | 'codex'
+    | 'sandbox'
+    | 'login'
+    | 'model';
   /** Null where a failure before it kept it from running. */
   ok: boolean | null;
   detail: string;
@@ -53,7 +69,12 @@ export async function doctor(
       throw new Problem('git_failed', `git ${version} is too old.`, `Install git ${oldestGit} or later.`);
     return [true, version];
   });
-  const place = await check('state folder', () => (hasGit ? checkState({ cwd, env, signal }) : undefined));
+  const found = await check('repository', () => (hasGit ? checkRepository({ cwd, env, signal }) : undefined));
+  const place = await check('state folder', async () => {
+    if (found) checkWritable(found.project, found.repository?.branch ?? null);
+    return found && [found, found.project.folder];
+  });
+  if (place?.repository) await check('copy', () => measureCopy(place));
   const config = await check(
     'config',
     () =>
@@ -62,8 +83,8 @@ export async function doctor(
   );
   const codex = await check('codex', async () => {
     // Away from the checkout, whose own Codex settings are not to be trusted.
-    const found = await inspectCodex(locateCodex(place?.project.home ?? cwd, env), signal);
-    return [found, `${found.version} (${found.file})`];
+    const binary = await inspectCodex(locateCodex(place?.project.home ?? cwd, env), signal);
+    return [binary, `${binary.version} (${binary.file})`];
   });
   const job = { env, signal, tell: () => {} };
   const withCodex = <Value>(
@@ -95,10 +116,27 @@ export async function doctor(
   return checks;
 }
 
-async function checkState(context: Context): Promise<[Place, string]> {
+async function checkRepository(context: Context): Promise<[Place, string]> {
   const place = await openPlace(context);
-  checkWritable(place.project, place.repository?.branch ?? null);
-  return [place, place.project.folder];
+  const { repository } = place;
+  if (repository === null) return [place, 'none here, so only `consult` works'];
+  const facts = [
+    repository.root,
+    `on ${currentBranch(repository) ?? 'a detached HEAD'}`,
+    `default branch ${defaultBranch(repository) ?? 'unknown, so reviews need --base'}`,
+    ...(repository.shallow ? ['shallow'] : []),
+  ];
+  return [place, facts.join(', ')];
+}
+
+async function measureCopy({ repository, project }: Place): Promise<[true, string]> {
+  if (!repository?.head) return [true, 'there is no commit yet'];
+  // Asking a partial clone for sizes would fetch every file.
+  const sized = isPartial(repository) ? [] : ['--long'];
+  const rows = (await gitText(repository, ['ls-tree', '-r', ...sized, repository.head.tree])).match(/^.*?\t/gm) ?? [];
+  const bytes = sum(rows, (row) => Number(/ (\d+)\t/.exec(row)?.[1] ?? 0));
+  const size = sized.length > 0 ? `, about ${formatBytes(bytes)}` : '';
+  return [true, `${count(rows.length, 'file')}${size}, kept under ${join(project.home, 'copies')}`];
 }
 
 // Codex says "Not logged in" for a custom provider that works, so the request decides.
