@@ -1,4 +1,5 @@
 // The build keeps this file in a bundle of its own, so that only a run that publishes loads the clients.
+// package.json pins @octokit/request, whose later releases bring in a package that needs Node 22.
 export { MergeRequestDiscussions, MergeRequestNotes, MergeRequests, ProjectMembers, Users } from '@gitbeaker/core';
 export { createRequesterFn } from '@gitbeaker/requester-utils';
 export { Octokit } from '@octokit/core';

@@ -26,7 +26,7 @@ const detailsSchema = z.lazy(() =>
   }),
 );
 
-/** A line as this release writes it. What is accepted when one is read stands in lib/log/formats. */
+/** A line as this release writes it. What is accepted when one is read stands in lib/log/formats. @public */
 export const recordSchema = z.lazy(() =>
   z.object({
     skill: z.enum(['codex-review', 'codex-challenge', 'codex-consult', 'codex-dismiss']),

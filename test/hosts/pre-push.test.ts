@@ -154,13 +154,13 @@ test('works under husky', async () => {
   await expectGuarded(setting);
 });
 
-test('works under lefthook', async () => {
+testWith('lefthook')('works under lefthook', async () => {
   const setting = await pushing();
   setting.world.write({
     'lefthook.yml': template('templates/lefthook.yml'),
     '.lefthook/pre-push/codex-review.sh': template('templates/hook-manager.sh'),
   });
-  await setting.world.exec(join(projectRoot, 'node_modules/.bin/lefthook'), ['install']);
+  await setting.world.exec('lefthook', ['install']);
   await expectGuarded(setting);
 });
 

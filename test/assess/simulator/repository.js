@@ -63,7 +63,7 @@ export function applyChange(onto, from, to) {
   return merged;
 }
 
-export function ancestorsOf(...commits) {
+function ancestorsOf(...commits) {
   const found = new Set(commits);
   for (const { parentCommits } of found) for (const parent of parentCommits) found.add(parent);
   return found;

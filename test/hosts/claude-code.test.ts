@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { claude, runClaude } from '../support/claude.js';
+import { testWith } from '../support/programs.js';
+import { putOnPath, setUp } from '../support/setup.js';
+import { projectRoot } from '../support/world.js';
+
+const test = testWith('claude');
+
+async function start() {
+  const world = await setUp();
+  putOnPath(world);
+  world.write({ 'new.js': 'BUG_hosted\n' });
+  return world;
+}
+
+const readSkill = (skill) => [
+  () => ({ name: 'Skill', input: { skill } }),
+  ({ messages }) => {
+    const [, folder] = /Base directory for this skill: ([^\\"]+)/.exec(JSON.stringify(messages));
+    return { name: 'Read', input: { file_path: `${folder}/sections/review.md` } };
+  },
+];
+
+test("the plugin validates and installs, its skill's pages open unasked, and its MCP server reviews", async () => {
+  const world = await start();
+  for (const folder of [projectRoot, join(projectRoot, 'plugin')])
+    expect((await claude(world, ['plugin', 'validate', folder, '--strict'])).stdout).toContain('Validation passed');
+  await claude(world, ['plugin', 'marketplace', 'add', projectRoot]);
+  expect((await claude(world, ['plugin', 'install', 'codex-review@codex-review'])).exitCode).toBe(0);
+
+  const name = 'mcp__plugin_codex-review_codex-review__review';
+  const steps = [...readSkill('codex-review:codex-review'), () => ({ name, input: {} })];
+  const { heard, permission_denials } = await runClaude(world, steps, '--allowedTools', `Skill,${name}`);
+  expect(permission_denials).toEqual([]);
+  expect(heard).toMatch(/review --background.*BUG_hosted/);
+});
+
+test("the installed skill's pages open unasked, and its command reviews", async () => {
+  const world = await start();
+  await world.cli(['install', 'skill']);
+  const steps = [...readSkill('codex-review'), () => ({ name: 'Bash', input: { command: 'codex-review review' } })];
+  const { heard, permission_denials } = await runClaude(world, steps, '--allowedTools', 'Skill,Bash(codex-review *)');
+  expect(permission_denials).toEqual([]);
+  expect(heard).toMatch(/review --background.*GATE: FAIL \(1 critical/);
+});
+
+test('the Stop hook lets a question go, and blocks a turn that wrote a defect', async () => {
+  const world = await start();
+  await world.cli(['install', 'stop-hook']);
+  expect([(await runClaude(world, [])).requests.length, world.model.calls]).toEqual([1, 0]);
+  const write = () => ({ name: 'Write', input: { file_path: join(world.root, 'b.js'), content: 'BUG_written\n' } });
+  const { heard } = await runClaude(world, [write], '--permission-mode', 'acceptEdits');
+  expect(heard).toContain('b.js:1 BUG_written');
+  expect(world.model.calls).toBe(1);
+});
