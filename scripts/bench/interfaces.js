@@ -1,11 +1,11 @@
 // Every command through every interface that offers it, with an instant model: what is left is our own time and Codex's.
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { challenge, consult, dismiss, exitCodeOf, readLog, review, status } from '../../dist/index.js';
+import { challenge, consult, dismiss, exitCodeOf, findings, readLog, review, status } from '../../dist/index.js';
 import { bin, filler } from '../../test/support/world.js';
 import { inWorld, measure, ms, race } from './measure.js';
 
-const library = { challenge, consult, dismiss, review, status };
+const library = { challenge, consult, dismiss, findings, review, status };
 
 async function timeAll(world, fileCount) {
   world.addRemote();
@@ -22,7 +22,7 @@ async function timeAll(world, fileCount) {
   );
   const other = `${world.dir}/other.json`;
   world.write({ [other]: '[{"title": "minor", "path": "minor.js", "line": 1}]' });
-  const { id, findings } = await world.review();
+  const { id, findings: reported } = await world.review();
 
   const cli = (args, input) => () => world.cli(args, input && { input: input() });
   const call = (name, args) => async () => ({
@@ -44,12 +44,14 @@ async function timeAll(world, fileCount) {
     '`challenge --full`': all('challenge', ['--full'], { full: true }),
     '`consult`': all('consult', ['Why?'], { question: 'Why?' }),
     '`status`': [...all('status', [], {}), push],
+    '`findings`': all('findings', [], {}),
+    '`findings --all`': all('findings', ['--all'], { all: true }),
     '`log`': [cli(['log']), () => readLog(world.context).then(() => ({ exitCode: 0 }))],
     '`show --format html`': [cli(['show', id, '--format', 'html'])],
     '`compare`': [cli(['compare', other])],
     '`dismiss`': [
-      cli(['dismiss', findings[0].id, '--reason', 'No']),
-      call('dismiss', { finding: findings[0].id, reason: 'No' }),
+      cli(['dismiss', reported[0].id, '--reason', 'No']),
+      call('dismiss', { finding: reported[0].id, reason: 'No' }),
     ],
     '`sync`': [cli(['sync'])],
     '`doctor`': [cli(['doctor'])],
@@ -72,8 +74,6 @@ export async function interfaces() {
   ];
   const cell = (name, index) =>
     small[name][index] === undefined ? '' : `${ms(small[name][index])} / ${ms(large[name][index])}`;
-  return [
-    ['Command', 'CLI', 'Library', 'MCP', 'Hook'],
-    ...Object.keys(small).map((name) => [name, ...[0, 1, 2, 3].map((index) => cell(name, index))]),
-  ];
+  const rows = Object.keys(small).map((name) => [name, ...[0, 1, 2, 3].map((index) => cell(name, index))]);
+  return [[['Command', 'CLI', 'Library', 'MCP', 'Hook'], ...rows]];
 }

@@ -15,15 +15,14 @@ export async function inWorld(options, work) {
   }
 }
 
-/** The wall time of `work`, and what the model received meanwhile. A wrong exit code ends the benchmark. */
+/** The wall time of `work`, and how often it asked the model. A wrong exit code ends the benchmark. */
 export async function measure(world, work, expectedCode = 0) {
   const before = world.model.requests.length;
   const started = performance.now();
   const { exitCode, stdout, stderr } = await work();
   const ms = performance.now() - started;
   if (exitCode !== expectedCode) throw new Error(`Exit ${exitCode}, not ${expectedCode}:\n${stdout}\n${stderr}`);
-  const requests = world.model.requests.slice(before);
-  return { ms, requests: requests.length, bytes: requests.reduce((total, { newBytes }) => total + newBytes, 0) };
+  return { ms, requests: world.model.requests.length - before, output: stdout };
 }
 
 /** Takes the contenders in turn, so that a slow moment hits them all. The first round only warms up. */
@@ -59,6 +58,7 @@ export async function measureMemory(world, args, expectedCode) {
 export const gitVersion = () => spawnSync('git', ['--version'], { encoding: 'utf8' }).stdout.trim();
 
 export const ms = (value) => (value < 2000 ? `${Math.round(value)} ms` : `${(value / 1000).toFixed(1)} s`);
+export const dollars = (value) => `$${value.toFixed(2)}`;
 export const kb = (value) => `${Math.round(value / 1024)} KB`;
 
 export function ratioRow(name, what, ours, theirs, format, limit) {
@@ -68,7 +68,7 @@ export function ratioRow(name, what, ours, theirs, format, limit) {
     what,
     ours: format(ours),
     theirs: format(theirs),
-    result: `${ratio.toFixed(ratio < 0.4 ? 3 : 2)}×`,
+    result: `${ratio.toFixed(2)}×`,
     limit: limit ? `${limit}×` : '',
     met: limit ? ratio <= limit : undefined,
   };
@@ -81,9 +81,25 @@ export function limitRow(name, what, value, format, limit) {
     ours: format(value),
     theirs: '',
     result: format(value),
-    limit: format(limit),
-    met: value <= limit,
+    limit: limit === undefined ? '' : format(limit),
+    met: limit === undefined ? undefined : value <= limit,
   };
 }
 
 export const mb = (value) => `${Math.round(value)} MB`;
+
+export const verdictOf = (met) => (met === undefined ? '' : met ? 'met' : '**missed**');
+
+export function toTable(rows) {
+  return [
+    ['Case', 'Measure', 'Ours', 'Against', 'Result', 'Goal', ''],
+    ...rows.map((row) => [row.name, row.what, row.ours, row.theirs, row.result, row.limit, verdictOf(row.met)]),
+  ];
+}
+
+/** Gives each scenario a world of its own, and puts their rows in one table. */
+export async function runScenarios(...scenarios) {
+  const rows = [];
+  for (const scenario of scenarios) rows.push(...(await inWorld({}, scenario)));
+  return [toTable(rows)];
+}

@@ -3,22 +3,39 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filler } from '../../test/support/world.js';
 import { loadSource } from '../source.js';
-import { bareNode, inWorld, limitRow, mb, measure, measureMemory, ms, race, ratioRow } from './measure.js';
+import {
+  bareNode,
+  inWorld,
+  limitRow,
+  mb,
+  measure,
+  measureMemory,
+  ms,
+  race,
+  ratioRow,
+  runScenarios,
+} from './measure.js';
 
-const { createRecord, changeKey } = await loadSource('log/record', 'git/entries');
+const { changeKey, createRecord, noEvidence, toResult } = await loadSource(
+  'git/entries',
+  'log/record',
+  'schema/evidence',
+);
 
 const pathOf = (index) => `src/d${index % 200}/file${index}.js`;
 const status = (world, args = []) => measure(world, () => world.cli(['status', ...args]));
 
-function recordLike({ review }, id, entries, baseTree, tree) {
-  const { checksum: _, ...rest } = review;
+function recordLike(real, id, entries, baseTree, tree) {
   const result = {
-    ...rest,
+    ...toResult(real),
     id: id.toString(16).padStart(12, '0'),
-    change: { ...review.change, base_tree: baseTree, tree },
+    change: { ...real.review.change, base_tree: baseTree, tree },
   };
-  const binding = { head: null, dirty: false, spansBranch: true, endTree: tree, startedAt: new Date().toISOString() };
-  return `${JSON.stringify(createRecord(result, { ...result, entries, change_key: changeKey(entries) }, binding))}\n`;
+  const { question, stands_for, branch, head, committed } = real.review;
+  const details = { question, stands_for, branch, head, committed, change_key: changeKey(entries) };
+  const evidence = { ...noEvidence, covered: true, entries };
+  const binding = { head: null, dirty: false, completed: true, endTree: tree, startedAt: new Date().toISOString() };
+  return `${JSON.stringify(createRecord(result, { details, evidence }, binding))}\n`;
 }
 
 async function fill(world, fileCount, recordCount) {
@@ -52,14 +69,14 @@ async function fill(world, fileCount, recordCount) {
 async function bigRepository(world) {
   await fill(world, 20_000, 20_000);
   const cold = await measureMemory(world, ['status'], 0);
-  const [ours, git, node] = await race(9, [
-    () => status(world),
-    () => measure(world, () => world.exec('git', ['status'])),
-    () => bareNode(world),
-  ]);
-  const [tenth] = await inWorld({}, async (small) => {
+  const [ours, git, node, tenth] = await inWorld({}, async (small) => {
     await fill(small, 2000, 2000);
-    return race(9, [() => status(small)]);
+    return race(9, [
+      () => status(world),
+      () => measure(world, () => world.exec('git', ['status'])),
+      () => bareNode(world),
+      () => status(small),
+    ]);
   });
   const name = '`status`, 20,000 files and 20,000 records';
   return [
@@ -71,7 +88,7 @@ async function bigRepository(world) {
   ];
 }
 
-async function timeChain(world, length) {
+async function buildChain(world, length) {
   world.git('tag', 'v1');
   const commit = (index) => {
     const edits = [index % 50, 50 + (index % 37)].map(
@@ -104,12 +121,18 @@ async function timeChain(world, length) {
   appendFileSync(world.logFiles()[0], lines.join(''));
   if ((await world.status('--base', 'v1')).chain.length !== length)
     throw new Error('The chain is not as long as it should be.');
-  return race(7, [() => status(world, ['--base', 'v1']), () => status(world, ['--base', 'HEAD^'])]);
 }
 
 async function longChain(world) {
-  const [chain, single] = await timeChain(world, 1000);
-  const [tenth] = await inWorld({}, (small) => timeChain(small, 100));
+  await buildChain(world, 1000);
+  const [chain, single, tenth] = await inWorld({}, async (small) => {
+    await buildChain(small, 100);
+    return race(7, [
+      () => status(world, ['--base', 'v1']),
+      () => status(world, ['--base', 'HEAD^']),
+      () => status(small, ['--base', 'v1']),
+    ]);
+  });
   return [
     ratioRow('`status --base TAG` over a chain of 1,000 reviews', 'time against a single step', chain, single, ms, 10),
     ratioRow('Ten times the chain', 'time of `status --base TAG`', chain, tenth, ms, 10),
@@ -117,22 +140,17 @@ async function longChain(world) {
 }
 
 async function growingDiff(world) {
-  const timeWith = async (count) => {
-    world.commit(
-      Object.fromEntries(Array.from({ length: count }, (_, index) => [pathOf(index), filler(19_000, index)])),
+  const reviewing = (place, count) => {
+    place.commit(
+      Object.fromEntries(Array.from({ length: count }, (_, index) => [pathOf(index), filler(20_000, index)])),
     );
-    return (await race(3, [() => measure(world, () => world.cli(['review', '--full']))]))[0];
+    return () => measureMemory(place, ['review', '--full'], 0);
   };
-  const tenth = await timeWith(20);
+  const atTheLimit = reviewing(world, 200);
+  const [whole, tenth] = await inWorld({}, (small) => race(3, [atTheLimit, reviewing(small, 20)]));
   return [
-    ratioRow(
-      'Ten times the diff (0.4 MB to 4 MB)',
-      'time of `review`, instant model',
-      await timeWith(200),
-      tenth,
-      ms,
-      10,
-    ),
+    ratioRow('Ten times the diff (0.4 MB to 4 MB)', 'time of `review`, instant model', whole, tenth, ms, 10),
+    limitRow('A change at the 4 MB limit', 'peak memory', (await atTheLimit()).mb, mb, 250),
   ];
 }
 
@@ -145,8 +163,4 @@ async function hugeFile(world) {
   return [limitRow(name, 'time', measured.ms, ms, 5000), limitRow(name, 'peak memory', measured.mb, mb, 250)];
 }
 
-export async function scale() {
-  const rows = [];
-  for (const scenario of [bigRepository, longChain, growingDiff, hugeFile]) rows.push(...(await inWorld({}, scenario)));
-  return rows;
-}
+export const scale = () => runScenarios(bigRepository, longChain, growingDiff, hugeFile);
