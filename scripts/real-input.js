@@ -5,6 +5,9 @@ import { $, argv } from 'zx';
 import { numberedLines } from '../test/support/diffs.js';
 import { diffIn } from '../test/support/reviewer.js';
 import { createWorld } from '../test/support/world.js';
+import { loadSource } from './source.js';
+
+const { isLockFile, renameLimit } = await loadSource('change/lock-files', 'git/patches');
 
 const histories =
   argv._.length > 0
@@ -36,7 +39,8 @@ const byFile = (diff) => {
 async function check(world, label) {
   world.model.requests.length = 0;
   const started = performance.now();
-  const result = await world.review('--commit', 'HEAD');
+  // A small change would go to the native reviewer, whose prompt holds no diff.
+  const result = await world.review('--commit', 'HEAD', '--engine', 'inline');
   const seconds = ((performance.now() - started) / 1000).toFixed(1);
   assert.equal(result.verdict, 'pass', result.message);
 
@@ -49,12 +53,26 @@ async function check(world, label) {
   const pathspecs = omitted.map(({ path }) => `:(exclude,literal)${path}`);
   const own = await world.exec(
     'git',
-    ['-c', 'core.quotePath=false', 'diff', '--text', '-M', '-l1000', 'HEAD^', 'HEAD', '--', '.', ...pathspecs],
+    [
+      '-c',
+      'core.quotePath=false',
+      'diff',
+      '--text',
+      '-M',
+      `-l${renameLimit}`,
+      'HEAD^',
+      'HEAD',
+      '--',
+      '.',
+      ...pathspecs,
+    ],
     { stripFinalNewline: false },
   );
   const [expected, actual] = [byFile(own.stdout), byFile(sent)];
   assert.deepEqual([...actual.keys()], [...expected.keys()]);
   for (const [file, lines] of expected) {
+    // Its hashes are shortened on purpose.
+    if (isLockFile(file.split(' b/').at(-1))) continue;
     assert.deepEqual(
       actual.get(file).map((line, index) => (line.includes('[masked ') ? lines[index] : line)),
       lines,
