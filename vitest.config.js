@@ -1,8 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+// What needs neither git nor Codex, and one file that takes the gate through both.
+const quick = ['test/{assess,prompt}/*.test.ts', 'test/report/markdown.test.ts', 'test/review/gate.test.ts'];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    include: mode === 'quick' ? quick : ['test/**/*.test.ts'],
+    env: mode === 'quick' ? { HISTORIES: '300' } : {},
     globalSetup: 'test/support/machine.js',
     reporters: ['default', './test/support/skipped.js'],
     testTimeout: 90_000,
@@ -11,4 +15,4 @@ export default defineConfig({
     css: true,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },
   },
-});
+}));
