@@ -2,9 +2,12 @@
 const inFile = (group, file, rows) =>
   rows.map(([name, from, to, ...tests]) => ({ name: `${group}: ${name}`, file, from, to, tests }));
 
-const properties = 'gate/verdict';
+const properties = 'assess/verdict';
+const simulator = 'assess/simulator';
 const isolation = 'codex/isolation';
-const rounds = 'modes/rounds';
+const rounds = 'review/rounds';
+const habits = 'review/habits';
+const inline = (name) => [isolation, `inline.*newest.*${name}`];
 const features =
   'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock';
 
@@ -14,9 +17,9 @@ export const mutations = [
     ['the exit code', 'if (exitCode !== 0)', 'if (false)', properties],
     ['turn.completed', '!transcript.completed', 'false', properties],
     ['unreadable events', 'transcript.unreadable > 0', 'false', properties],
-    ['the deadline', 'signal.aborted ? toProblem', 'false ? toProblem', 'codex/process', 'a stall'],
+    ['the deadline', 'failure: signal.aborted', 'failure: false', 'codex/process', 'a stall'],
   ]),
-  ...inFile('gate', 'gate/verdict.ts', [
+  ...inFile('gate', 'assess/verdict.ts', [
     ['an unfinished run', 'if (failure) return failure;', '', properties],
     ['an empty answer', "answer.form === 'empty'", 'false', properties],
     ['a blocking finding', 'if (blocking[0])', 'if (false)', properties],
@@ -24,11 +27,13 @@ export const mutations = [
     ['a missing priority', 'priority === null))', 'false))', properties],
     ['an incomplete answer', '!answer.complete', 'false', properties],
     ['incorrect with no finding', 'answer.incorrect &&', 'false &&', properties],
-    ['coverage', "flaw ?? (coverage === 'shown' ? undefined : coverage)", 'flaw', properties],
-    ['content that moved', 'moved.length > 0 &&', 'false &&', properties],
+    ['coverage', 'if (coverage instanceof Problem) return verdictOf(coverage);', '', properties],
+    ['a finding in doubt', 'doubtful.length > 0', 'false', habits, 'guard is taken out'],
+    ['content that moved', 'moved.length > 0', 'false', properties],
   ]),
-  ...inFile('gate', 'core/result.ts', [
-    ['the threshold', 'finding.priority <= Number', 'finding.priority < Number', properties],
+  ...inFile('gate', 'schema/result.ts', [
+    ['the threshold', 'priority <= Number', 'priority < Number', properties],
+    ['a P2 in an incorrect patch', 'patch_incorrect ? 2 : 1', '1', 'review/gate'],
   ]),
   ...inFile('gate', 'codex/answers.ts', [
     [
@@ -40,69 +45,64 @@ export const mutations = [
     ],
     ['tags in prose', '[...listed, ...findTags(text)]', 'listed', 'codex/verdicts', 'P0: in prose'],
   ]),
-  ...inFile('gate', 'gate/shown.ts', [
+  ...inFile('gate', 'assess/shown.ts', [
     ['what the native reviewer saw', '!isShown(patch)', 'false', 'codex/verdicts', 'never looks'],
   ]),
-  ...inFile('gate', 'gate/fixes.ts', [
-    ['no fix without a change', 'if (sightings.some(isSameContent)) return false;', '', rounds, 'full stays FAIL'],
-    ['a rebase is no change', 'review.patch_key === patchKey', 'false', rounds, 'a rebase onto'],
-    ['a merge is no fix', ' && !gainedOtherWork(record, view)', '', rounds, 'a merge into main'],
-    ['a fix elsewhere can be undone', '!isUndone &&', '', rounds, 'does not hold once'],
+  ...inFile('gate', 'assess/settle.ts', [
+    ['no fix without an edit', 'wasEditedSince(round, record)', 'true', rounds, 'a rebase onto'],
+    ['a rebase of a slice is no edit', '&& hasBaseMoved(range, record)', '&& false', habits, 'a rebase does not fix'],
+    ['silence is no fix', "says(item, 'fixed') && ", '', habits, 'guard is taken out|follows its cause'],
+    ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', rounds, 'an unverified run'],
   ]),
-  ...inFile('gate', 'gate/settle.ts', [
-    ['silence is no fix', "said.has('fixed') &&", '', rounds, 'silence after an edit'],
-    ['an unverified run fixes nothing', '= answered && !report', '= !report', rounds, 'an unverified run'],
-  ]),
-  ...inFile('gate', 'gate/ledger.ts', [
-    ['a dismissal lapses', 'if (versions.includes(mark.side)) return true;', 'return true;', rounds, 'lapses'],
+  ...inFile('gate', 'assess/findings.ts', [
+    ['a fix can be undone', "holdsFix(range, 'head', fix) && ", '', habits, 'guard is taken out'],
+    ['a fix in the base can be undone', 'undoesFix(range, fix)', 'false', habits, 'a guard that was edited'],
+    ['a finding follows its cause', ' || bringsSnippets(range, file)', '', habits, 'follows its cause'],
+    ['a finding follows its work', 'continuesWork(range, record, pending)', 'false', simulator],
+    ['a dismissal lapses', 'finding.path === null ||', 'true ||', rounds, 'lapses'],
     ['a dismissal has a priority', '(finding.priority ?? 0) < priority', 'false', rounds, 'a more severe report'],
   ]),
-  ...inFile('gate', 'gate/sightings.ts', [
-    ['a finding follows its lines', ' || bringsLines(mark, path, view)', '', rounds, 'a squash onto'],
-    ['earlier findings count', "if (sighting.mark.state !== 'open') return false;", 'return false;', 'modes/sequences'],
-  ]),
-  ...inFile('gate', 'modes/prepare.ts', [
-    [
-      'native reads the reviewed content',
-      "change.source === 'worktree' || (await",
-      'true || (await',
-      'modes/binding',
-      'an uncommitted guard',
-    ],
-  ]),
-  ...inFile('gate', 'gate/chain.ts', [
-    ['a looser exclude', "reason !== 'excluded' || isExcluded(path)", 'true', 'modes/binding', 'a looser run'],
-    ['only completed reviews cover', 'record.review.covered &&', '', 'modes/binding', 'an edit during a inline'],
-    ['a review applies whole', 'current(path) !== to', 'false', 'gate/chain'],
+  ...inFile('gate', 'assess/coverage.ts', [
+    ['a looser exclude', '!record.excluded.includes(entry.path)', 'true', 'review/binding', 'a looser run'],
+    ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
+    ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', rounds, 'a fix in another file'],
   ]),
   ...inFile('gate', 'log/log.ts', [
-    ['damage voids coverage', 'if (isVoid(record, file, offset))', 'if (false)', 'log/damage', 'no kind of damage'],
+    ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],
   ]),
-  ...inFile('isolation', 'codex/run.ts', [
-    ['--ignore-rules', "'--ignore-rules', ", '', isolation, 'inline.*saved allow rule'],
+  ...inFile('gate', 'review/history.ts', [
+    ['a change cannot mark its own files', '!generated.has(path)', 'false', 'change/checkouts', 'as generated'],
   ]),
+  ...inFile('gate', 'commands/publish.ts', [
+    ['only writers dismiss', 'if (mayWrite) ', '', 'forges/publish', 'github.*only a writer'],
+  ]),
+  ...inFile('isolation', 'commands/publish.ts', [
+    ["the forge's token", 'withoutForgeTokens(job.env)', 'job.env', 'forges/publish', 'never gets the token'],
+  ]),
+  ...inFile('isolation', 'codex/run.ts', [['--ignore-rules', "'--ignore-rules', ", '', ...inline('saved allow rule')]]),
   ...inFile('isolation', 'codex/isolation.ts', [
     ['sandbox_mode', "sandbox_mode: 'read-only',", '', isolation, 'ignore our permission profile'],
-    ['default_permissions', 'default_permissions: profile,', '', isolation, 'inline.*cannot read .env'],
-    ['a read-only root', "':root': 'read'", "':root': 'write'", isolation, 'inline.*cannot write with'],
-    ['denied paths', '...Object.fromEntries(denied)', '', isolation, 'inline.*cannot read .env'],
-    ['files that hold a secret', ', ...hidden]', ']', isolation, 'its file cannot be opened'],
-    ['approval_policy', "approval_policy: 'never',", '', isolation, 'inline.*saved allow rule'],
-    ['notify', 'notify: [],', '', isolation, 'inline.*starts no MCP'],
-    ['mcp_servers', '{ enabled: false }', '{}', isolation, 'inline.*starts no MCP'],
-    ["the project's config", "'untrusted'", "'trusted'", isolation, 'inline.*starts no MCP'],
-    ['the login shell', 'allow_login_shell: false,', '', isolation, 'inline.*sees no token'],
-    ['inherit', "'shell_environment_policy.inherit': 'core',", '', isolation, 'inline.*sees no token'],
+    ['default_permissions', 'default_permissions: profile,', '', ...inline('reads the copy')],
+    ['a read-only copy', "'.': 'read'", "'.': 'write'", ...inline('cannot write with')],
+    ['only the system is readable', "':minimal'", "':root'", ...inline('reads the copy')],
+    ['denied paths', ", ...denied.map((path) => [path, 'deny'])", '', 'change/copy', 'inside something readable'],
+    ['approval_policy', "approval_policy: 'never',", '', ...inline('saved allow rule')],
+    ['notify', 'notify: [],', '', ...inline('starts no MCP')],
+    ['mcp_servers', '{ enabled: false }', '{}', ...inline('starts no MCP')],
+    ["the project's config", "'untrusted'", "'trusted'", ...inline('starts no MCP')],
+    ['the login shell', 'allow_login_shell: false,', '', ...inline('sees no token')],
+    ['inherit', "'shell_environment_policy.inherit': 'core',", '', ...inline('sees no token')],
     [
       'include_only',
       "'shell_environment_policy.include_only': visibleVariables.split(' '),",
       '',
-      isolation,
-      'inline.*sees no token',
+      ...inline('sees no token'),
     ],
-    ['AGENTS.md', 'project_doc_max_bytes: 0,', '', isolation, 'inline.*is offered no'],
-    ['skills', "'skills.include_instructions': false,", '', isolation, 'inline.*is offered no'],
-    ['sub-agents', "'agents.enabled': false,", '', isolation, 'inline.*is offered no'],
-    ...features.split(' ').map((name) => [`features.${name}`, `  '${name}',`, '', isolation, 'features switched off']),
+    ['AGENTS.md', 'project_doc_max_bytes: 0,', '', ...inline('is offered no')],
+    ['skills', "'skills.include_instructions': false,", '', ...inline('is offered no')],
+    ['sub-agents', "'agents.enabled': false,", '', ...inline('is offered no')],
+    ...features
+      .split(' ')
+      .map((name) => [`features.${name}`, `  '${name}',`, '', isolation, 'newest.*features switched off']),
   ]),
 ];
