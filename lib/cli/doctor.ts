@@ -1,6 +1,7 @@
 import { doctor } from '../commands/doctor.js';
 import { describeInstalled } from '../hosts/installed.js';
 import { json, line } from '../report/escape.js';
+import { wrap } from '../report/findings.js';
 import { locateCheckout } from '../review/workspace.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
@@ -17,7 +18,8 @@ export async function run({ flags, context, script }: Invocation): Promise<numbe
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => {
     const state = check.ok === null ? 'skip' : check.ok ? 'ok  ' : 'FAIL';
-    return `${state}  ${check.name}: ${line(check.detail)}\n${check.fix ? `      Fix: ${line(check.fix)}\n` : ''}`;
+    const text = `${state}  ${check.name}: ${line(check.detail)}${check.fix ? `\n      Fix: ${line(check.fix)}` : ''}`;
+    return `${wrap(text, { columns: process.stdout.columns })}\n`;
   });
   await print(flags.json ? json({ schema_version: 1, ok, checks }) : rows.join(''));
   return ok ? 0 : 3;

@@ -22,7 +22,7 @@ export function describeInstalled(
         return `unknown (${(error as Error).message})`;
       }
     });
-    return states.join('; ') || `not installed by \`codex-review install ${what}\``;
+    return states.join('; ') || `not installed (\`codex-review install ${what}\`)`;
   };
   const gitHook = describe('git-hook', (at, wanted) => planGitHook(at, hooksFolder ?? '', wanted), scopes.slice(1));
   return {

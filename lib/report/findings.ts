@@ -49,7 +49,7 @@ export function renderList(result: Result, style: Style): string[] {
 }
 
 /** Wraps escaped text at the terminal's width. Every line is indented, so that none that a wrap starts can pass for ours. */
-export function wrap(text: string, { columns }: Style, indent = ''): string {
+export function wrap(text: string, { columns }: Pick<Style, 'columns'>, indent = ''): string {
   if (columns === undefined) return text.replace(/^/gm, indent);
   const hanging = indent || '  ';
   return text
