@@ -2,6 +2,17 @@ import { ABSENT, type Commit, type Entry, type FileVersion } from '../schema/cha
 import type { RecordedReview, ReviewedEntry } from '../schema/evidence.js';
 import { countBy, groupBy } from '../util/collections.js';
 import { continuesWork, type Edit, editsOf, type Range, versionAt } from './range.js';
+import {
+  explore,
+  isReviewed,
+  type ReviewedStep,
+  retrace,
+  type Step,
+  type StepsByPath,
+  shortestWalk,
+  shownIn,
+  stepsTowards,
+} from './steps.js';
 
 /** A file that differs from what was reviewed. `from` is the last version that a reviewer saw, or the base's. */
 export interface Unread extends ReviewedEntry {
@@ -16,15 +27,6 @@ export interface Coverage {
   /** The commits that made the unread edits. Null stands for uncommitted ones. */
   unreadCommits: (Commit | null)[];
 }
-
-interface ReviewedStep extends ReviewedEntry {
-  record: RecordedReview;
-  /** False where the reviewer was not shown a file that counts now. */
-  wasShown: boolean;
-}
-
-type Step = ReviewedStep | Edit;
-type StepsByPath = Map<string, ReviewedStep[]>;
 
 /**
  * A file is covered when reviewed steps lead from its base version to its current one. A review counts as a whole:
@@ -173,18 +175,6 @@ function withSuccessors(
   return [...chain];
 }
 
-/** Each version from which the steps lead to `end`, with the first step of the way. */
-function stepsTowards(end: FileVersion, steps: ReviewedStep[]): Map<FileVersion, ReviewedStep | null> {
-  const arriving = groupBy(steps, ({ to }) => to);
-  const leading = new Map<FileVersion, ReviewedStep | null>([[end, null]]);
-  for (const version of leading.keys()) {
-    for (const step of arriving.get(version) ?? []) {
-      for (const older of [step.from, ...(step.replaces ?? [])]) if (!leading.has(older)) leading.set(older, step);
-    }
-  }
-  return leading;
-}
-
 function walkWithGaps(
   range: Range,
   entry: Entry,
@@ -211,47 +201,4 @@ function walkWithGaps(
   const passed = new Set(walk.slice(0, gap).map((step) => step.from));
   const last = [...onward.keys()].findLast((version) => !passed.has(version)) ?? from;
   return { walk: [...walk, ...retrace(onward, last)], unread: { ...entry, from: last, reviewedSince } };
-}
-
-// The walk with the fewest steps that no one reviewed, and then with the fewest steps.
-function shortestWalk({ from, to }: Entry, steps: Step[]): Step[] | undefined {
-  const reached = explore(from, steps);
-  return reached.has(to) ? retrace(reached, to) : undefined;
-}
-
-/** Each version that the steps reach from `start`, nearest first, with the step that reached it. */
-function explore(start: FileVersion, steps: Step[]): Map<FileVersion, Step | null> {
-  const leaving = groupBy(steps, ({ from }) => from);
-  const reached = new Map<FileVersion, Step | null>([[start, null]]);
-  const follow = (versions: FileVersion[], isFree: boolean, into: FileVersion[]): void => {
-    for (const version of versions) {
-      for (const step of leaving.get(version) ?? []) {
-        if (isReviewed(step) !== isFree || reached.has(step.to)) continue;
-        reached.set(step.to, step);
-        into.push(step.to);
-      }
-    }
-  };
-  for (let wave = [start]; wave.length > 0; ) {
-    follow(wave, true, wave);
-    const next: FileVersion[] = [];
-    // From the far end, so that of two ways across a gap the one that keeps more reviews wins.
-    follow(wave.reverse(), false, next);
-    wave = next;
-  }
-  return reached;
-}
-
-function retrace(reached: Map<FileVersion, Step | null>, end: FileVersion): Step[] {
-  const walk: Step[] = [];
-  for (let step = reached.get(end); step; step = reached.get(step.from)) walk.push(step);
-  return walk.reverse();
-}
-
-function shownIn(steps: StepsByPath, path: string, counts: (record: RecordedReview) => boolean): ReviewedStep[] {
-  return (steps.get(path) ?? []).filter(({ record, wasShown }) => wasShown && counts(record));
-}
-
-function isReviewed(step: Step): step is ReviewedStep {
-  return 'record' in step;
 }

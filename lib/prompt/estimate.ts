@@ -1,5 +1,6 @@
 import { assumedModel, type Prices, price } from '../config/prices.js';
-import type { Preview, Tokens } from '../schema/result.js';
+import type { Preview } from '../schema/preview.js';
+import type { Tokens } from '../schema/result.js';
 import { addTokens, noTokens } from '../schema/usage.js';
 import { sum } from '../util/collections.js';
 

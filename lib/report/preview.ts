@@ -1,4 +1,5 @@
-import type { Preview, Result } from '../schema/result.js';
+import type { Preview } from '../schema/preview.js';
+import type { Result } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
 import { line, plain } from './escape.js';
 import { formatCost } from './summary.js';

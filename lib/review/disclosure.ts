@@ -1,7 +1,7 @@
 import { maskerFor } from '../change/secrets.js';
 import { planAccess } from '../codex/readable.js';
 import { readStandingInstructions } from '../codex/settings.js';
-import type { Preview } from '../schema/result.js';
+import type { Preview } from '../schema/preview.js';
 import type { Material, Setting } from './reviewer.js';
 
 /** For a dry run: what reaches the provider beside our prompts. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { previewSchema } from './preview.js';
 import { type Problem, type Reason, reasons } from './reasons.js';
 
 // The larger shapes are lazy: building them all would take a tenth of the time of a `status`.
@@ -108,24 +109,6 @@ const eventSchema = z.lazy(() =>
   }),
 );
 
-const previewSchema = z.lazy(() =>
-  z.object({
-    files: z.array(z.string()),
-    why: z.string().describe('Why this engine was chosen.'),
-    instructions: z.string().nullable(),
-    also_sent: z.array(z.object({ source: z.string(), text: z.string() })).describe('What Codex adds to each request.'),
-    readable: z.array(z.string()).describe('What the reviewer can read, and so send.'),
-    parts: z.array(z.object({ files: z.array(z.string()), prompt: z.string(), estimated_tokens: z.int() })),
-    estimated_tokens: z.int(),
-    estimated_cost_usd: z.number().nullable(),
-    estimated_cost_range_usd: z
-      .array(z.number())
-      .nullable()
-      .describe('For a reviewer that takes few round trips, and one that takes many.'),
-    priced_as: z.string(),
-  }),
-);
-
 export const resultSchema = z.lazy(() =>
   z.object({
     schema_version: z.literal(1),
@@ -176,7 +159,6 @@ export type Tokens = Omit<Usage, 'cost_usd'>;
 export type ReviewerName = z.infer<typeof reviewerSchema>;
 export type FindingEvent = z.infer<typeof eventSchema>;
 export type Link = z.infer<typeof linkSchema>;
-export type Preview = z.infer<typeof previewSchema>;
 export type Threshold = z.infer<typeof thresholdSchema>;
 export type Verdict = Pick<Result, 'verdict' | 'reason' | 'message' | 'recommendation'>;
 

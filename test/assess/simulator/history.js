@@ -1,5 +1,6 @@
 // One random history of a small team's work, with the two invariants checked along the way.
 import assert from 'node:assert/strict';
+import { noEvidence } from '../../../lib/schema/evidence.js';
 import { guardFileOf, namesIn, review, status, toRange } from './gate.js';
 import { applyChange, commitsBeyond, createRepository, mergeBase } from './repository.js';
 
@@ -303,18 +304,7 @@ const actions = {
       priority: 1,
       versions: [range.files.get(finding.path) ?? ''],
     };
-    const nothing = {
-      covered: false,
-      entries: [],
-      cause: [],
-      reports: [],
-      confirmed: [],
-      inherited: [],
-      unanswered: [],
-      fix: null,
-      excluded: [],
-    };
-    world.records.push({ ...nothing, id: world.repository.hash(world.random()), dismissal });
+    world.records.push({ ...noEvidence, excluded: [], id: world.repository.hash(world.random()), dismissal });
   },
   review(world) {
     const { tip } = world.branch;
