@@ -1,5 +1,6 @@
 import { reasons } from '../schema/reasons.js';
 import { describeReason, type Finding, placeOf, type Result, type Usage } from '../schema/result.js';
+import { groupBy } from '../util/collections.js';
 import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
@@ -101,8 +102,12 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
     ({ path, reason, bytes }) =>
       `${path} (${describeReason(reason)}${bytes === null ? '' : `, ${formatBytes(bytes)}`})`,
   );
-  const masked = (change?.masked ?? []).map(
-    ({ path, line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`,
+  const secrets = change?.masked ?? [];
+  // A file of tests can hold dozens.
+  const masked = [...groupBy(secrets, ({ path }) => path)].flatMap(([path, own]) =>
+    own.length > 3
+      ? `${own.length} in ${path}`
+      : own.map(({ line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`),
   );
   const objected = findings
     .filter(({ blocking, priority }) => blocking && priority === 2 && result.fail_on === 'auto')
@@ -123,7 +128,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
       'Blocking',
       objected.length > 0 && `${nameSome(objected, most)}, although P2, because Codex calls the patch incorrect`,
     ],
-    ['Masked', masked.length > 0 && `${count(masked.length, 'secret')}: ${nameSome(masked, most)}`],
+    ['Masked', masked.length > 0 && `${count(secrets.length, 'secret')}: ${nameSome(masked, most)}`],
     ['Omitted', omitted.length > 0 && `${count(omitted.length, 'file')}, not reviewed: ${nameSome(omitted, most)}`],
     [
       'Dismissed',
