@@ -57,7 +57,7 @@ async function readFiles(
           .get(version)
           ?.join('\n')
           .replace(/^\uFFFD{2}|\0/g, '')
-          .replaceAll('\r', '')
+          .replace(/\r+\n?/g, '\n')
           .trim() ?? '',
     );
   };
