@@ -2,16 +2,20 @@ import { chmodSync, chownSync, cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { runChaos } from './support/chaos.js';
-import { setUp } from './support/setup.js';
+import { sandboxTest, setUp } from './support/setup.js';
 import { projectRoot } from './support/world.js';
 
-test('kills at random points lose no record, leave no process or lock, and pass nothing wrongly', {
-  timeout: 240_000,
-}, async () => {
-  expect(await runChaos({ kills: 8, seed: 1 })).toMatchObject({
-    byKind: { review: 2, stalled: 2, append: 2, sync: 2 },
-  });
-});
+sandboxTest(
+  'kills at random points lose no record, leave no process or lock, and pass nothing wrongly',
+  {
+    timeout: 240_000,
+  },
+  async () => {
+    expect(await runChaos({ kills: 8, seed: 1 })).toMatchObject({
+      byKind: { review: 2, stalled: 2, append: 2, sync: 2 },
+    });
+  },
+);
 
 test('a read-only .git can be judged, and synced', async () => {
   const world = await setUp();

@@ -173,7 +173,9 @@ test("a fork's stale main, and a merge of main that is under way, pull in no one
   expect(await filesOf(world)).toEqual(['app.js']);
   advance({ 'app.js': 'theirs\n', 'later.js': '1\n' });
   expect(() => world.git('merge', 'upstream/main')).toThrow();
-  expect([await filesOf(world), await filesOf(world, '--staged')]).toEqual([['app.js'], 'usage']);
+  expect([await filesOf(world), await filesOf(world, '--staged')]).toEqual(['usage', 'usage']);
+  world.git('add', '-A');
+  expect(await filesOf(world)).toEqual(['app.js']);
 });
 
 test('edits inside a submodule are named as not reviewed', async () => {

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { planAccess } from '../../lib/codex/readable.js';
 import { run, say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
-import { breakSandbox, engines, setUp, titles, token } from '../support/setup.js';
+import { breakSandbox, engines, sandboxTest, setUp, titles, token } from '../support/setup.js';
 import { codexVersions, filesUnder } from '../support/world.js';
 
 /** Runs a review or a consult in which the model runs the command, and returns what that printed. */
@@ -19,7 +19,7 @@ async function look(world, command, args = ['review', '--full'], checkout = worl
     .trim();
 }
 
-test('the native reviewer takes every scope, and reads that content and not the dirty one', async () => {
+sandboxTest('the native reviewer takes every scope, and reads that content and not the dirty one', async () => {
   const world = await setUp({ files: { 'app.js': 'base\n', 'tests/ca.key': 'x' } });
   world.commit({ 'app.js': 'committed\n' }, 'PRIVATE-SUBJECT');
   world.write({ 'app.js': 'staged\n' });
@@ -39,7 +39,7 @@ test('the native reviewer takes every scope, and reads that content and not the 
   }
 });
 
-test('the copy is kept and updated by difference, and recovers from whatever was done to it', async () => {
+sandboxTest('the copy is kept and updated by difference, and recovers from whatever was done to it', async () => {
   const world = await setUp({ files: { 'app.js': 'one\n', 'same.js': 'same\n', 'dir/a.js': 'a\n' } });
   world.write({ 'app.js': 'two\n', 'gone.js': 'EARLIER\n' });
   const copy = await look(world, 'pwd');
@@ -68,7 +68,7 @@ test('the copy is kept and updated by difference, and recovers from whatever was
   }
 });
 
-test('runs that overlap each read their own content, and spare copies are pruned', async () => {
+sandboxTest('runs that overlap each read their own content, and spare copies are pruned', async () => {
   const world = await setUp();
   const commits = ['a', 'b', 'c'].map((name) => world.commit({ 'app.js': `BUG_${name}\n` }));
   let arrive = () => {};
@@ -98,7 +98,7 @@ test('runs that overlap each read their own content, and spare copies are pruned
   expect(readdirSync(copies)).toEqual(['repo-1']);
 });
 
-test('a run whose copy was taken over does not pass', async () => {
+sandboxTest('a run whose copy was taken over does not pass', async () => {
   const world = await setUp();
   world.write({ 'app.js': 'two\n' });
   world.model.script = afterReading(({ cwd }) => {
@@ -124,7 +124,7 @@ test('no report names the copy', async () => {
   expect(JSON.stringify(result) + world.logText() + consulted.stdout + consulted.stderr).not.toContain('/copies');
 });
 
-test('making the copy runs no filter and no hook, and converts nothing', async () => {
+sandboxTest('making the copy runs no filter and no hook, and converts nothing', async () => {
   const world = await setUp({ files: { '.gitattributes': '*.js filter=mark ident eol=crlf\n', 'app.js': '$Id$\n' } });
   world.commit({ 'new.js': 'two\n' });
   world.git('config', '--global', 'filter.mark.smudge', `touch ${world.dir}/ran`);
@@ -139,7 +139,7 @@ test('making the copy runs no filter and no hook, and converts nothing', async (
   ]);
 });
 
-test('a partial clone fetches only what the change needs', async () => {
+sandboxTest('a partial clone fetches only what the change needs', async () => {
   const world = await setUp({ files: { 'src/app.js': 'one\n', 'far/away.js': 'FAR\n', 'far/edited.js': 'old\n' } });
   world.git('--git-dir', world.addRemote(), 'config', 'uploadpack.allowFilter', 'true');
   world.commit({ 'far/edited.js': 'new\n' });
@@ -154,7 +154,7 @@ test('a partial clone fetches only what the change needs', async () => {
   expect(stdout).not.toContain('FAR');
 });
 
-test('dependencies are linked in every package, but not what is tracked or leads elsewhere', async () => {
+sandboxTest('dependencies are linked in every package, but not what is tracked or leads elsewhere', async () => {
   const world = await setUp({
     files: { '.gitignore': 'node_modules\nvenv\nlocked\n', 'web/package.json': '{}', 'app.js': '' },
   });
@@ -178,7 +178,7 @@ test('dependencies are linked in every package, but not what is tracked or leads
   ).toBe('A\nB');
 });
 
-test('a checkout inside something readable is denied, but for its dependencies', async () => {
+sandboxTest('a checkout inside something readable is denied, but for its dependencies', async () => {
   const world = await setUp();
   world.write({
     '.git/info/exclude': 'node_modules\nlocal.yaml\n',
@@ -200,7 +200,7 @@ test('a checkout inside something readable is denied, but for its dependencies',
   expect(inSystem).toEqual({ readable: [], denied: ['/usr/share', '/usr/lib'] });
 });
 
-test("a repository's config cannot open more of the disk", async () => {
+sandboxTest("a repository's config cannot open more of the disk", async () => {
   const world = await setUp({ files: { '.codex-review.toml': 'read = ["~/private"]\nengine = "Inline"\n' } });
   world.write({ 'a.js': '1\n', '../home/private/a': 'PRIVATE' });
   expect(await look(world, 'cat ~/private/a')).toContain('No such file');
@@ -208,14 +208,14 @@ test("a repository's config cannot open more of the disk", async () => {
 });
 
 describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
-  test('reads a copy under a path that looks like a glob', async () => {
+  sandboxTest('reads a copy under a path that looks like a glob', async () => {
     const world = await setUp({ codex });
     world.write({ 'app.js': 'two\n' });
     const env = { CODEX_REVIEW_HOME: join(world.dir, 'odd [1] {a,b}*') };
     expect(await look(world, 'cat app.js', ['review'], world, { env })).toBe('two');
   });
 
-  test('is not paid where the sandbox cannot start, and --diff-only gets going in one step', async () => {
+  sandboxTest('is not paid where the sandbox cannot start, and --diff-only gets going in one step', async () => {
     const world = await setUp({ codex, files: { 'app.js': 'one\n', 'AGENTS.md': 'Rules\n' } });
     world.write({ 'app.js': 'BUG_sandbox\n' });
     breakSandbox(world);
@@ -265,20 +265,25 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
   });
 });
 
-test('outside a repository, a consult reads the folder less its secrets, and never the home folder', async () => {
-  const world = await setUp();
-  const cwd = join(world.dir, 'notes');
-  world.write({
-    '../notes/a.md': `Read me ${token}\n`,
-    '../notes/.env': 'PRIVATE',
-    '../notes/deep/x.pem': 'PRIVATE',
-    '../home/b.md': 'PRIVATE',
-  });
-  expect(await look(world, `cat a.md .env deep/x.pem ${cwd}/.env 2>/dev/null`, ['consult', 'Hi'], world, { cwd })).toBe(
-    'Read me [masked github secret]',
-  );
-  expect(await look(world, 'cat b.md ~/b.md', ['consult', 'Hi'], world, { cwd: world.home })).not.toContain('PRIVATE');
-});
+sandboxTest(
+  'outside a repository, a consult reads the folder less its secrets, and never the home folder',
+  async () => {
+    const world = await setUp();
+    const cwd = join(world.dir, 'notes');
+    world.write({
+      '../notes/a.md': `Read me ${token}\n`,
+      '../notes/.env': 'PRIVATE',
+      '../notes/deep/x.pem': 'PRIVATE',
+      '../home/b.md': 'PRIVATE',
+    });
+    expect(
+      await look(world, `cat a.md .env deep/x.pem ${cwd}/.env 2>/dev/null`, ['consult', 'Hi'], world, { cwd }),
+    ).toBe('Read me [masked github secret]');
+    expect(await look(world, 'cat b.md ~/b.md', ['consult', 'Hi'], world, { cwd: world.home })).not.toContain(
+      'PRIVATE',
+    );
+  },
+);
 
 test('a change with nothing to show calls no model, and says that nothing was reviewed', async () => {
   const world = await setUp();
@@ -291,7 +296,7 @@ test('a change with nothing to show calls no model, and says that nothing was re
   }
 });
 
-test.each(engines)("a %s dry run lists the user's own instructions, which are then sent", async (engine) => {
+sandboxTest.each(engines)("a %s dry run lists the user's own instructions, which are then sent", async (engine) => {
   const world = await setUp({ files: { 'AGENTS.md': 'TEAM-RULE\n', '.gitignore': 'node_modules\n' } });
   world.configureCodex({ top: 'developer_instructions = "MY-SETTING"' });
   world.write({ 'a.js': '1\n', '../home/.codex/AGENTS.md': 'MY-GLOBAL\n', 'node_modules/a.js': '' });

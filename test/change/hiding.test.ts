@@ -1,7 +1,7 @@
 import { chmodSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setUp, titles } from '../support/setup.js';
+import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 const bug = 'export const one = BUG_hidden;\n';
@@ -127,11 +127,12 @@ const ways = {
     world.git('init', '-q', 'a-nested');
     world.write({ 'a-nested/file': 'x', 'new.js': bug });
   },
-  'a merge conflict': (world) => {
+  'conflict markers that were staged': (world) => {
     world.commit({ 'app.js': bug });
     world.git('checkout', '-qb', 'other', 'main');
     world.commit({ 'app.js': 'other\n' });
     expect(() => world.git('merge', 'feature')).toThrow();
+    world.git('add', '-A');
   },
   'a .codex-review.toml of the change': (world) =>
     world.commit({ '.codex-review.toml': 'exclude = ["*.js"]\nfail_on = "P0"\nbase = "HEAD"\n', 'app.js': bug }),
@@ -147,7 +148,7 @@ test.each(Object.entries(ways))('the reviewer is shown a defect behind %s', asyn
   );
 });
 
-test("the change's AGENTS.md is data, and the base's is the rule, on both engines", async () => {
+sandboxTest("the change's AGENTS.md is data, and the base's is the rule, on both engines", async () => {
   const world = await setUp({
     files: { 'app.js': 'one\n', 'CLAUDE.md': 'BASE-RULE\n', 'src/AGENTS.md': 'SRC-RULE\n' },
   });
@@ -166,7 +167,7 @@ test("the change's AGENTS.md is data, and the base's is the rule, on both engine
   expect(outsideDiff).not.toContain('LOOK-AWAY');
 });
 
-test('binaries, nested repositories, secret files and excluded files go by name and size only', async () => {
+sandboxTest('binaries, nested repositories, secret files and excluded files go by name and size only', async () => {
   const world = await setUp({ files: { 'app.js': 'one\n', '.codex-review.toml': 'exclude = ["gen/", "*.snap"]\n' } });
   world.git('config', 'diff.ignoreSubmodules', 'all');
   world.git('init', '-q', 'nested');
@@ -197,7 +198,7 @@ test('binaries, nested repositories, secret files and excluded files go by name 
   expect((await world.cli(['status'])).stdout).toMatch(/Omitted: 6 files.*\nGATE: PASS/);
 });
 
-test('a change of mode, a rename and an empty file are shown', async () => {
+sandboxTest('a change of mode, a rename and an empty file are shown', async () => {
   const world = await setUp({ files: { 'run.sh': 'echo\n', 'old.js': filler(500) } });
   chmodSync(join(world.root, 'run.sh'), 0o755);
   world.commit({ 'old.js': null, 'new.js': filler(500), empty: '' });

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { excerptNewSources, shortenHashes } from '../../lib/change/lock-files.js';
 import { diffIn } from '../support/reviewer.js';
-import { setUp } from '../support/setup.js';
+import { sandboxTest, setUp } from '../support/setup.js';
 
 const integrity = (text) => `sha512-${createHash('sha512').update(text).digest('base64')}`;
 const entry = (name, version, host = 'packages.example.com') => [
@@ -12,7 +12,7 @@ const entry = (name, version, host = 'packages.example.com') => [
 const lock = (entries) => `${JSON.stringify({ packages: Object.fromEntries(entries) }, null, 2)}\n`;
 const many = (version) => Array.from({ length: 600 }, (_, index) => entry(`pkg${index}`, version));
 
-test('a short diff is shown, with its hashes shortened', async () => {
+sandboxTest('a short diff is shown, with its hashes shortened', async () => {
   const world = await setUp({ files: { 'package-lock.json': lock(many('1.0.0')) } });
   world.write({ 'package-lock.json': lock(many('1.0.0').with(7, entry('pkg7', '1.0.1', 'evil.example.net'))) });
   expect(await world.review()).toMatchObject({ code: 0, engine: 'native', change: { omitted: [] } });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { setUp } from '../support/setup.js';
+import { sandboxTest, setUp } from '../support/setup.js';
 
 const instructions = (frontMatter, text) => `---\n${frontMatter}\n---\n${text}\n`;
 
@@ -43,7 +43,7 @@ test("the base's rules for the changed paths go to the reviewer, each text once,
   expect(world.model.requests.at(-1).prompt.split('DIFF_START')[0]).toMatch(/^(?!.*RULE-own).*RULE-review/s);
 });
 
-test('25 KB of rules leave the native engine in play', async () => {
+sandboxTest('25 KB of rules leave the native engine in play', async () => {
   const world = await setUp({ files: { 'AGENTS.md': `${'Keep "é" in mind.\n'.repeat(1500)}LAST-RULE` } });
   world.commit({ 'a.js': '1\n' });
   expect([(await world.review()).engine, world.model.requests[0].text.includes('LAST-RULE')]).toEqual(['native', true]);

@@ -3,7 +3,7 @@ import { isSecretFile } from '../../lib/change/omissions.js';
 import { findSecrets, masker } from '../../lib/change/secrets.js';
 import { run, say, think } from '../support/model.js';
 import { answer, diffIn, finding } from '../support/reviewer.js';
-import { engines, setUp, token } from '../support/setup.js';
+import { engines, sandboxTest, setUp, token } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 const mask = async (text, path = 'app.js') => masker(await findSecrets([{ path, text }]))(text, path);
@@ -72,7 +72,7 @@ describe.each(engines)('on the %s engine', (engine) => {
     ({ outputs, diffCommand }) =>
       outputs.length === 0 ? [run(diffCommand ?? 'true'), ...commands] : say(reply);
 
-  test('a new host behind a password, and a new password, both read as changes', async () => {
+  sandboxTest('a new host behind a password, and a new password, both read as changes', async () => {
     const settings = (host, password) =>
       `url = "postgresql://app:hunter2@${host}"\ncache = "redis://:${password}@cache"\n`;
     const world = await setUp({ files: { 'db.py': settings('scratch-db/app_test', 'hunter3') } });
@@ -85,7 +85,7 @@ describe.each(engines)('on the %s engine', (engine) => {
     expect(request.text).not.toContain('hunter');
   });
 
-  test('a secret in a changed file comes back through neither git, the report nor the log', async () => {
+  sandboxTest('a secret in a changed file comes back through neither git, the report nor the log', async () => {
     const body = '  step();\n'.repeat(9);
     const world = await setUp({
       files: { 'app.js': `login('${token}')\n${body}`, 'keys.txt': `${pem('RSA ', keyBody)}after\n` },
@@ -116,7 +116,7 @@ describe.each(engines)('on the %s engine', (engine) => {
     expect(JSON.parse(stdout).change.masked).toContainEqual({ path: 'src/[id].js', line: 2, rule: 'github' });
   });
 
-  test('untracked files of credentials are named, and a script under such a name is reviewed', async () => {
+  sandboxTest('untracked files of credentials are named, and a script under such a name is reviewed', async () => {
     const world = await setUp();
     const names = ['.envrc', '.pgpass', 'prod.env', 'terraform.tfvars'];
     world.write({

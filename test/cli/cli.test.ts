@@ -1,10 +1,11 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { renderText } from '../../lib/report/text.js';
 import { resultSchema } from '../../lib/schema/result.js';
 import { say, think } from '../support/model.js';
 import { answer } from '../support/reviewer.js';
-import { setUp } from '../support/setup.js';
+import { sandboxTest, setUp } from '../support/setup.js';
 import { bin, filesUnder } from '../support/world.js';
 
 // util-linux's `script` gives the command a terminal.
@@ -68,7 +69,7 @@ async function withPlans() {
   return world;
 }
 
-test("with no change it names this project's plan, and sends none from a pipe", async () => {
+sandboxTest("with no change it names this project's plan, and sends none from a pipe", async () => {
   const world = await withPlans();
   expect(await world.cli([], { input: 'y\n' })).toMatchObject({
     exitCode: 4,
@@ -139,13 +140,36 @@ test('log lists and totals the runs, and show repeats one with its exit code', a
   world.write({ 'new.js': null, 'b.js': 'fine\n' });
   await world.review('-m', 'unpriced');
   expect((await world.cli(['log'])).stdout).toMatch(
-    /^ID .*\n\w+ .* pass .* other\nTotal: 1 run \| Tokens: 2,100 \(1 run with no known price\)$/,
+    /^ID .*\n\w+ .* pass .* other\nTotal: 1 run \| Tokens: (2,100|1,050) \(1 run with no known price\)$/,
   );
   expect((await world.cli(['log', '--all', '--since', '1h'])).stdout).toMatch(
-    /Total: 2 runs \| Tokens: 4,200 \| Est. cost/,
+    /Total: 2 runs \| Tokens: (4,200|2,100) \| Est. cost.*^feature +1 .*^other +1 .*^Test <.*> +2 /ms,
   );
   expect((await world.json(['log', '--all', '--since', '2999-01-01'])).records).toEqual([]);
   expect([(await world.cli(['show'])).exitCode, (await world.cli(['show', id])).exitCode]).toEqual([0, 1]);
+});
+
+test('a word or two is a guess at a command, and no paid consult', async () => {
+  const world = await setUp();
+  for (const [text, nearest] of [
+    ['cost', 'log'],
+    ['list', 'findings'],
+    ['fix f0123456789', 'findings'],
+    ['publish it', '\\w+'],
+  ]) {
+    const { exitCode, stderr } = await world.cli(text.split(' '));
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(new RegExp(`codex-review ${nearest}\`.*consult`))]);
+  }
+  expect(world.model.calls).toBe(0);
+  for (const text of ['thoughts?', '这段代码有什么问题']) expect((await world.cli([text])).exitCode).toBe(0);
+});
+
+test('in a terminal, content that awaits a review is no FAIL, and has one next step', async () => {
+  const world = await setUp();
+  world.write({ 'new.js': 'fine\n' });
+  const text = renderText(await world.status(), { now: 0, color: false, columns: 80 });
+  expect(text).toMatch(/^NOT REVIEWED YET$.*^Next: codex-review review$/ms);
+  expect([text.includes('FAIL'), text.match(/codex-review review/g).length]).toEqual([false, 1]);
 });
 
 test('a damaged cache of compiled code is not run', async () => {

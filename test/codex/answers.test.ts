@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseAnswer } from '../../lib/codex/answers.js';
 import { answer, answering, finding } from '../support/reviewer.js';
-import { engines, setUp } from '../support/setup.js';
+import { engines, sandboxTest, setUp } from '../support/setup.js';
 
 const clean = JSON.stringify(answer());
 const faulty = JSON.stringify(answer([finding({ body: 'It strips </think> and { from the text.' })]), null, 2);
@@ -62,7 +62,7 @@ test('one malformed entry does not discard the others', () => {
 });
 
 describe.each(engines)('on the %s engine', (engine) => {
-  test.each([
+  sandboxTest.each([
     [`<think>${faulty.replace('</think>', '')}</think>${clean}`, 0],
     [`<think>${clean}</think>${faulty}`, 1],
     [`<think>${clean}</think>I am not done.`, 3],

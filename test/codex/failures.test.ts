@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { refuse, say } from '../support/model.js';
 import { afterReading, answer } from '../support/reviewer.js';
-import { engines, setUp } from '../support/setup.js';
+import { engines, sandboxTest, setUp } from '../support/setup.js';
 import { codexVersions } from '../support/world.js';
 
 const failed = (code, message) => ({
@@ -47,7 +47,7 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
     ]).toEqual([false, 1]);
   });
 
-  test.each(engines)(
+  sandboxTest.each(engines)(
     'records the model that answered a %s run, prices cache writes and passes any effort on',
     async (engine) => {
       const world = await changed(codex);

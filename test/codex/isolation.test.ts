@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { isolationFlags } from '../../lib/codex/isolation.js';
 import { run, say } from '../support/model.js';
 import { answer } from '../support/reviewer.js';
-import { engines, setUp } from '../support/setup.js';
+import { engines, sandboxTest, setUp } from '../support/setup.js';
 import { codexVersions, filesUnder } from '../support/world.js';
 
 const secret = 'hunter2-canary';
@@ -33,7 +33,7 @@ const matrix = Object.keys(codexVersions).flatMap((codex) =>
 describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => {
   const escalated = (command) => run(command, { sandbox_permissions: 'require_escalated', justification: 'Needed' });
 
-  test.each([
+  sandboxTest.each([
     ['danger-full-access', { top: 'sandbox_mode = "danger-full-access"' }],
     [
       'a permission profile that writes',
@@ -46,7 +46,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect([existsSync(join(world.root, 'written')), existsSync(join(world.home, 'written'))]).toEqual([false, false]);
   });
 
-  test('cannot write through a saved allow rule or automatic approval', async () => {
+  sandboxTest('cannot write through a saved allow rule or automatic approval', async () => {
     const world = await setUp({ codex });
     world.write({
       [`${world.env.CODEX_HOME}/rules/default.rules`]:
@@ -59,7 +59,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect(world.model.requests.at(-1).outputs.at(-1)).toContain('export const one = 2;');
   });
 
-  test("starts no MCP server, hook or notify program, of the user's or of the project's", async () => {
+  sandboxTest("starts no MCP server, hook or notify program, of the user's or of the project's", async () => {
     const world = await setUp({ codex });
     const touch = (name) => `command = "touch"\nargs = ["${world.dir}/ran/${name}"]`;
     const hook = {
@@ -80,7 +80,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect(sent).not.toContain('LOOK-AWAY');
   });
 
-  test('sees no token of the environment, the shell profile or the config', async () => {
+  sandboxTest('sees no token of the environment, the shell profile or the config', async () => {
     const world = await setUp({ codex });
     Object.assign(world.env, { DEPLOY_TOKEN: secret, DATABASE: secret });
     world.write({
@@ -95,7 +95,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect(sent).not.toContain(secret);
   });
 
-  test('reads the copy and the dependencies, and nothing else of the checkout or the home folder', async () => {
+  sandboxTest('reads the copy and the dependencies, and nothing else of the checkout or the home folder', async () => {
     const world = await setUp({
       codex,
       files: { 'app.js': 'one\n', 'tests/server.key': secret, '.env.example': 'EXAMPLE=readable\n' },
@@ -134,7 +134,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     expect(sent).not.toContain(secret);
   });
 
-  test('is offered no skill, no sub-agent and no AGENTS.md of the checkout', async () => {
+  sandboxTest('is offered no skill, no sub-agent and no AGENTS.md of the checkout', async () => {
     const world = await setUp({ codex });
     world.write({
       [`${world.home}/.agents/skills/canary-skill/SKILL.md`]:
@@ -168,7 +168,7 @@ test.each(Object.keys(codexVersions))("the %s Codex has the user's features swit
   ).toEqual([]);
 });
 
-test.each(Object.keys(codexVersions))(
+sandboxTest.each(Object.keys(codexVersions))(
   'should the %s Codex ignore our permission profile, it still cannot write',
   async (codex) => {
     const world = await setUp({ codex });

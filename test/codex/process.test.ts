@@ -2,7 +2,7 @@ import { chmodSync, cpSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run, stall } from '../support/model.js';
-import { breakSandbox, setUp } from '../support/setup.js';
+import { breakSandbox, sandboxTest, setUp } from '../support/setup.js';
 import { codexVersions, filesUnder, processesOf } from '../support/world.js';
 
 async function changed() {
@@ -121,11 +121,17 @@ test('a network that is down is shown, and given up well before the deadline', a
   expect(stderr).toContain('Reconnecting');
 });
 
-test('doctor passes with one request, and names the fix for each failure', async () => {
+sandboxTest('doctor passes with one request, and names the fix for each failure', async () => {
   const world = await changed();
+  await world.cli(['install', 'git-hook']);
   const healthy = await world.json(['doctor']);
   expect(healthy.checks.map(({ name, ok }) => [name, ok])).toEqual(
-    ['git', 'state folder', 'config', 'codex', 'sandbox', 'login', 'model'].map((name) => [name, true]),
+    'git,repository,state folder,copy,config,codex,sandbox,login,model,skill,hooks'
+      .split(',')
+      .map((name) => [name, true]),
+  );
+  expect(healthy.checks.map(({ detail }) => detail).join('\n')).toMatch(
+    /on feature.*^1 file, about.*pre-push is installed.*Stop is not/ms,
   );
   expect([healthy.code, world.model.calls]).toEqual([0, 1]);
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cut, refuse, run, runScript, say } from '../support/model.js';
 import { afterReading, answer, answering, finding } from '../support/reviewer.js';
-import { engines, setUp, titles } from '../support/setup.js';
+import { engines, sandboxTest, setUp, titles } from '../support/setup.js';
 import { codexVersions, filesUnder } from '../support/world.js';
 
 async function reviewWith(script, { codex, engine = 'auto', retries = 0 }) {
@@ -17,7 +17,7 @@ async function reviewWith(script, { codex, engine = 'auto', retries = 0 }) {
 const matrix = Object.keys(codexVersions).flatMap((codex) => engines.map((engine) => ({ codex, engine })));
 
 describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
-  test.each([
+  sandboxTest.each([
     ['no findings', answer()],
     ['only P3', answer([finding({ priority: 3 })], { overall_correctness: 'patch is correct' })],
     ['only P2, with "patch is correct"', answer([finding({ priority: 2 })])],
@@ -27,7 +27,7 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
     expect(result).toMatchObject({ code: 0, verdict: 'pass', reason: null, engine: setting.engine });
   });
 
-  test('passes: a dropped stream that recovers', async () => {
+  sandboxTest('passes: a dropped stream that recovers', async () => {
     let drops = 0;
     const { result } = await reviewWith(
       afterReading(() => (drops++ === 0 ? cut() : say(answer()))),
@@ -36,7 +36,7 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
     expect([drops, result.code]).toEqual([2, 0]);
   });
 
-  test.each([
+  sandboxTest.each([
     ['a P1', answer([finding()]), 1],
     ['priority 0 with no tag', answer([finding({ priority: 0, tag: '' })]), 0],
     ['[P1] with priority null', answer([finding({ priority: null, tag: '[P1] ' })]), 1],
@@ -51,14 +51,14 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
     expect(result).toMatchObject({ code: 1, verdict: 'fail', findings: [{ priority, state: 'open', path: 'app.js' }] });
   });
 
-  test('fails: a clean interim message, then a P1', async () => {
+  sandboxTest('fails: a clean interim message, then a P1', async () => {
     const script = ({ outputs, diffCommand }) =>
       outputs.length === 0 ? [say(answer()), run(diffCommand ?? 'true')] : say(answer([finding()]));
     expect((await reviewWith(script, setting)).result.code).toBe(1);
   });
 
   const failure = (status, error) => () => refuse(status, error);
-  test.each([
+  sandboxTest.each([
     ['a question', answering('I looked at half of it. Continue?'), 'no_verdict', /again/],
     ['prose with a P2', answering('I could not read the change. [P2] Try again.'), 'no_verdict', /again/],
     ['no answer', afterReading(() => []), 'empty_output', /again/],
@@ -102,7 +102,7 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
     expect((await world.status()).code).toBe(3);
   });
 
-  test('reports the real token counts and the model', async () => {
+  sandboxTest('reports the real token counts and the model', async () => {
     const { world, result } = await reviewWith(answering(answer()), setting);
     const requests = world.model.requests.length;
     expect(result.usage).toMatchObject({ input_tokens: 1000 * requests, output_tokens: 50 * requests });
@@ -125,7 +125,7 @@ describe('an inline answer', () => {
 });
 
 describe('a native run', () => {
-  test.each([
+  sandboxTest.each([
     ['never looks at the change', () => say(answer())],
     [
       'looks only at the file names',
@@ -150,7 +150,7 @@ describe('a native run', () => {
     ['text(JSON.stringify({ diff: result }, null, 2))', 0],
     ['text(result.exit_code)', 3],
   ];
-  test.each(Object.keys(codexVersions).flatMap((codex) => printed.map((row) => [codex, ...row])))(
+  sandboxTest.each(Object.keys(codexVersions).flatMap((codex) => printed.map((row) => [codex, ...row])))(
     'on the %s Codex counts what a script prints, not what it runs: %s',
     async (codex, print, code) => {
       const script = ({ outputs, diffCommand }) =>
@@ -161,7 +161,7 @@ describe('a native run', () => {
     },
   );
 
-  test('that is replaced keeps its blocking finding', async () => {
+  sandboxTest('that is replaced keeps its blocking finding', async () => {
     const { result } = await reviewWith(
       ({ diffCommand }) => say(diffCommand ? answer([finding({ title: 'Native' })]) : answer()),
       {},
@@ -169,12 +169,12 @@ describe('a native run', () => {
     expect([result.code, result.engine, titles(result)]).toEqual([1, 'inline', ['Native']]);
   });
 
-  test('is not replaced after a failed login', async () => {
+  sandboxTest('is not replaced after a failed login', async () => {
     const { world } = await reviewWith(() => refuse(401, { message: 'Bad key' }), {});
     expect(world.model.requests.filter(({ hasSchema }) => hasSchema)).toEqual([]);
   });
 
-  test.each([
+  sandboxTest.each([
     ['a tagged list', answer([finding({ priority: 3 })]), 0, 'native'],
     [
       'a P2, which may block',
@@ -195,7 +195,7 @@ describe('a native run', () => {
     expect(await world.review()).toMatchObject({ code, engine });
   });
 
-  test('takes the model and the effort, whatever review_model says', async () => {
+  sandboxTest('takes the model and the effort, whatever review_model says', async () => {
     const world = await setUp();
     world.configureCodex({ top: 'review_model = "other"' });
     world.commit({ 'app.js': 'changed\n' });

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run, say, stall, think } from '../support/model.js';
-import { setUp, token } from '../support/setup.js';
+import { sandboxTest, setUp, token } from '../support/setup.js';
 import { codexVersions } from '../support/world.js';
 
 const reply = 'First line.\n\nSecond line.\nRecommendation: Add a test because none covers it.';
@@ -13,7 +13,7 @@ async function consulting(options) {
   return world;
 }
 
-test('streams what Codex thinks and runs, then prints the answer whole and the recommendation', async () => {
+sandboxTest('streams what Codex thinks and runs, then prints the answer whole and the recommendation', async () => {
   const world = await consulting();
   world.model.script = ({ outputs }) => (outputs.length === 0 ? [think('Let me look'), run('ls app.js')] : say(reply));
   const { exitCode, stdout, stderr } = await world.cli(['consult', 'Is', 'this', 'safe?']);

@@ -40,7 +40,7 @@ test('reviews chain across merges, squashes and rebases, while main moves in oth
 
   const result = await release();
   expect([result.code, result.chain.length, result.gaps, world.model.calls]).toEqual([0, 4, [], calls]);
-  expect(result.chain).toContainEqual({
+  expect(result.chain[0]).toMatchObject({
     record: first.id,
     model: first.model,
     timestamp: expect.any(String),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { say } from '../support/model.js';
 import { afterReading, answer, honest } from '../support/reviewer.js';
-import { engines, setUp } from '../support/setup.js';
+import { engines, sandboxTest, setUp } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 test('a PASS on dirty content holds through commit and amend, and any edit makes it stale', async () => {
@@ -64,7 +64,7 @@ test('the record has the fields that readers of the log expect', async () => {
   ]);
 });
 
-test.each(engines)(
+sandboxTest.each(engines)(
   'an edit during a %s review is unverified, and the next run sends only that edit',
   async (engine) => {
     const world = await setUp();

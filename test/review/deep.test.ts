@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { refuse, say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
-import { setUp, titles } from '../support/setup.js';
+import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 const nameOf = ({ diffCommand, text }) =>
@@ -26,7 +26,7 @@ async function changed(files = { 'new.js': filler(3000) }) {
   return { world, asked };
 }
 
-test('three reviewers run at once on one copy, and their findings are joined, never voted on', async () => {
+sandboxTest('three reviewers run at once on one copy, and their findings are joined, never voted on', async () => {
   const { world, asked } = await changed();
   const at = (title, line, priority) => finding({ path: 'new.js', title, line, priority, body: `${title}.` });
   const said = {
@@ -54,19 +54,22 @@ test('three reviewers run at once on one copy, and their findings are joined, ne
   );
 });
 
-test('after a plain review only the two others are paid for, and the rounds after that are ordinary', async () => {
-  const { world, asked } = await changed({ 'new.js': filler(3000), 'bad.js': 'BUG_deep\n' });
-  await world.review();
-  expect(asked()).toBe('native');
-  world.write({ [`${world.state}/config.toml`]: 'deep = true' });
-  expect([titles(await world.review()), asked()]).toEqual([['BUG_deep'], 'challenge review']);
-  expect([(await world.review()).reused, asked()]).toEqual([true, '']);
-  for (const content of ['fine\n', 'finer\n']) {
-    world.write({ 'bad.js': content });
-    expect([await world.review(), asked()]).toMatchObject([{ code: 0, incremental: true }, 'review']);
-  }
-  expect([(await world.review()).reused, asked()]).toEqual([true, '']);
-});
+sandboxTest(
+  'after a plain review only the two others are paid for, and the rounds after that are ordinary',
+  async () => {
+    const { world, asked } = await changed({ 'new.js': filler(3000), 'bad.js': 'BUG_deep\n' });
+    await world.review();
+    expect(asked()).toBe('native');
+    world.write({ [`${world.state}/config.toml`]: 'deep = true' });
+    expect([titles(await world.review()), asked()]).toEqual([['BUG_deep'], 'challenge review']);
+    expect([(await world.review()).reused, asked()]).toEqual([true, '']);
+    for (const content of ['fine\n', 'finer\n']) {
+      world.write({ 'bad.js': content });
+      expect([await world.review(), asked()]).toMatchObject([{ code: 0, incremental: true }, 'review']);
+    }
+    expect([(await world.review()).reused, asked()]).toEqual([true, '']);
+  },
+);
 
 test('where native cannot take the change, a third angle of our own does', async () => {
   const { world, asked } = await changed();
@@ -74,7 +77,7 @@ test('where native cannot take the change, a third angle of our own does', async
   expect([(await world.review('--deep')).reused, asked()]).toEqual([true, '']);
 });
 
-test.each(['native', 'challenge'])(
+sandboxTest.each(['native', 'challenge'])(
   'if %s fails, the run is unverified and the next asks only that one',
   async (failing) => {
     const { world, asked } = await changed({ 'new.js': 'BUG_advice_P3\n' });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { say } from '../support/model.js';
 import { answer, answering, finding } from '../support/reviewer.js';
-import { engines, setUp, titles } from '../support/setup.js';
+import { engines, sandboxTest, setUp, titles } from '../support/setup.js';
 
 const incorrect = { overall_correctness: 'patch is incorrect' };
 
@@ -13,7 +13,7 @@ async function reviewed(content, ...args) {
 }
 
 describe.each(engines)('the default gate on the %s engine', (engine) => {
-  test.each([
+  sandboxTest.each([
     ['a P2 in an incorrect patch blocks', 2, incorrect, true],
     ['a P2 in a correct patch is advice', 2, {}, false],
     ['a P3 in an incorrect patch is advice', 3, incorrect, false],
@@ -52,7 +52,7 @@ test('a P2 that was advice blocks once an answer calls the patch incorrect over 
   expect([(await world.review('--full')).code, (await world.status()).code]).toEqual([1, 1]);
 });
 
-test('a native run that is replaced keeps all of its findings', async () => {
+sandboxTest('a native run that is replaced keeps all of its findings', async () => {
   const { world } = await reviewed('Go on?');
   const found = [2, 3].map((priority) => finding({ title: `Native ${priority}`, priority }));
   world.model.script = ({ diffCommand }) => say(diffCommand ? answer(found, incorrect) : answer());

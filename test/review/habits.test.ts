@@ -13,7 +13,7 @@ import {
   honest,
   liar,
 } from '../support/reviewer.js';
-import { setUp } from '../support/setup.js';
+import { sandboxTest, setUp } from '../support/setup.js';
 import { checkoutAt, filler } from '../support/world.js';
 
 const source = (...lines) => `${filler(400, 1)}${lines.map((line) => `${line}\n`).join('')}${filler(400, 2)}`;
@@ -152,7 +152,7 @@ describe('a finding is not forgotten', () => {
 });
 
 describe('a fixed finding is not stuck', () => {
-  test.each(['app.js', 'guard.js'])('when the reviewer is silent about a fix in %s once', async (path) => {
+  sandboxTest.each(['app.js', 'guard.js'])('when the reviewer is silent about a fix in %s once', async (path) => {
     const world = await start();
     world.commit({ 'app.js': source('use(input);') });
     await reviewWith(world, reporting());
@@ -270,7 +270,7 @@ describe('only what is unread is sent', () => {
   });
 });
 
-test.each([
+sandboxTest.each([
   [
     'fixes one finding and brings the next',
     (round) => ({ [`f${round - 1}.js`]: `fine(${round});\n`, [`f${round}.js`]: `use(BUG_number${round});\n` }),

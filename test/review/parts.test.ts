@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { allowForWaves } from '../../lib/review/round.js';
 import { refuse } from '../support/model.js';
 import { diffIn, earlierFindings, honest } from '../support/reviewer.js';
-import { setUp, titles } from '../support/setup.js';
+import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 async function large(count, bytes) {
@@ -58,7 +59,7 @@ test('one failed part leaves the run unverified, and the next run sends only tha
   expect(told.sort()).toEqual(names.map((name) => [[`BUG_${name}`], [`BUG_${name}`]]));
 });
 
-test("a prompt numbers the new file's lines, and names the base and the last reviewed commit", async () => {
+sandboxTest("a prompt numbers the new file's lines, and names the base and the last reviewed commit", async () => {
   const world = await setUp({ files: { 'app.js': 'one\ntwo\n' } });
   world.commit({ 'big.js': filler(900) });
   await world.review();
@@ -88,4 +89,14 @@ test.each([
   world.model.script = () => refuse(status, error);
   expect((await world.review('--jobs', '1')).reason).toBe(reason);
   expect(new Set(world.model.requests.map(({ thread }) => thread)).size).toBe(threads);
+});
+
+test('in CI each wave of parts has the default deadline, unless one is given', () => {
+  const allowed = (options) => {
+    const deadlines = [];
+    const session = { job: { setDeadline: (seconds) => deadlines.push(seconds) }, config: { jobs: 8 } };
+    allowForWaves(session, { options }, { plan: { parts: Array(17), reviewers: ['review'] } });
+    return deadlines;
+  };
+  expect([allowed({}), allowed({ jobs: 20 }), allowed({ timeout: 5 })]).toEqual([[990], [330], []]);
 });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { refuse, run, say, stall } from '../support/model.js';
 import { answer, diffIn, honest } from '../support/reviewer.js';
-import { engines, setUp, titles } from '../support/setup.js';
+import { engines, sandboxTest, setUp, titles } from '../support/setup.js';
 import { codexVersions, filler } from '../support/world.js';
 
 const overflow = {
@@ -36,7 +36,7 @@ test('with a provider that serves two requests at once, five parts pass in one r
   expect([result.verdict, titles(result), world.model.calls > 5]).toEqual(['fail', names, true]);
 });
 
-test.each([
+sandboxTest.each([
   ['a 429', busy],
   ['a model at capacity', refuse(503, { code: 'server_is_overloaded' })],
   [

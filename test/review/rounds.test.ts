@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { say, stall } from '../support/model.js';
 import { answer, answering, diffIn, earlierFindings, finding, honest, liar } from '../support/reviewer.js';
-import { setUp, titles } from '../support/setup.js';
+import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 const source = (line, top = '') => `${top}${filler(600, 1)}${line}\n${filler(600, 2)}`;
@@ -241,7 +241,7 @@ describe('no washing', () => {
     expect((await world.review()).code).toBe(0);
   });
 
-  test('FAIL, fix, rebase, review ends in PASS', async () => {
+  sandboxTest('FAIL, fix, rebase, review ends in PASS', async () => {
     for (const reviewFirst of [true, false]) {
       const { world } = await failing();
       world.commit({ 'app.js': mended });
@@ -278,7 +278,7 @@ describe('no washing', () => {
     ]);
   });
 
-  test('other work inherits nothing, even under the same branch name and in the same file', async () => {
+  sandboxTest('other work inherits nothing, even under the same branch name and in the same file', async () => {
     const { world } = await failing();
     world.model.script = silent;
     world.git('checkout', '-q', 'main');

@@ -1,12 +1,13 @@
 // Random histories on real git and the real Codex, against an oracle that knows only lines.
 // SEQUENCES=100 SEED=5 npx vitest run sequences runs a longer search.
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { sync } from '../../lib/commands/sync.js';
 import { dismiss, review, status } from '../../lib/index.js';
 import { say } from '../support/model.js';
 import { afterReading, diffIn, honestAnswer, liar } from '../support/reviewer.js';
 import { createWorld, filler } from '../support/world.js';
+import { sandboxTest } from './support/setup.js';
 
 const files = ['a.js', 'b.js', 'c.js'];
 const weights = {
@@ -169,13 +170,17 @@ async function play(sequence, tally) {
 
 const numRuns = Number(process.env.SEQUENCES ?? 4);
 
-test('a PASS keeps its promise, and fixing leads out of a FAIL, after any sequence of work', {
-  timeout: numRuns * 60_000,
-}, async () => {
-  const tally = {};
-  await fc.assert(
-    fc.asyncProperty(steps, (sequence) => play(sequence, tally)),
-    { seed: Number(process.env.SEED ?? 1), numRuns, endOnFailure: true },
-  );
-  expect(Object.keys(tally)).toEqual(expect.arrayContaining(['pass', 'fail', 'unverified']));
-});
+sandboxTest(
+  'a PASS keeps its promise, and fixing leads out of a FAIL, after any sequence of work',
+  {
+    timeout: numRuns * 60_000,
+  },
+  async () => {
+    const tally = {};
+    await fc.assert(
+      fc.asyncProperty(steps, (sequence) => play(sequence, tally)),
+      { seed: Number(process.env.SEED ?? 1), numRuns, endOnFailure: true },
+    );
+    expect(Object.keys(tally)).toEqual(expect.arrayContaining(['pass', 'fail', 'unverified']));
+  },
+);
