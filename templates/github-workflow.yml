@@ -2,6 +2,8 @@ name: Codex review
 
 on:
   pull_request:
+    # `edited` covers a new base branch. Any other edit calls no model.
+    types: [opened, synchronize, reopened, edited]
   issue_comment:
     types: [created]
   pull_request_review_comment:

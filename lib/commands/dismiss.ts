@@ -6,7 +6,7 @@ import { freeze } from '../git/freeze.js';
 import { whoIsThis } from '../git/repository.js';
 import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
-import { type Log, openLog } from '../log/log.js';
+import { type Log, type Logged, openLog } from '../log/log.js';
 import { withScratch } from '../log/project.js';
 import { withoutLocalPaths } from '../review/clean.js';
 import { createId, type Job, runJob, splitInput } from '../review/job.js';
@@ -40,7 +40,7 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
         await recordDismissal(
           job,
           workspace,
-          log,
+          log.find([keys.finding(id)]),
           tree,
           { ...words, finding: id, undoes: undone[index] },
           index === 0 ? job.id : createId(),
@@ -50,20 +50,17 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
   });
 }
 
-/** Appends one dismissal, for the finding as it stands in `tree`. @internal */
+/** Appends one dismissal, for the finding of these records as it stands in `tree`. @internal */
 export async function recordDismissal(
   job: Job,
   workspace: Workspace,
-  log: Log,
+  records: Logged[],
   tree: string | null,
   given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes'>,
   id: string,
 ): Promise<Finding> {
   const { repository } = workspace;
-  const reports = log
-    .find([keys.finding(given.finding)])
-    .flatMap((record) => record.reports)
-    .filter((report) => report.id === given.finding);
+  const reports = records.flatMap((record) => record.reports).filter((report) => report.id === given.finding);
   // A tree that another machine reviewed may not be here.
   const files = !tree || !/^[0-9a-f]+$/.test(tree) ? null : await listFiles(repository, tree).catch(() => null);
   const { finding, version, anchor } =

@@ -2,8 +2,6 @@ import { updateConversation } from '../forges/conversation.js';
 import { type Forge, statusOf } from '../forges/forge.js';
 import { openForge, withoutForgeTokens } from '../forges/locate.js';
 import { findOrders, type Order } from '../forges/markers.js';
-import { listEntries } from '../git/entries.js';
-import { gitText } from '../git/run.js';
 import { matchIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
@@ -15,6 +13,8 @@ import type { Result } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { messageOf, shorten } from '../util/words.js';
 import { recordDismissal } from './dismiss.js';
+import { matchRequest } from './request-match.js';
+import { status } from './status.js';
 
 interface Target {
   pr?: number;
@@ -40,7 +40,7 @@ export async function reviewAndPublish(
     const orders = await readOrders(await openForge(job.env, target.pr, withPatience(job.signal)));
     for (const { finding } of orders.filter(({ reason }) => reason === ''))
       if (!orders.some((order) => order.finding === finding && order.reason))
-        remarks.push(`${finding} is not dismissed, because the comment gives no reason.`);
+        remarks.push(`A comment on ${finding} gives no reason to dismiss it, and changes nothing.`);
     pending = await takeOrders(orders.filter(({ reason }) => reason !== ''));
   } catch (error) {
     warnings.push(explain('Dismissals in the comments were not read', error, job));
@@ -74,18 +74,18 @@ export async function publish(
     const { repository, project } = await openWorkspace(context);
     const log = openLog(project);
     const [record] = log.find([keys.id(result.id)]);
-    const head = await forge.readHead();
-    const revision = `${record?.head ?? named ?? 'HEAD'}^{commit}`;
-    const [commit = '', , merged] = (
-      await gitText(repository, ['rev-list', '--parents', '-1', '--end-of-options', revision])
-    ).split(' ');
-    // Runners often check out a merge of the request into its base.
-    if (commit !== head && merged !== head)
-      throw new Error(`this run is of ${commit.slice(0, 7)}, and the request is at ${head.slice(0, 7)}`);
-    if (record && !record.committed) throw new Error('this run covers uncommitted edits, so add --head HEAD');
-    const renumbered = new Set((await listEntries(repository, head, commit)).map(({ path }) => path));
-    const isWhole = record?.stored.completed ?? false;
-    const isPartial = !isWhole && result.verdict === 'pass';
+    const request = await forge.readState();
+    const { head } = request;
+    const { isWhole, renumbered } = await matchRequest(repository, request, record, named ?? 'HEAD');
+    const isPartial = record !== undefined && !isWhole;
+    if (isPartial && result.verdict === 'pass')
+      throw new Error("this PASS covers only a part of the request, so review with the request's own --base");
+    if (!live && result.verdict === 'pass') {
+      const scope = { head, base: record?.base ?? repository.emptyTree, failOn: result.fail_on ?? undefined };
+      const now = await status({ ...context, ...scope });
+      if (now.verdict === 'fail' || now.reason === 'in_doubt')
+        throw new Error('a finding has been opened since this PASS');
+    }
 
     await updateConversation(
       forge,
@@ -144,10 +144,14 @@ async function recordOrders(job: Job, orders: Order[]): Promise<Order[]> {
       unknown.push(order);
       continue;
     }
-    // The person saw the finding as it was last reviewed, and not in what has been pushed since.
-    const tree = log.find([keys.finding(match.id)]).findLast((record) => record.tree !== null)?.tree ?? null;
+    // The person saw the finding as it had been reviewed by then, and not in what came later.
+    const records = log.find([keys.finding(match.id)]).filter(({ dismissal }) => !dismissal);
+    const first = records.findIndex(({ reports }) => reports.some((report) => report.id === match.id));
+    const seen = records.filter(
+      ({ stored }, index) => index === first || Date.parse(stored.timestamp) <= Date.parse(comment.createdAt),
+    );
     const words = { by: comment.author.name, at: comment.createdAt, reason, finding: match.id };
-    await recordDismissal(job, workspace, log, tree, words, id);
+    await recordDismissal(job, workspace, seen, seen.at(-1)?.tree ?? null, words, id);
   }
   return unknown;
 }
@@ -158,8 +162,8 @@ function withPatience(signal: AbortSignal | undefined): AbortSignal {
 
 function explain(what: string, error: unknown, { env = process.env }: Context): string {
   const { cause, response } = error as { cause?: unknown; response?: unknown };
-  const status = response === undefined && cause ? undefined : statusOf(error);
-  const words = [status && `HTTP ${status}`, messageOf(error), cause && messageOf(cause)].filter(Boolean);
+  const code = response === undefined && cause ? undefined : statusOf(error);
+  const words = [code && `HTTP ${code}`, messageOf(error), cause && messageOf(cause)].filter(Boolean);
   const tokens = [env.GITHUB_TOKEN, env.GITLAB_TOKEN].flatMap((token) => token?.trim() || []);
   const safe = tokens.reduce((text, token) => text.replaceAll(token, '[token]'), [...new Set(words)].join(': '));
   return `${what}: ${shorten(safe, 400).replace(/\.$/, '')}.`;

@@ -84,7 +84,7 @@ export async function updateConversation(
   });
   const body = `${summaryMarker(ledger)}\n${text}`;
   // The lines can take a while, and a newer push has its own run.
-  if (placed.length > 0 && (await forge.readHead()) !== head) throw new Error('the request has a newer commit');
+  if (placed.length > 0 && (await forge.readState()).head !== head) throw new Error('the request has a newer commit');
   if (!summary) await forge.post(body);
   else if (summary.comment.body.trim() !== body.trim()) await forge.edit(summary.comment, body);
 }

@@ -20,9 +20,16 @@ export interface Spot {
   oldLine: number | null;
 }
 
+export interface RequestState {
+  head: string;
+  /** The branch that it is to be merged into, and a commit of that branch. */
+  target: string | undefined;
+  base: string | undefined;
+}
+
 /** One pull request or merge request. Every list is whole, however many pages it takes. */
 export interface Forge {
-  readHead: () => Promise<string>;
+  readState: () => Promise<RequestState>;
   readPatches: () => Promise<Patch[]>;
   listComments: () => Promise<Comment[]>;
   mayWrite: (author: Comment['author']) => Promise<boolean>;

@@ -71,7 +71,10 @@ export function openGithub({ api, graphql, repository, number, token }: GithubAd
   let threads: Map<string, string> | undefined;
 
   return {
-    readHead: async () => (await client.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', pull)).data.head.sha,
+    async readState() {
+      const { head, base } = (await client.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', pull)).data;
+      return { head: head.sha, target: base?.ref, base: base?.sha };
+    },
 
     readPatches: async () =>
       (await client.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', { ...pull, per_page: 100 })).map(

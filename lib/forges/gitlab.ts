@@ -25,10 +25,10 @@ export function openGitlab({ host, project, number, token }: GitlabAddress, sign
   let version = { base_sha: '', start_sha: '', head_sha: '' };
 
   return {
-    async readHead() {
-      const { sha, diff_refs } = await requests.show(project, number);
+    async readState() {
+      const { sha, diff_refs, target_branch } = await requests.show(project, number);
       version = (diff_refs as typeof version | null) ?? version;
-      return sha as string;
+      return { head: sha as string, target: target_branch as string, base: version.base_sha };
     },
 
     readPatches: async () =>

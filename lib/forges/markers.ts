@@ -76,7 +76,8 @@ export function findOrders(comments: Comment[]): Order[] {
       return [...orders].map(([, finding = '', reason = '']) => ({
         comment,
         finding: finding.toLowerCase(),
-        reason: reason.trim(),
+        // People type the command's own flags. `--undo` must never pass for a reason to dismiss.
+        reason: /(^|\s)(--|[–—])undo\b/i.test(reason) ? '' : reason.trim().replace(/^--reason[ =]*/, ''),
       }));
     });
 }

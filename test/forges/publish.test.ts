@@ -79,7 +79,12 @@ describe.each(kinds)('on %s', (kind) => {
     const calls = world.model.requests.length;
     const order = `/codex-review dismiss ${id} It is intended`;
     for (const author of ['reader', 'stranger']) forge.add(author, order);
-    for (const text of [`> ${order}`, `\`\`\`\n${order}\n\`\`\``, `/codex-review dismiss ${id}`])
+    for (const text of [
+      `> ${order}`,
+      `\`\`\`\n${order}\n\`\`\``,
+      `/codex-review dismiss ${id}`,
+      `/codex-review dismiss ${id} --undo`,
+    ])
       forge.add('writer', text);
     forge.onLines()[0].resolved = true;
     expect((await publish()).code).toBe(1);
@@ -133,10 +138,11 @@ describe.each(kinds)('on %s', (kind) => {
 });
 
 test('a dismissal does not extend to lines that were pushed after it', async () => {
-  const { forge, push, publish } = await start('github');
+  const { world, forge, push, publish } = await start('github');
   push({ 'a.js': 'call(BUG_a);\n' });
   forge.add('writer', `/codex-review dismiss ${(await publish()).findings[0].id} Fine`);
   push({ 'a.js': 'other(BUG_a, more);\n' });
+  await world.review();
   expect((await publish()).code).toBe(1);
 });
 
@@ -176,4 +182,25 @@ test('what is missing for a post is named', async () => {
   expect((await publish(['review', '--pr', '7'], { GITHUB_REF: '' })).publication.posted).toBe(true);
   expect((await publish(['show'], { GITHUB_TOKEN: '' })).publication.warnings[0]).toContain('GITHUB_TOKEN is not set');
   expect((await world.review('--pr', '7')).code).toBe(2);
+});
+
+test('no PASS is posted for a part of the request, for a merge of our own, or against a later finding', async () => {
+  const { world, forge, push, publish } = await start('github');
+  const refusal = async (...args) => (await publish(...args)).publication.warnings.join();
+  world.commit({ 'first.js': 'call(BUG_unseen);\n' });
+  world.git('branch', '-f', 'main');
+  push({ 'a.js': 'fine\n' });
+  expect(await refusal()).toContain('only a part');
+
+  world.model.script = answering(answer());
+  const { id } = await world.review('--base', 'origin/main');
+  world.git('checkout', '-q', '--detach', 'origin/main');
+  world.git('merge', '--no-ff', '--no-edit', 'feature');
+  const onMerge = ['review', '--base', 'origin/main'];
+  expect([await refusal(onMerge), forge.summaries()]).toEqual([expect.stringContaining('the request is at'), []]);
+  expect(await refusal(onMerge, { GITHUB_SHA: world.git('rev-parse', 'HEAD') })).toBe('');
+
+  world.model.script = honest;
+  await world.review('--base', 'origin/main', '--full');
+  expect(await refusal(['show', id])).toContain('opened since');
 });

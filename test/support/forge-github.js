@@ -49,7 +49,10 @@ export function githubRoutes(forge) {
 
   return [
     ['GET /user', () => ({ status: 403, body: { message: 'Resource not accessible by integration' } })],
-    [`GET ${repo}/pulls/7`, () => ({ body: { head: { sha: forge.head() } } })],
+    [
+      `GET ${repo}/pulls/7`,
+      () => ({ body: { head: { sha: forge.head() }, base: { ref: 'main', sha: forge.base() } } }),
+    ],
     [`GET ${repo}/pulls/7/files`, () => forge.files().map(({ path, patch }) => ({ filename: path, patch }))],
     [`GET ${repo}/issues/7/comments`, () => forge.comments.filter(({ path }) => !path).map(shown)],
     [`GET ${repo}/pulls/7/comments`, () => forge.comments.filter(({ path }) => path).map(shown)],

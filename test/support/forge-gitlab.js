@@ -17,7 +17,7 @@ export function gitlabRoutes(forge) {
 
   return [
     ['GET /api/v4/user', () => ({ body: { id: forge.users.bot, username: 'bot' } })],
-    [`GET ${request}`, () => ({ body: { sha: forge.head(), diff_refs: version() } })],
+    [`GET ${request}`, () => ({ body: { sha: forge.head(), target_branch: 'main', diff_refs: version() } })],
     [
       `GET ${request}/diffs`,
       () => forge.files().map(({ path, patch }) => ({ new_path: path, old_path: path, diff: patch })),
