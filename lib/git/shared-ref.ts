@@ -88,12 +88,14 @@ export async function listPushed(
   bases: (string | null)[],
 ): Promise<Set<string>> {
   if (bases.length === 0) return new Set();
-  const rows = (await gitText(repository, ['ls-remote', '--heads', '--tags', '--', remote])).match(/.+/g) ?? [];
-  // A branch may have moved on to a commit that this clone has not fetched.
-  const tips = rows.flatMap((row) => {
-    const [id = '', ref = ''] = row.split('\t');
-    return [id, repository.refs.get(ref.replace('refs/heads/', `refs/remotes/${remote}/`)) ?? id];
-  });
+  // The records go where a push goes, which need not be where a fetch comes from.
+  const [fetchUrl, pushUrls = ''] = await Promise.all(
+    [[], ['--push', '--all']].map((flags) => gitText(repository, ['remote', 'get-url', ...flags, '--', remote])),
+  );
+  if (pushUrls.includes('\n')) return new Set();
+  // Not the tracking refs, which outlive a rewound branch and a changed URL.
+  const address = pushUrls === fetchUrl ? remote : pushUrls;
+  const tips = (await gitText(repository, ['ls-remote', '--heads', '--tags', '--', address])).match(/^\w+/gm) ?? [];
   const known = [
     ...(await findCommits(
       repository,

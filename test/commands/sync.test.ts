@@ -155,3 +155,19 @@ test("a finding's body follows its content to the remote, and never goes ahead o
   const { findings } = await mate.status('--head', 'origin/feature');
   expect(findings.map(({ body }) => body)).toContain('PUSHED-BODY');
 });
+
+test.each(['a rewound branch', 'another push URL'])(
+  'no body goes to a remote that lacks its content: %s',
+  async (how) => {
+    const { world, remote } = await team();
+    const target = how === 'a rewound branch' ? remote : `${world.dir}/public.git`;
+    world.commit({ 'a.js': 'call(BUG_a);\n' });
+    world.git('push', '-q', 'origin', 'feature');
+    await world.review();
+    if (target === remote) world.git('--git-dir', remote, 'branch', '-f', 'feature', 'main');
+    else world.git('init', '-q', '--bare', target);
+    world.git('remote', 'set-url', '--push', 'origin', target);
+    await world.cli(['sync']);
+    expect(world.git('--git-dir', target, 'grep', '-h', 'BUG_a', ref)).not.toContain('It breaks');
+  },
+);
