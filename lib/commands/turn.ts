@@ -10,17 +10,28 @@ import { digest } from '../util/digest.js';
 
 const stateSchema = z.object({
   tree: z.string(),
+  commit: z.string().nullable(),
+  /** Submodules with uncommitted edits. */
+  unrecorded: z.array(z.string()),
   /** Names the uncommitted edits. */
   edits: z.string(),
   /** How often HEAD had moved. */
   moves: z.int(),
 });
 
+export interface Work {
+  /** False only where it is known that the agent did not edit this content. */
+  mayHaveEdited: boolean;
+  /** The commit at which the turn began, if it made any. */
+  since: string | null;
+  /** It committed or edited where a review of this checkout does not look. */
+  isElsewhere: boolean;
+}
+
 /** One turn of an agent's session, in one checkout. */
 export interface Turn {
   begin: () => Promise<void>;
-  /** False only where it is known that the agent wrote nothing. */
-  mayHaveEdited: () => Promise<boolean>;
+  describe: () => Promise<Work>;
   end: () => void;
 }
 
@@ -29,13 +40,13 @@ export async function openTurn(session: string, context: Context): Promise<Turn>
   const store = openJsonStore(project, 'runs', stateSchema);
   const name = `${digest([session, repository.root])}.turn`;
   const observe = async (): Promise<z.infer<typeof stateSchema> & { reflog: string[] }> => {
-    const [{ tree }, { stdout }] = await Promise.all([
+    const [{ tree, unrecorded }, { stdout }] = await Promise.all([
       withScratch(project.home, (scratch) => freeze(repository, 'worktree', { scratch, home: project.home })),
       tryGit(repository, ['log', '--walk-reflogs', '--no-show-signature', '--format=- %gs', 'HEAD', '--']),
     ]);
     const reflog = stdout.toString().match(/(?<=^- ).*/gm) ?? [];
     const edits = changeKey(await listEntries(repository, repository.head?.tree ?? repository.emptyTree, tree));
-    return { tree, edits, moves: reflog.length, reflog };
+    return { tree, commit: repository.head?.commit ?? null, unrecorded, edits, moves: reflog.length, reflog };
   };
 
   return {
@@ -45,14 +56,19 @@ export async function openTurn(session: string, context: Context): Promise<Turn>
       const { reflog: _, ...state } = await observe();
       store.write(name, state);
     },
-    async mayHaveEdited() {
+    async describe() {
       const start = store.read(name);
-      if (!start) return true;
-      const { tree, edits, moves, reflog } = await observe();
-      if (tree === start.tree) return false;
+      if (!start) return { mayHaveEdited: true, since: null, isElsewhere: false };
+      const { tree, commit, unrecorded, edits, moves, reflog } = await observe();
       const steps = reflog.slice(0, Math.max(0, moves - start.moves));
-      const onlyLooked = steps.every((step) => /^(checkout: |pull.*: Fast-forward$)/.test(step));
-      return !(edits === start.edits && steps.length > 0 && onlyLooked);
+      const onlyLooked = steps.length > 0 && steps.every((step) => /^(checkout: |pull.*: Fast-forward$)/.test(step));
+      const hasCommitted = steps.some((step) => step.startsWith('commit'));
+      const wentBack = commit === start.commit && steps[0]?.startsWith('checkout: ') === true;
+      return {
+        mayHaveEdited: tree !== start.tree && !(edits === start.edits && onlyLooked),
+        since: hasCommitted ? start.commit : null,
+        isElsewhere: (wentBack && hasCommitted) || unrecorded.some((path) => !start.unrecorded.includes(path)),
+      };
     },
     end: () => store.remove(name),
   };

@@ -53,7 +53,10 @@ export async function answerStop(readEvent: () => Promise<string>, context: Cont
     const place = { ...context, cwd: event.cwd ?? context.cwd };
     if (event.permission_mode === 'plan') return {};
     const turn = await openTurn(event.session_id, { ...place, signal });
-    const result = (await turn.mayHaveEdited()) ? await review({ ...place, signal }) : null;
+    const { mayHaveEdited, since, isElsewhere } = await turn.describe();
+    let result = mayHaveEdited ? await review({ ...place, signal }) : null;
+    // The turn's commits may be in the base already, as after a push to it.
+    if (result?.reason === 'no_changes' && since !== null) result = await review({ ...place, signal, base: since });
 
     const blocks = openJsonStore((await openWorkspace({ ...place, signal: undefined })).project, 'runs', z.int());
     const name = `${digest(event.session_id)}.blocks`;
@@ -64,7 +67,10 @@ export async function answerStop(readEvent: () => Promise<string>, context: Cont
     }
     blocks.remove(name);
     turn.end();
-    if (result === null || result.verdict === 'pass' || result.reason === 'no_changes') return {};
+    if (result === null || result.verdict === 'pass' || result.reason === 'no_changes')
+      return isElsewhere
+        ? letGo('This turn also worked on another branch or in a submodule. Run codex-review there.')
+        : {};
     return letGo(
       result.verdict === 'fail'
         ? `After ${mostBlocks} blocks in a row: ${result.message} See \`codex-review show ${result.id}\`.`

@@ -122,3 +122,19 @@ test('says so where git distrusts the checkout', async () => {
   expect(await stop(world)).toEqual(letGo('safe.directory'));
   expect([(await world.review()).code, (await world.json(['consult', 'Why?'])).code]).toEqual([3, 3]);
 });
+
+test('follows a turn whose commits left the change', async () => {
+  const world = await setUp();
+  world.addRemote();
+  world.git('checkout', '-q', 'main');
+  const start = () => world.cli(['hook', 'start'], { input: JSON.stringify({ session_id: 's', cwd: world.root }) });
+  await start();
+  world.git('checkout', '-qb', 'aside');
+  world.commit({ 'a.js': 'BUG_aside\n' });
+  world.git('checkout', '-q', 'main');
+  expect(await stop(world)).toEqual(letGo('another branch'));
+  await start();
+  world.commit({ 'b.js': 'BUG_pushed\n' });
+  world.git('push', '-q', 'origin', 'main');
+  expect((await stop(world)).reason).toContain('BUG_pushed');
+});

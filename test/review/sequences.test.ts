@@ -6,8 +6,8 @@ import { sync } from '../../lib/commands/sync.js';
 import { dismiss, review, status } from '../../lib/index.js';
 import { say } from '../support/model.js';
 import { afterReading, diffIn, honestAnswer, liar } from '../support/reviewer.js';
+import { sandboxTest } from '../support/setup.js';
 import { createWorld, filler } from '../support/world.js';
-import { sandboxTest } from './support/setup.js';
 
 const files = ['a.js', 'b.js', 'c.js'];
 const weights = {
