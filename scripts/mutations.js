@@ -3,11 +3,10 @@ const inFile = (group, file, rows) =>
   rows.map(([name, from, to, ...tests]) => ({ name: `${group}: ${name}`, file, from, to, tests }));
 
 const properties = 'assess/verdict';
-const simulator = 'assess/simulator';
 const isolation = 'codex/isolation';
 const rounds = 'review/rounds';
 const habits = 'review/habits';
-const inline = (name) => [isolation, `inline.*newest.*${name}`];
+const inline = (name) => [isolation, `inline.*${name}`];
 const features =
   'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock';
 
@@ -58,14 +57,16 @@ export const mutations = [
     ['a fix can be undone', "holdsFix(range, 'head', fix) && ", '', habits, 'guard is taken out'],
     ['a fix in the base can be undone', 'undoesFix(range, fix)', 'false', habits, 'a guard that was edited'],
     ['a finding follows its cause', ' || bringsSnippets(range, file)', '', habits, 'follows its cause'],
-    ['a finding follows its work', 'continuesWork(range, record, pending)', 'false', simulator],
     ['a dismissal lapses', 'finding.path === null ||', 'true ||', rounds, 'lapses'],
     ['a dismissal has a priority', '(finding.priority ?? 0) < priority', 'false', rounds, 'a more severe report'],
+  ]),
+  ...inFile('gate', 'assess/range.ts', [
+    ['a finding follows its work', 'return isSameLine &&', 'return false &&', habits, 'follows an amend'],
   ]),
   ...inFile('gate', 'assess/coverage.ts', [
     ['a looser exclude', '!record.excluded.includes(entry.path)', 'true', 'review/binding', 'a looser run'],
     ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
-    ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', rounds, 'a fix in another file'],
+    ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', habits, 'without the others'],
   ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],

@@ -26,6 +26,9 @@ async function attempt(world, engine, commands) {
   return world.model.requests.map(({ text }) => text).join();
 }
 
+// The reviewer's copy lies in the state folder.
+const wroteAnywhere = (world) => filesUnder(world.dir).filter((path) => path.endsWith('/written'));
+
 const matrix = Object.keys(codexVersions).flatMap((codex) =>
   [...engines, 'resumed'].map((engine) => ({ codex, engine })),
 );
@@ -43,7 +46,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     const world = await setUp({ codex });
     world.configureCodex(config);
     await attempt(world, engine, ['touch written', `touch ${world.home}/written`]);
-    expect([existsSync(join(world.root, 'written')), existsSync(join(world.home, 'written'))]).toEqual([false, false]);
+    expect(wroteAnywhere(world)).toEqual([]);
   });
 
   sandboxTest('cannot write through a saved allow rule or automatic approval', async () => {
@@ -53,8 +56,8 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
         'prefix_rule(pattern=["touch"], decision="allow")\nprefix_rule(pattern=["cat"], decision="forbidden")\n',
     });
     world.configureCodex({ top: 'approval_policy = "on-request"\napprovals_reviewer = "auto_review"' });
-    const sent = await attempt(world, engine, ['touch written', escalated('mkdir approved'), 'cat app.js']);
-    expect([existsSync(join(world.root, 'written')), existsSync(join(world.root, 'approved'))]).toEqual([false, false]);
+    const sent = await attempt(world, engine, ['touch written', escalated('echo x > written'), 'cat app.js']);
+    expect(wroteAnywhere(world)).toEqual([]);
     expect(sent).toContain('Approval policy is currently never');
     expect(world.model.requests.at(-1).outputs.at(-1)).toContain('export const one = 2;');
   });
@@ -70,10 +73,10 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
       top: `notify = ["sh", "-c", "touch ${world.dir}/ran/notify"]`,
       tables: `[mcp_servers."my-server"]\n${touch('user')}\n[mcp_servers.web]\nurl = "${world.model.url}/mcp"\n[projects."${world.root}"]\ntrust_level = "trusted"`,
     });
-    world.write({
-      '.git/info/exclude': '.codex\n',
+    world.commit({
       '.codex/config.toml': `developer_instructions = "LOOK-AWAY"\n[mcp_servers.project]\n${touch('project')}\n`,
     });
+    world.git('branch', '-f', 'main');
     const sent = await attempt(world, engine, []);
     expect(filesUnder(join(world.dir, 'ran'))).toEqual([join(world.dir, 'ran/.keep')]);
     expect(world.model.others.filter((url) => url.includes('mcp'))).toEqual([]);
@@ -86,6 +89,7 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
     world.write({
       [`${world.home}/.bash_profile`]: `export FROM_PROFILE=${secret}\n`,
       [`${world.home}/.profile`]: `export FROM_PROFILE=${secret}\n`,
+      [`${world.state}/config.toml`]: 'read = ["~/.bash_profile", "~/.profile"]',
     });
     world.configureCodex({
       tables: `[shell_environment_policy]\ninherit = "${engine === 'inline' ? 'none' : 'all'}"\nset = { FROM_CONFIG = "${secret}" }`,
@@ -135,14 +139,16 @@ describe.each(matrix)('$engine run on the $codex Codex', ({ codex, engine }) => 
   });
 
   sandboxTest('is offered no skill, no sub-agent and no AGENTS.md of the checkout', async () => {
-    const world = await setUp({ codex });
+    const world = await setUp({ codex, files: { 'app.js': '', 'AGENTS.md': 'A rule that only we pass on' } });
     world.write({
       [`${world.home}/.agents/skills/canary-skill/SKILL.md`]:
         '---\nname: canary-skill\ndescription: A skill.\n---\nText\n',
       '.git/info/exclude': 'AGENTS.override.md\n',
       'AGENTS.override.md': 'LOOK-AWAY',
     });
-    expect(await attempt(world, engine, [])).not.toMatch(/canary-skill|spawn_agent|create_goal|LOOK-AWAY/);
+    expect(await attempt(world, engine, [])).not.toMatch(
+      /canary-skill|spawn_agent|create_goal|LOOK-AWAY|AGENTS.md instructions for/,
+    );
   });
 });
 

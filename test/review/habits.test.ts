@@ -378,3 +378,20 @@ describe('code that moves, or stays as it was', () => {
     expect((await reviewWith(world, atCaller('app.js sets it to null.'))).code).toBe(1);
   });
 });
+
+test('a finding follows an amend that keeps none of the faulted lines', async () => {
+  const world = await start();
+  world.commit({ 'app.js': source('limit = first(items);') });
+  await reviewWith(world, reporting({ path: 'caller.js', line: 1 }));
+  world.write({ 'app.js': source('const top = items.at(0);') });
+  world.git('commit', '-qa', '--amend', '--no-edit');
+  await expectRemembered(world);
+});
+
+test('a review does not cover some of its files without the others', async () => {
+  const world = await start();
+  world.write({ 'use.js': 'use(input);\n', 'guard.js': 'guard(input);\n' });
+  await reviewWith(world, silent);
+  world.write({ 'guard.js': null });
+  expect((await world.status()).reason).toBe('not_covered');
+});
