@@ -24,16 +24,14 @@ async function expectNothingLeft(world) {
   expect(filesUnder(world.env.TMPDIR).filter((path) => !path.includes('codex-bwrap'))).toEqual([]);
 }
 
-test.each(['auto', 'inline'])(
-  'a stall exits 124 at the deadline, leaves nothing and is logged (%s)',
-  async (engine) => {
-    const world = await changed();
-    world.model.script = stall;
-    expect(await world.review('--timeout', '3', '--engine', engine)).toMatchObject({ code: 124, reason: 'timeout' });
-    await expectNothingLeft(world);
-    expect(world.records()).toMatchObject([{ gate: 'fail', review: { reason: 'timeout' } }]);
-  },
-);
+test('a stall exits 124 at the deadline, leaves nothing and is logged', async () => {
+  const world = await changed();
+  world.model.script = stall;
+  expect(await world.review('--timeout', '3')).toMatchObject({ code: 124, reason: 'timeout' });
+  await expectNothingLeft(world);
+  expect(world.records()).toMatchObject([{ gate: 'fail', review: { reason: 'timeout' } }]);
+  expect((await world.json(['consult', '--timeout', '3', 'Why?'])).code).toBe(124);
+});
 
 test.each([
   ['SIGINT', 130],
