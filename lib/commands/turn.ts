@@ -19,7 +19,7 @@ const stateSchema = z.object({
   moves: z.int(),
 });
 
-export interface Work {
+interface Work {
   /** False only where it is known that the agent did not edit this content. */
   mayHaveEdited: boolean;
   /** The commit at which the turn began, if it made any. */
