@@ -1,11 +1,11 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { renderText } from '../../lib/report/text.js';
 import { resultSchema } from '../../lib/schema/result.js';
 import { say, think } from '../support/model.js';
 import { answer } from '../support/reviewer.js';
-import { sandboxTest, setUp } from '../support/setup.js';
+import { setUp } from '../support/setup.js';
 import { bin, filesUnder } from '../support/world.js';
 
 // util-linux's `script` gives the command a terminal.
@@ -69,7 +69,7 @@ async function withPlans() {
   return world;
 }
 
-sandboxTest("with no change it names this project's plan, and sends none from a pipe", async () => {
+test("with no change it names this project's plan, and sends none from a pipe", async () => {
   const world = await withPlans();
   expect(await world.cli([], { input: 'y\n' })).toMatchObject({
     exitCode: 4,
@@ -85,7 +85,7 @@ onLinux('at a terminal, the plan is sent only after a yes', async () => {
   expect(world.model.requests[0].prompt).toContain('A plan for REPO.');
 });
 
-onLinux(
+test.runIf(process.platform === 'linux' && inject('hasSandbox'))(
   'a terminal shows the elapsed time and what Codex does, a pipe gets plain lines, and --quiet gets none',
   async () => {
     const world = await setUp();
