@@ -1,7 +1,7 @@
 import type { Link, Result } from '../schema/result.js';
 import { describeReason } from '../schema/result.js';
 import { sum } from '../util/collections.js';
-import { count } from '../util/words.js';
+import { count, formatTime } from '../util/words.js';
 import { formatCost } from './summary.js';
 
 // What the Markdown and HTML reports say of a chain of reviews. Unescaped, like the sentences in summary.ts.
@@ -22,7 +22,7 @@ export function describeChain({ chain = [], change }: Result): string {
 
 export function factsOf(link: Link): string {
   return [
-    `${link.timestamp.slice(0, 16).replace('T', ' ')} UTC`,
+    `${formatTime(link.timestamp)} UTC`,
     `run by ${link.by ?? 'someone whom the record does not name'}`,
     link.model ?? 'no model on record',
     link.cost_usd === null ? 'cost unknown' : formatCost(link.cost_usd),

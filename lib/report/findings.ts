@@ -1,7 +1,7 @@
 import type picocolors from 'picocolors';
 import wrapAnsi from 'wrap-ansi';
 import { bodyOf, type Finding, type Result } from '../schema/result.js';
-import { shorten } from '../util/words.js';
+import { formatTime, shorten } from '../util/words.js';
 import { block, line, plain } from './escape.js';
 import { rangeOf, remarkOn, tagOf } from './summary.js';
 
@@ -34,9 +34,7 @@ export function renderList(result: Result, style: Style): string[] {
   ) ?? [renderFindings(findings, result, style)];
   const events = (history ?? []).map(({ timestamp, record, event, branch, detail }) =>
     wrap(
-      line(
-        `${timestamp.slice(0, 16).replace('T', ' ')} ${record} ${event}${branch ? ` on ${branch}` : ''}${detail ? `: ${detail}` : ''}`,
-      ),
+      line(`${formatTime(timestamp)} ${record} ${event}${branch ? ` on ${branch}` : ''}${detail ? `: ${detail}` : ''}`),
       style,
       '  ',
     ),

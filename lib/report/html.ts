@@ -4,7 +4,7 @@ import type { LogRecord } from '../schema/record.js';
 import type { Finding, Link, Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
-import { shorten } from '../util/words.js';
+import { formatTime, shorten } from '../util/words.js';
 import { html, htmlWords } from './escape.js';
 import { describeChain, exceptionsOf, factsOf } from './evidence.js';
 import {
@@ -41,7 +41,7 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
     ['Focus', result.focus],
     ...qualifiersOf(result, now, 200),
     ...(result.mode === 'status'
-      ? [['Checked', `${new Date(now).toISOString().slice(0, 16).replace('T', ' ')} UTC`]]
+      ? [['Checked', `${formatTime(new Date(now).toISOString())} UTC`]]
       : [
           ['Cost', spendOf(result)],
           ['Run', result.id],
@@ -124,7 +124,7 @@ function renderRounds(rounds: LogRecord[]): string {
       findings.length === 0
         ? ''
         : `<br>${label}: ${html(findings.map((finding) => `${tagOf(finding)} ${finding.title}`).join('; '))}`;
-    const when = `${timestamp.slice(0, 16).replace('T', ' ')} UTC · ${formatUsage(review.usage)}`;
+    const when = `${formatTime(timestamp)} UTC · ${formatUsage(review.usage)}`;
     const changes =
       titles(
         'Fixed',

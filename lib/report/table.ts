@@ -2,7 +2,7 @@ import type { LogRecord } from '../schema/record.js';
 import type { Usage } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { groupBy } from '../util/collections.js';
-import { count, formatNumber } from '../util/words.js';
+import { count, formatNumber, formatTime } from '../util/words.js';
 import { line } from './escape.js';
 import { formatCost, formatUsage } from './summary.js';
 
@@ -13,7 +13,7 @@ export function renderLogTable(records: LogRecord[]): string {
     const amount = (state: string): string => String(findings.filter((finding) => finding.state === state).length);
     return [
       review.id,
-      timestamp.slice(0, 16).replace('T', ' '),
+      formatTime(timestamp),
       review.mode,
       review.verdict + (review.reused ? ' (reused)' : review.reason ? ` (${review.reason})` : ''),
       amount('open'),

@@ -30,3 +30,8 @@ export function messageOf(error: unknown): string {
 export function keywords(text: string): Set<string> {
   return new Set(text.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
 }
+
+/** An ISO time to the minute, as "2027-01-31 12:00". */
+export function formatTime(timestamp: string): string {
+  return timestamp.slice(0, 16).replace('T', ' ');
+}
