@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlin
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { planAccess } from '../../lib/codex/readable.js';
-import { run, say } from '../support/model.js';
+import { replyTogether, run, say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
 import { breakSandbox, engines, sandboxTest, setUp, titles, token } from '../support/setup.js';
 import { codexVersions, filesUnder } from '../support/world.js';
@@ -71,15 +71,7 @@ sandboxTest('the copy is kept and updated by difference, and recovers from whate
 sandboxTest('runs that overlap each read their own content, and spare copies are pruned', async () => {
   const world = await setUp();
   const commits = ['a', 'b', 'c'].map((name) => world.commit({ 'app.js': `BUG_${name}\n` }));
-  let arrive = () => {};
-  const arrived = new Promise((resolve) => {
-    arrive = resolve;
-  });
-  world.model.script = async (request) => {
-    if (world.model.calls === 3) arrive();
-    await arrived;
-    return honest(request);
-  };
+  replyTogether(world.model, 3, honest);
   const results = await Promise.all(commits.map((commit) => world.review('--commit', commit)));
   expect(results.map((result) => [result.engine, ...titles(result)].join())).toEqual([
     'native,BUG_a',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { refuse, say } from '../support/model.js';
+import { refuse, replyTogether, say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
 import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
@@ -34,15 +34,7 @@ sandboxTest('three reviewers run at once on one copy, and their findings are joi
     review: [at('The sum wraps around', 10, 3)],
     challenge: [at('Overflow corrupts the ledger', 12, 0), at('Two writers race', 40, 1)],
   };
-  let arrive = () => {};
-  const arrived = new Promise((resolve) => {
-    arrive = resolve;
-  });
-  world.model.script = async (request) => {
-    if (world.model.calls === 3) arrive();
-    await arrived;
-    return afterReading(() => say(answer(said[nameOf(request)])))(request);
-  };
+  replyTogether(world.model, 3, (request) => afterReading(() => say(answer(said[nameOf(request)])))(request));
   const { findings } = await world.review('--deep');
   expect([asked(), new Set(world.model.requests.map(({ cwd }) => cwd)).size]).toEqual(['challenge native review', 1]);
   expect(findings).toMatchObject([

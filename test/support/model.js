@@ -100,3 +100,16 @@ function describe(raw, headers, seen) {
 
 /** A call in the form that current models use: a script that calls the tools and prints what it wants to see. */
 export const runScript = (input) => ({ type: 'custom_tool_call', name: 'exec', call_id: `c${++serial}`, input });
+
+/** Holds every reply until this many calls are under way, so a run that makes them in turn never ends. */
+export function replyTogether(model, calls, script) {
+  let arrive = () => {};
+  const arrived = new Promise((resolve) => {
+    arrive = resolve;
+  });
+  model.script = async (request) => {
+    if (model.calls === calls) arrive();
+    await arrived;
+    return script(request);
+  };
+}
