@@ -25,7 +25,7 @@ interface Target {
 
 const patienceMs = 240_000;
 
-/** Takes the request's dismissals, reviews, and posts. Nothing that the forge does changes the verdict for the better. */
+/** Takes the request's dismissals, reviews, and posts. A failure of the forge is only a warning. */
 export async function reviewAndPublish(
   job: Job,
   target: Target,
