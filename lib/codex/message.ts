@@ -17,7 +17,19 @@ const closesThinking = new RegExp(`</(${thinkingTags})>(?=\\s*(\\n|[{\`]|$))`, '
 
 const takesItBack =
   /\b(could ?n[o']t|can ?not|can't|unable|sorry|draft|example|template|placeholder|preliminary)\b|\[P[0-2]\]|\bP[0-2]:/i;
-const courtesy = /^((let me know|i hope|hope th|feel free|happy to)[^\n.!]*[.!]?)?$/i;
+
+// Text after the answer could be a second thought, so each of its sentences must be a known way of signing off.
+const signOffs = [
+  /^(let me know|please let me know|i hope|hope th|feel free|happy to|i('m| am) happy to|if you (want|need|have|would))/,
+  /^(that|this)('s| is| was) (all|it|everything)( (i have|i found|from me|for now|for this (review|change|patch|diff)))?$/,
+  /^(that|this)('s| is| concludes| completes| ends) (my|the) (full |complete |final )?(review|answer|analysis)$/,
+  /^(the |my )?(review|analysis) (is )?(done|complete|completed|finished)$/,
+  /^(i('m| am) |all )?(done|finished)$/,
+  /^end( of (the )?(review|answer|analysis|response|output))?$/,
+  /^(no|nothing) (other|further|more|else)( (issues|findings|comments))?( (found|to add|to report))?$/,
+  /^(thanks|thank you|good luck|cheers)$/,
+];
+const secondThought = /\b(but|however|wait|actually)\b|\[P[0-2]\]|\bP[0-2]:/i;
 
 /** Without a schema, models put their answer after their thinking, in a fence, or after a few words. */
 export function splitMessage(message: string): Message {
@@ -34,7 +46,20 @@ export function splitMessage(message: string): Message {
     .slice(copied)
     .replace(/^\s*(```|~~~|<\/\w+>)/, '')
     .trim();
-  return { text, objects, isFinal: !takesItBack.test(before) && courtesy.test(after) };
+  return { text, objects, isFinal: !takesItBack.test(before) && isSignOff(after) };
+}
+
+function isSignOff(text: string): boolean {
+  if (secondThought.test(text)) return false;
+  for (const sentence of text
+    .toLowerCase()
+    .replaceAll('’', "'")
+    .split(/[.!\n]/)) {
+    // Markdown emphasis, rules and emoji around the words mean nothing.
+    const words = /\p{L}(.*\p{L})?/u.exec(sentence)?.[0];
+    if (words !== undefined && !signOffs.some((pattern) => pattern.test(words))) return false;
+  }
+  return true;
 }
 
 function withoutThinking(message: string): string {

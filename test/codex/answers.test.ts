@@ -23,6 +23,9 @@ test.each([
     (json) =>
       `Here is my review of \`if (a) { b }\`:\r\n\`\`\`JSON\r\n${json}\r\n\`\`\`\r\nLet me know if you want more.`,
   ],
+  ['in a fence, with a sign-off', (json) => `\`\`\`JSON\n${json}\n\`\`\`\nThat is all.`],
+  ['before several sign-offs', (json) => `~~~\n${json}\n~~~\n\n---\n**That’s it!** Review complete. Thanks 👍`],
+  ['before a closing line', (json) => `${json}\nThis concludes my review.`],
   ['after a few words', (json) => `I read the diff. ${json}`],
   ['in a tag', (json) => `<answer>${json}</answer>`],
 ])('an answer is read %s', (_, wrap) => {
@@ -38,6 +41,9 @@ test.each([
   ['thinking, then prose', `<think>${clean}</think>I need more time.`, ['prose', 0]],
   ['a draft by its own word', `A first draft:\n${clean}`, ['prose', 0]],
   ['second thoughts', `${clean}\nWait, the caller passes null.`, ['prose', 0]],
+  ['a sign-off, then a defect', `${clean}\nThat is all. The caller passes null.`, ['prose', 0]],
+  ['a sign-off that is denied', `${clean}\nThat is not all.`, ['prose', 0]],
+  ['a finding inside a sign-off', `${clean}\nLet me know about [P1] the dropped table`, ['prose', 1]],
   ['a draft, then a torn answer', `${clean}\n${faulty.slice(0, 200)}`, ['prose', 1]],
   ['a draft, then the answer', `${clean}\nOn a closer look:\n${faulty}`, ['structured', 1]],
   ['an answer, then a clean one', `${faulty}\n${clean}`, ['prose', 1]],
