@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import template from '../../templates/pre-push.sh?raw';
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent } from '../util/files.js';
-import { type Edit, type Installation, shellQuote } from './installation.js';
+import { type Edit, type Installation, nodeExpression, quotePath } from './installation.js';
 
 const marker = '# Written by `codex-review install git-hook`';
 
@@ -30,7 +30,5 @@ export function planGitHook({ script }: Installation, hooksFolder: string, wante
       'Add this line to it, or to .husky/pre-push with husky: codex-review hook pre-push "$@" || exit',
     );
   }
-  // Git for Windows runs hooks in its own sh, which takes forward slashes.
-  const quote = (file: string): string => shellQuote(process.platform === 'win32' ? file.replaceAll('\\', '/') : file);
-  return [{ path, content: wanted ? fill(quote(process.execPath), quote(script)) : null, mode: 0o755 }];
+  return [{ path, content: wanted ? fill(nodeExpression(), quotePath(script)) : null, mode: 0o755 }];
 }

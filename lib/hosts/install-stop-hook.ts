@@ -8,7 +8,7 @@ import { decodeText } from '../util/decode.js';
 import { readIfPresent } from '../util/files.js';
 import { findProgram } from '../util/programs.js';
 import { parseUserJson } from '../util/user-json.js';
-import { claudeFolder, type Edit, type Installation, shellQuote } from './installation.js';
+import { claudeFolder, type Edit, type Installation, nodeExpression, quotePath } from './installation.js';
 import { stopHookSeconds } from './stop-hook.js';
 
 const groupsSchema = z
@@ -45,7 +45,7 @@ export function planStopHook(installation: Installation, wanted: boolean): Edit[
         return index < 0 ? [] : [['hooks', event, group, 'hooks', index]];
       })[0];
     const found = findOurs();
-    const command = `${launcher(installation)} hook ${word}`;
+    const command = hookCommand(installation, word);
     if (wanted && found) set([...found, 'command'], command);
     else if (wanted) set(['hooks', event, -1], { hooks: [{ type: 'command', command, timeout }] });
 
@@ -74,13 +74,18 @@ function readSettings(text: string, path: string): z.infer<typeof settingsSchema
   return parsed.data;
 }
 
-// A project's settings are shared, so they cannot hold this machine's paths.
-function launcher({ projectRoot, env, script }: Installation): string {
+function hookCommand({ projectRoot, env, script }: Installation, word: string): string {
   const onPath = findProgram('codex-review', env);
   // npm puts node_modules/.bin on PATH for its own scripts only.
   const isInstalled =
     onPath !== undefined &&
     !/node_modules[\\/]\.bin/.test(onPath) &&
     (process.platform === 'win32' || realpathSync(onPath) === script);
-  return projectRoot || isInstalled ? 'codex-review' : `${shellQuote(process.execPath)} ${shellQuote(script)}`;
+  const byName = `codex-review hook ${word}`;
+  // A project's settings are shared, so they cannot hold this machine's paths.
+  if (projectRoot || isInstalled) return byName;
+
+  // A version manager keeps global packages beside Node, so an upgrade can remove the script too.
+  const findPaths = `node=${nodeExpression()}; script=${quotePath(script)}`;
+  return `${findPaths}; [ -x "$node" ] && [ -f "$script" ] && exec "$node" "$script" hook ${word}; ${byName}`;
 }

@@ -23,7 +23,7 @@ export function claudeFolder({ projectRoot, env }: Pick<Installation, 'projectRo
   return projectRoot ? join(projectRoot, '.claude') : env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
 }
 
-export function shellQuote(word: string): string {
+function shellQuote(word: string): string {
   return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
@@ -46,4 +46,14 @@ export function applyEdits(edits: Edit[]): string[] {
     }
     return `Removed ${path}`;
   });
+}
+
+/** Git for Windows and Claude Code run hooks in Git's own `sh`, which takes forward slashes. */
+export function quotePath(file: string): string {
+  return shellQuote(process.platform === 'win32' ? file.replaceAll('\\', '/') : file);
+}
+
+/** A shell expression for Node. This Node's path often contains its version, so after an upgrade PATH must do. */
+export function nodeExpression(): string {
+  return `$(command -v ${quotePath(process.execPath)} || command -v node)`;
 }

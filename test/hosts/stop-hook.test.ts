@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { refuse } from '../support/model.js';
 import { setUp } from '../support/setup.js';
+import { bin } from '../support/world.js';
 
 async function stop(
   world,
@@ -69,6 +70,24 @@ test.each([
     true,
     0o600,
   ]);
+});
+
+test('both hooks still run after an upgrade has removed the Node that installed them', async () => {
+  const world = await setUp();
+  world.addRemote();
+  world.commit({ 'new.js': 'BUG_hooked\n' });
+  const oldNode = join(world.dir, 'node-v20.0.0');
+  copyFileSync(process.execPath, oldNode);
+  for (const hook of ['stop-hook', 'git-hook']) await world.exec(oldNode, [bin, 'install', hook]);
+  rmSync(oldNode);
+
+  const [handler] = JSON.parse(world.read(`${world.home}/.claude/settings.json`)).hooks.Stop[0].hooks;
+  expect(handler.command).toContain(oldNode);
+  expect(await world.exec('sh', ['-c', handler.command], { input: '{}' })).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('"decision":"block"'),
+  });
+  expect((await world.exec('git', ['push', 'origin', 'feature'])).stdout).toContain('BUG_hooked');
 });
 
 test("a project's settings get no local path, and a file that is not valid is left alone", async () => {
