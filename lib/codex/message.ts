@@ -20,7 +20,7 @@ const takesItBack =
 
 // Text after the answer could be a second thought, so each of its sentences must be a known way of signing off.
 const signOffs = [
-  /^(let me know|please let me know|i hope|hope th|feel free|happy to|i('m| am) happy to|if you (want|need|have|would))/,
+  /^(let me know|please let me know|i hope|hope th|feel free|happy to|i('m| am) happy to)/,
   /^(that|this)('s| is| was) (all|it|everything)( (i have|i found|from me|for now|for this (review|change|patch|diff)))?$/,
   /^(that|this)('s| is| concludes| completes| ends) (my|the) (full |complete |final )?(review|answer|analysis)$/,
   /^(the |my )?(review|analysis) (is )?(done|complete|completed|finished)$/,
