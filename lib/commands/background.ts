@@ -1,9 +1,11 @@
 import { spawn } from 'node:child_process';
-import { statSync, utimesSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { type JsonStore, openJsonStore } from '../log/json-store.js';
+import type { Project } from '../log/project.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
 import { refuseUnderCodex } from '../review/request.js';
 import { withSession } from '../review/session.js';
@@ -14,17 +16,28 @@ import { type Result, resultSchema, verdictOf } from '../schema/result.js';
 import { listIfPresent } from '../util/files.js';
 import { reviewFor } from './review.js';
 
-// A run is one detached process and one note. The process touches the note while it lives, and ends by
-// writing its result there. It is cancelled through a second note, because a stored pid may be another's by then.
+// A run is one detached process. Each of its files is written once, because Windows cannot replace a file that a
+// `wait` is reading:
+// - ID describes the run. The process touches it for as long as it lives.
+// - ID.result holds the result.
+// - ID.cancel asks the process to stop. A signal would not do, because the pid may be another program's by then.
 const runSchema = z.object({
   root: z.string(),
   branch: z.string().nullable(),
   startedAt: z.string(),
+  /** Null if the run failed before its process started. */
   pid: z.int().nullable(),
-  result: resultSchema.nullable(),
 });
 
-type Runs = JsonStore<z.infer<typeof runSchema>>;
+interface Stores {
+  runs: JsonStore<z.infer<typeof runSchema>>;
+  results: JsonStore<Result>;
+}
+
+interface FoundRun extends Stores {
+  id: string;
+  run: z.infer<typeof runSchema>;
+}
 
 const heartbeatMs = 200;
 const silentForMs = 15_000;
@@ -38,13 +51,9 @@ export async function startInBackground(input: ReviewOptions & Context, worker: 
   const workspace = await openWorkspace({ ...context, signal: undefined }).catch(() => null);
   if (workspace) {
     const { root, branch } = workspace.repository;
-    openJsonStore(workspace.project, 'runs', runSchema).write(result.id, {
-      root,
-      branch,
-      startedAt: new Date().toISOString(),
-      pid: null,
-      result,
-    });
+    const { runs, results } = openStores(workspace.project);
+    results.write(`${result.id}.result`, result);
+    runs.write(result.id, { root, branch, startedAt: new Date().toISOString(), pid: null });
   }
   return result;
 }
@@ -56,14 +65,6 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
     // A wrong ref or an empty change is reported now, and not by `wait`.
     return withSession(job, options, async ({ repository, project }) => {
       const { id } = job;
-      const runs = openJsonStore(project, 'runs', runSchema);
-      runs.write(id, {
-        root: repository.root,
-        branch: repository.branch,
-        startedAt: job.startedAt,
-        pid: null,
-        result: null,
-      });
       const child = spawn(process.execPath, [...worker, id], {
         cwd: job.cwd,
         env: job.env,
@@ -72,6 +73,8 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
         windowsHide: true,
       });
       child.unref();
+      const { root, branch } = repository;
+      openStores(project).runs.write(id, { root, branch, startedAt: job.startedAt, pid: child.pid ?? null });
       // Through a pipe, because the focus has not been masked yet.
       await new Promise((resolve, reject) => {
         child
@@ -93,17 +96,17 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
 }
 
 export async function runInBackground(id: string, options: unknown, context: Context): Promise<void> {
-  const { runs, run } = await findRun(context, id);
-  runs.write(id, { ...run, pid: process.pid });
+  const { runs, results } = await findRun(context, id);
   const cancelled = new AbortController();
   const heartbeat = setInterval(() => {
-    utimesSync(runs.path(id), new Date(), new Date());
-    if (runs.read(`${id}.cancel`)) cancelled.abort();
+    // A virus scanner can hold the file for a moment. One missed beat must not end the review.
+    utimes(runs.path(id), new Date(), new Date()).catch(() => {});
+    if (existsSync(runs.path(`${id}.cancel`))) cancelled.abort();
   }, heartbeatMs);
   const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
   const result = await runJob('review', { ...context, signal }, (job) => reviewFor(job, options, true), id);
   clearInterval(heartbeat);
-  runs.write(id, { ...run, pid: process.pid, result });
+  results.write(`${id}.result`, result);
   runs.remove(`${id}.cancel`);
 }
 
@@ -112,22 +115,22 @@ export function waitForRun(id: string | undefined, context: Context): Promise<Re
   return runJob('review', context, async (job) => {
     const found = await findRun(job, id);
     job.tell({ kind: 'step', text: `waiting for review ${found.id}` });
-    return awaitResult(job, found.runs, found.id);
+    return awaitResult(job, found);
   });
 }
 
 /** Ends a background run, and returns how it ended. */
 export async function cancelRun(id: string | undefined, context: Context): Promise<Result> {
   const found = await findRun(context, id);
-  if (found.run.result === null) found.runs.write(`${found.id}.cancel`, found.run);
-  return runJob('review', context, (job) => awaitResult(job, found.runs, found.id));
+  if (!hasEnded(found)) found.runs.write(`${found.id}.cancel`, found.run);
+  return runJob('review', context, (job) => awaitResult(job, found));
 }
 
-async function awaitResult(job: Job, runs: Runs, id: string): Promise<Result> {
+async function awaitResult(job: Job, { id, run, runs, results }: FoundRun): Promise<Result> {
   for (;;) {
-    // Checked before the note is read, so that a run which has just finished is not taken for dead.
-    const wasAlive = isAlive(runs.read(id)?.pid ?? null) && Date.now() - statSync(runs.path(id)).mtimeMs < silentForMs;
-    const result = runs.read(id)?.result;
+    // Checked before the result is read, so that a run which has just finished is not taken for dead.
+    const wasAlive = isAlive(run.pid) && Date.now() - statSync(runs.path(id)).mtimeMs < silentForMs;
+    const result = results.read(`${id}.result`);
     if (result) return result;
     if (!wasAlive)
       return job.failure(new Problem('run_died', `Review ${id} is dead: its process ended without a result.`), { id });
@@ -135,21 +138,19 @@ async function awaitResult(job: Job, runs: Runs, id: string): Promise<Result> {
   }
 }
 
-async function findRun(context: Context, wanted: string | undefined) {
+async function findRun(context: Context, wanted: string | undefined): Promise<FoundRun> {
   const { repository, project } = await openWorkspace(context);
-  const runs = openJsonStore(project, 'runs', runSchema);
-  const ids = listIfPresent(dirname(runs.path('any')))
-    .map((name) => basename(name, '.json'))
-    .filter((name) => /^\w+$/.test(name));
-  const found = ids
-    .filter((id) => wanted === undefined || id.startsWith(wanted))
-    .flatMap((id) => [runs.read(id) ?? []].flat().map((run) => ({ id, run, runs })))
-    .filter(
-      ({ run }) =>
-        wanted !== undefined ||
-        (run.root === repository.root && (run.branch === repository.branch || run.result === null)),
-    )
-    .sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
+  const stores = openStores(project);
+  const found: FoundRun[] = [];
+  for (const name of listIfPresent(dirname(stores.runs.path('any')))) {
+    const id = basename(name, '.json');
+    const run = /^\w+$/.test(id) && id.startsWith(wanted ?? '') ? stores.runs.read(id) : undefined;
+    if (!run) continue;
+    const candidate = { ...stores, id, run };
+    const belongsHere = run.root === repository.root && (run.branch === repository.branch || !hasEnded(candidate));
+    if (wanted !== undefined || belongsHere) found.push(candidate);
+  }
+  found.sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
   if (wanted !== undefined && found.length > 1)
     throw new Problem('usage', `${wanted} is the start of several runs' ids.`, 'Give more of the id.');
   if (found[0]) return found[0];
@@ -160,9 +161,17 @@ async function findRun(context: Context, wanted: string | undefined) {
   );
 }
 
+function openStores(project: Project): Stores {
+  return { runs: openJsonStore(project, 'runs', runSchema), results: openJsonStore(project, 'runs', resultSchema) };
+}
+
+function hasEnded({ id, results }: FoundRun): boolean {
+  return existsSync(results.path(`${id}.result`));
+}
+
 function isAlive(pid: number | null): boolean {
   try {
-    return pid === null || process.kill(pid, 0);
+    return pid !== null && process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== 'ESRCH';
   }

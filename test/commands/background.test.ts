@@ -30,6 +30,23 @@ test('returns before the model has answered, and wait gives the report and the e
   await expect.poll(() => processesOf(world)).toEqual([]);
 });
 
+test('wait gets the verdict where an existing file cannot be replaced, as on Windows', async () => {
+  const world = await setUp();
+  const preload = `${world.dir}/no-replace.cjs`;
+  world.write({
+    'new.js': 'fine\n',
+    [preload]: `const fs = require('node:fs');
+const { renameSync } = fs;
+fs.renameSync = (from, to) => {
+  if (fs.existsSync(to)) throw Object.assign(new Error('EPERM: operation not permitted'), { code: 'EPERM' });
+  renameSync(from, to);
+};`,
+  });
+  world.env.NODE_OPTIONS = `--require ${preload}`;
+  await world.review('--background');
+  expect(await world.json(['wait'])).toMatchObject({ code: 0, verdict: 'pass' });
+});
+
 test('cancel ends it', async () => {
   const { world, id } = await started(stall);
   expect((await world.cli(['cancel'])).stdout).toBe(`Review ${id} is cancelled.`);
