@@ -22,6 +22,7 @@ interface ProcessOptions {
 }
 
 const killAfterMs = 1500;
+const taskkillMs = 3000;
 const drainMs = 1000;
 const stderrKept = 64 * 1024;
 
@@ -50,7 +51,11 @@ export async function runProcess(
   let timer: NodeJS.Timeout | undefined;
   const stop = (): void => {
     signalTree(pid, 'SIGTERM');
-    timer = setTimeout(() => signalTree(pid, 'SIGKILL'), killAfterMs);
+    timer = setTimeout(() => {
+      signalTree(pid, 'SIGKILL');
+      // `taskkill` can be missing or forbidden. Killing our own child needs no other program, and ends the run.
+      child.kill('SIGKILL');
+    }, killAfterMs);
   };
   signal.addEventListener('abort', stop, { once: true });
   createInterface({ input: child.stdout }).on('line', onLine);
@@ -86,7 +91,8 @@ export async function captureProcess(
 
 function signalTree(pid: number, signal: NodeJS.Signals): void {
   if (process.platform === 'win32') {
-    execaSync(`${process.env.SystemRoot}/System32/taskkill.exe`, ['/pid', String(pid), '/t', '/f'], { reject: false });
+    const taskkill = `${process.env.SystemRoot}/System32/taskkill.exe`;
+    execaSync(taskkill, ['/pid', String(pid), '/t', '/f'], { reject: false, stdio: 'ignore', timeout: taskkillMs });
     return;
   }
   try {
