@@ -33,7 +33,13 @@ export async function build({ root, types }) {
     // CommonJS, because only a script can be loaded with its compiled code. Each command still starts on demand.
     esbuild.build({
       ...shared,
-      entryPoints: { 'codex-review': 'bin/codex-review.ts', cli: 'lib/cli/main.ts', clients: 'lib/forges/clients.ts' },
+      entryPoints: {
+        'codex-review': 'bin/codex-review.ts',
+        cli: 'lib/cli/main.ts',
+        clients: 'lib/forges/clients.ts',
+        'file-tools': 'lib/file-tools/server.ts',
+        'file-tools-worker': 'lib/file-tools/worker.ts',
+      },
       plugins: [keepClientsApart],
       format: 'cjs',
       outExtension: { '.js': '.cjs' },

@@ -1,7 +1,7 @@
 import type { FileVersion } from '../schema/change.js';
 import { groupBy } from '../util/collections.js';
 import type { Repository } from './repository.js';
-import { gitText, streamGit } from './run.js';
+import { type GitPlace, gitText, streamGit } from './run.js';
 
 export interface Blob {
   size: number;
@@ -14,7 +14,7 @@ export interface Blob {
  * git prints "<id> blob <size>\n<bytes>\n" for each name, or "<name> missing\n".
  */
 export async function visitBlobs(
-  repository: Repository,
+  repository: GitPlace,
   names: string[],
   limit: number,
   visit: (name: string, blob: Blob) => void,

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Environment } from '../schema/options.js';
 import { readIfPresent } from '../util/files.js';
 import { parseJson } from '../util/json.js';
 import { settleAll } from '../util/settle-all.js';
@@ -16,8 +17,8 @@ type Packs = z.infer<typeof packsSchema>;
 const objectsPerPack = 2500;
 
 /**
- * Makes `folder` a repository with our own settings and no remote. `owner` goes into its config, where the sandbox
- * can read it back. Returns the packs of an earlier run that it still holds.
+ * Makes `folder` a repository with our own settings and no remote. `owner` goes into its config, to show if another
+ * run takes the copy over. Returns the packs of an earlier run that it still holds.
  */
 export function initCopy({ emptyTree }: Repository, folder: string, owner: string): Packs {
   const gitDir = join(folder, '.git');
@@ -41,6 +42,18 @@ export function initCopy({ emptyTree }: Repository, folder: string, owner: strin
   return isWhole ? packs : {};
 }
 
+/** For running git in the copy, with none of the user's settings. */
+export function openCopy(folder: string, env: Environment): GitPlace {
+  const withoutGit = Object.entries(env).filter(([name]) => !name.startsWith('GIT_'));
+  const own = {
+    GIT_DIR: join(folder, '.git'),
+    GIT_WORK_TREE: folder,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+  };
+  return { root: folder, env: { ...Object.fromEntries(withoutGit), ...own } };
+}
+
 export function isOwnedBy(folder: string, owner: string): boolean {
   return readIfPresent(join(folder, '.git/config'))?.includes(owner) ?? false;
 }
@@ -53,15 +66,8 @@ export async function fillCopy(
   packs: Packs,
 ): Promise<void> {
   const { GIT_OBJECT_DIRECTORY, GIT_ALTERNATE_OBJECT_DIRECTORIES } = source.env;
-  const plain = Object.entries(source.env).filter(([name]) => !name.startsWith('GIT_'));
-  const own = {
-    GIT_DIR: join(folder, '.git'),
-    GIT_WORK_TREE: folder,
-    GIT_CONFIG_GLOBAL: '/dev/null',
-    GIT_CONFIG_NOSYSTEM: '1',
-  };
   // It reads the source's objects, so that the files need not wait for the packs.
-  const env = { ...Object.fromEntries(plain), ...own, GIT_OBJECT_DIRECTORY, GIT_ALTERNATE_OBJECT_DIRECTORIES };
+  const env = { ...openCopy(folder, source.env).env, GIT_OBJECT_DIRECTORY, GIT_ALTERNATE_OBJECT_DIRECTORIES };
   const copy = { root: folder, env, signal: source.signal };
 
   const checkOut = async (): Promise<void> => {
@@ -111,6 +117,7 @@ quotePath = false
 longpaths = true
 hooksPath = /dev/null
 excludesFile = /dev/null
+attributesFile = /dev/null
 ${isSha256 ? '[extensions]\nobjectformat = sha256' : ''}
 [color]
 diff = false

@@ -1,7 +1,7 @@
 import type { Commit, Entry, FileVersion } from '../schema/change.js';
 import { digest } from '../util/digest.js';
 import type { Repository } from './repository.js';
-import { git, gitText, splitFields, tryGit } from './run.js';
+import { type GitPlace, git, gitText, splitFields, tryGit } from './run.js';
 
 /** Arguments that keep every setting from dropping or reordering a path. */
 export const diffTree: string[] = [
@@ -25,7 +25,7 @@ export function changeKey(entries: Entry[]): string {
 }
 
 // "100644 blob 7898192...\tpath"
-export async function listFiles(repository: Repository, tree: string): Promise<Map<string, FileVersion>> {
+export async function listFiles(repository: GitPlace, tree: string): Promise<Map<string, FileVersion>> {
   const rows = splitFields(await git(repository, ['ls-tree', '-r', '-z', '--full-tree', tree]));
   const files = new Map<string, FileVersion>();
   for (const row of rows) {

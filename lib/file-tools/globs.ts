@@ -1,0 +1,54 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch/posix.js';
+import { ToolError } from './contract.js';
+
+export interface PathFilter {
+  matches: (path: string) => boolean;
+  /** Where to look in a folder on disk. Dependency folders are large, so they are skipped unless a glob names them. */
+  startsIn: (folder: string) => string[];
+}
+
+/** Turns a path or a glob from the model into one that is relative to the reviewer's folder, `root`. */
+export function toRelative(given: string, root: string): string {
+  const withSlashes = (path: string): string => (process.platform === 'win32' ? path.replaceAll('\\', '/') : path);
+  const prefix = `${withSlashes(root)}/`;
+  const whole = withSlashes(given);
+  const path = posix.normalize(`${whole}/`.startsWith(prefix) ? whole.slice(prefix.length) : whole);
+  if (/^(\/|\.\.(\/|$)|[A-Za-z]:\/)/.test(path))
+    throw new ToolError('Only files in the repository can be read. Give a path from its root, such as src/app.js.');
+  return path.replace(/\/$/, '');
+}
+
+/** Globs work as in ripgrep: one with no slash matches at any depth, a folder matches its files, and "!" excludes. */
+export function createFilter(globs: string[], root: string): PathFilter {
+  const included: string[] = [];
+  const excluded: string[] = [];
+  for (const glob of globs) {
+    if (glob.startsWith('!')) excluded.push(toRelative(glob.slice(1), root));
+    else included.push(toRelative(glob, root));
+  }
+  const isIncluded = included.length === 0 ? () => true : compile(included);
+  const isExcluded = compile(excluded);
+
+  const startsIn = (folder: string): string[] => {
+    // Outside a repository, the folder on disk is all that there is.
+    if (folder === '.') return [folder];
+    const starts: string[] = [];
+    for (const glob of included) {
+      const { base } = picomatch.scan(glob);
+      if (`${base}/`.startsWith(`${folder}/`)) starts.push(base);
+      else if (glob.split('/').includes(posix.basename(folder))) starts.push(folder);
+    }
+    return starts;
+  };
+  return { matches: (path) => isIncluded(path) && !isExcluded(path), startsIn };
+}
+
+function compile(globs: string[]): (path: string) => boolean {
+  const patterns: string[] = [];
+  for (const glob of globs) {
+    const anywhere = glob.includes('/') ? glob : `**/${glob}`;
+    patterns.push(...(glob === '.' ? ['**'] : [anywhere, `${anywhere}/**`]));
+  }
+  return picomatch(patterns, { dot: true });
+}

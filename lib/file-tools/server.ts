@@ -1,0 +1,52 @@
+// The MCP server that Codex starts for a reviewer with no shell: node file-tools.cjs CONTENT_FILE READY_FILE
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { Server } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import pLimit from 'p-limit';
+import { openCopy } from '../git/copy.js';
+import { git } from '../git/run.js';
+import { messageOf, shorten } from '../util/words.js';
+import type { Call, Content, Reply } from './contract.js';
+import { declareTools, parseCall } from './declarations.js';
+
+const secondsPerCall = 15;
+const limit = pLimit(4);
+
+const [contentFile = '', readyFile = ''] = process.argv.slice(2);
+const content: Content = JSON.parse(readFileSync(contentFile, 'utf8'));
+
+serveStdio(() => {
+  const server = new Server({ name: 'copy', version: '1' }, { capabilities: { tools: {} } });
+  server.setRequestHandler('tools/list', async () => {
+    const { head } = content.commits;
+    if (head !== undefined) await git(openCopy(content.copy, process.env), ['cat-file', '-e', head]);
+    // The review passes only if this file exists. It proves that Codex got the tools, and that they can read the copy.
+    writeFileSync(readyFile, '');
+    return { tools: declareTools() };
+  });
+  server.setRequestHandler('tools/call', async ({ params }) => {
+    const call = parseCall(params.name, params.arguments ?? {});
+    const { text, isError } = typeof call === 'string' ? { text: call, isError: true } : await limit(runInWorker, call);
+    return { content: [{ type: 'text', text }], isError };
+  });
+  return server;
+});
+
+function runInWorker(call: Call): Promise<Reply> {
+  const worker = new Worker(join(__dirname, 'file-tools-worker.cjs'), { workerData: { content, call } });
+  return new Promise((resolve) => {
+    const finish = (reply: Reply): void => {
+      clearTimeout(timer);
+      worker.terminate();
+      resolve(reply);
+    };
+    const tooSlow = `The call was stopped after ${secondsPerCall} s. Use a simpler pattern or narrower globs.`;
+    const timer = setTimeout(finish, secondsPerCall * 1000, { text: tooSlow, isError: true });
+    worker.once('message', finish);
+    worker.once('error', (error) =>
+      finish({ text: `The call failed: ${shorten(messageOf(error), 200)}`, isError: true }),
+    );
+  });
+}
