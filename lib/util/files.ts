@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import type { Environment } from '../schema/options.js';
@@ -31,6 +31,11 @@ function unlessMissing<Value>(path: string, read: () => Value): Value | null {
     // Reading a folder fails with no path.
     throw Object.assign(error as Error, { path });
   }
+}
+
+/** The real location of each path that exists. */
+export function realPaths(paths: string[]): string[] {
+  return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
 }
 
 /** Whether a path is a folder or lies inside it. */
