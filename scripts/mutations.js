@@ -4,6 +4,7 @@ const inFile = (group, file, rows) =>
 
 const properties = 'assess/verdict';
 const isolation = 'codex/isolation';
+const policy = 'codex/policy';
 const rounds = 'review/rounds';
 const habits = 'review/habits';
 const inline = (name) => [isolation, `inline.*${name}`];
@@ -16,7 +17,7 @@ export const mutations = [
     ['the exit code', 'if (exitCode !== 0)', 'if (false)', properties],
     ['turn.completed', '!transcript.completed', 'false', properties],
     ['unreadable events', 'transcript.unreadable > 0', 'false', properties],
-    ['the deadline', 'failure: signal.aborted', 'failure: false', 'codex/process', 'a stall'],
+    ['the deadline', 'failure = signal.aborted', 'failure = false', 'codex/process', 'a stall'],
   ]),
   ...inFile('gate', 'assess/verdict.ts', [
     ['an unfinished run', 'if (failure) return failure;', '', properties],
@@ -80,22 +81,42 @@ export const mutations = [
   ...inFile('isolation', 'commands/publish.ts', [
     ["the forge's token", 'withoutForgeTokens(job.env)', 'job.env', 'forges/publish', 'never gets the token'],
   ]),
-  ...inFile('isolation', 'codex/run.ts', [['--ignore-rules', "'--ignore-rules', ", '', ...inline('saved allow rule')]]),
+  ...inFile('isolation', 'codex/command.ts', [['--ignore-rules', "'--ignore-rules', ", '', ...inline('saved allow rule')]]),
+  ...inFile('isolation', 'codex/sandbox.ts', [
+    ['the check obeys the policy', "'--include-managed-config', ", '', policy, 'by itself'],
+    ['the check reads a canary', 'found?.read[0] !== undefined', 'false', policy, 'by itself'],
+    ['the check writes', 'if (found?.wrote)', 'if (false)', policy, 'can be written'],
+  ]),
+  ...inFile('isolation', 'codex/access.ts', [
+    ['a managed config', 'if (policyObstacle)', 'if (false)', policy, 'newest.*silently'],
+    ['a forced shell', ".includes('features.shell_tool')", '.includes(null)', policy, 'newest.*forces the shell'],
+    ['an empty folder', 'obeysItsFolder ? setup.root : folder', 'folder', policy, 'newest.*AGENTS'],
+  ]),
+  ...inFile('isolation', 'codex/guards.ts', [
+    ['tools that never arrived', '!existsSync(readyFile)', 'false', 'file-tools/review', 'drops our server'],
+  ]),
+  ...inFile('isolation', 'codex/catalog.ts', [
+    ['apply_patch', 'model.apply_patch_tool_type = null', 'model', 'file-tools/review', 'newest.*nothing runs'],
+  ]),
+  ...inFile('isolation', 'file-tools/disk.ts', [
+    ['links out of a dependency', ' && isAllowed(folders, location))', ')', 'file-tools/tools'],
+  ]),
   ...inFile('isolation', 'codex/isolation.ts', [
+    ['no shell', "'features.shell_tool': false,", '', 'file-tools/review', 'newest.*nothing runs'],
     ['sandbox_mode', "sandbox_mode: 'read-only',", '', isolation, 'ignore our permission profile'],
-    ['default_permissions', 'default_permissions: profile,', '', ...inline('reads the copy')],
+    ['default_permissions', 'default_permissions: permissionProfile,', '', ...inline('reads the copy')],
     ['a read-only copy', "'.': 'read'", "'.': 'write'", ...inline('cannot write with')],
     ['only the system is readable', "':minimal'", "':root'", ...inline('reads the copy')],
     ['denied paths', ", ...denied.map((path) => [path, 'deny'])", '', 'change/copy', 'inside something readable'],
     ['approval_policy', "approval_policy: 'never',", '', ...inline('saved allow rule')],
     ['notify', 'notify: [],', '', ...inline('starts no MCP')],
-    ['mcp_servers', '{ enabled: false }', '{}', ...inline('starts no MCP')],
+    ['mcp_servers', 'enabled: false, enabled_tools', 'enabled_tools', ...inline('starts no MCP')],
     ["the project's config", "'untrusted'", "'trusted'", ...inline('starts no MCP')],
     ['the login shell', 'allow_login_shell: false,', '', ...inline('sees no token')],
     ['inherit', "'shell_environment_policy.inherit': 'core',", '', ...inline('sees no token')],
     [
       'include_only',
-      "'shell_environment_policy.include_only': visibleVariables.split(' '),",
+      "'shell_environment_policy.include_only': [...visibleVariables.split(' '), ...Object.keys(set)],",
       '',
       ...inline('sees no token'),
     ],

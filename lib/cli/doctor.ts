@@ -3,11 +3,12 @@ import { describeInstalled } from '../hosts/installed.js';
 import { json, line } from '../report/escape.js';
 import { wrap } from '../report/findings.js';
 import { locateCheckout } from '../review/workspace.js';
+import { doctorOptions, parseOptions } from '../schema/options.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 
-export async function run({ flags, context, script }: Invocation): Promise<number> {
-  const checks = await doctor(context, !flags.offline);
+export async function run({ options, flags, context, script }: Invocation): Promise<number> {
+  const { checks, access } = await doctor(context, parseOptions(doctorOptions, options));
   context.signal.throwIfAborted();
   const checkout = await locateCheckout(context).catch(() => null);
   const installed = describeInstalled(
@@ -21,6 +22,6 @@ export async function run({ flags, context, script }: Invocation): Promise<numbe
     const text = `${state}  ${check.name}: ${line(check.detail)}${check.fix ? `\n      Fix: ${line(check.fix)}` : ''}`;
     return `${wrap(text, { columns: process.stdout.columns })}\n`;
   });
-  await print(flags.json ? json({ schema_version: 1, ok, checks }) : rows.join(''));
+  await print(flags.json ? json({ schema_version: 1, ok, access, checks }) : rows.join(''));
   return ok ? 0 : 3;
 }

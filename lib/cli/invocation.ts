@@ -18,7 +18,6 @@ export interface Invocation {
     background?: boolean;
     project?: boolean;
     name?: string;
-    offline?: boolean;
   };
   context: Required<Pick<Context, 'cwd' | 'env' | 'signal'>>;
   /** This program's entry point. */

@@ -4,6 +4,7 @@ import {
   challengeOptions,
   consultOptions,
   dismissOptions,
+  doctorOptions,
   findingsOptions,
   flagName,
   logOptions,
@@ -32,7 +33,6 @@ const cliFlags: Record<keyof Invocation['flags'], () => Option> = {
   format: () => new Option('--format <FORMAT>', 'the form of the report').choices(formats),
   output: () => new Option('--output <FILE>', 'write the report to FILE'),
   project: () => new Option('--project', 'in this repository, not in your home folder'),
-  offline: () => new Option('--offline', 'leave out the login and the model, and send nothing'),
   name: () => new Option('--name <NAME>', "the other reviewer's name (default: from the file)"),
 };
 const reporting = ['quiet', 'json', 'format', 'output'] as const;
@@ -108,7 +108,8 @@ export const commands: Record<string, Definition> = {
   },
   doctor: {
     summary: 'check git, the repository, Codex, the sandbox, the login and the model, and list what is installed',
-    flags: ['offline', 'json'],
+    options: doctorOptions,
+    flags: ['json'],
   },
   mcp: { summary: 'serve review, challenge, consult, status and findings over MCP on stdio' },
   hook: {
@@ -182,6 +183,8 @@ function toOption(key: string, schema: z.ZodOptional): Option {
     `${short ? `-${short}, ` : ''}--${flagName(key)}${value ? ` <${value}>` : ''}`,
     description,
   );
+  // Commander would take --no-shell for the negation of an option named shell.
+  option.negate = false;
   if (schema.unwrap() instanceof z.ZodArray)
     return option.argParser((text, earlier: string[] = []) => [...earlier, text]);
   // Text that is no number is passed on as it is, for the error to name it.

@@ -1,27 +1,18 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import * as z from 'zod';
 import type { Environment } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { listIfPresent } from '../util/files.js';
 import { withoutGitState } from '../util/git-environment.js';
-import { parseJson } from '../util/json.js';
 import { findProgram } from '../util/programs.js';
-import { isOlder } from '../util/version.js';
-import { classifyFailure, lastWords } from './failures.js';
-import { type Confinement, configLayerFlags } from './isolation.js';
-import { captureProcess, type Launch } from './process.js';
-import { readCodexSettings } from './settings.js';
+import type { Launch } from './process.js';
 
-const oldestVersion = '0.147.0';
-
-export interface Codex extends Launch, Confinement {
-  version: string;
-}
+// Codex runs in a folder of ours, where a relative path in one of these would mean another file.
+const pathVariables = ['CODEX_HOME', 'CODEX_CA_CERTIFICATE', 'SSL_CERT_FILE'];
 
 /** Finds the program, to be started in `root`. */
-export function locateCodex(root: string, env: Environment): Launch {
+export function locateCodex(root: string, env: Environment, profile?: string): Launch {
   const name = env.CODEX_REVIEW_CODEX || 'codex';
   const found = findProgram(name, env);
   if (found === undefined) {
@@ -32,36 +23,12 @@ export function locateCodex(root: string, env: Environment): Launch {
         : 'There is no `codex` on PATH.',
     );
   }
-  // Codex looks a project's trust up by the platform's own spelling of its path, which git's is not on Windows.
-  return { file: binaryBehind(found), root: resolve(root), env: withoutGitState(env) };
-}
-
-/** Asks Codex what is free to ask: its version, and which MCP servers it would start. */
-export async function inspectCodex(launch: Launch, signal: AbortSignal): Promise<Omit<Codex, 'access'>> {
-  // Codex has several layers of config and only it knows them all. It would contact each server that it
-  // lists as enabled, so the ones that we can see ourselves are switched off first.
-  const known = Object.keys(readCodexSettings(launch.env).mcp_servers ?? {});
-  const [versioned, listed] = await Promise.all([
-    captureProcess(launch, ['--version'], signal),
-    captureProcess(launch, [...configLayerFlags({ ...launch, mcpServers: known }), 'mcp', 'list', '--json'], signal),
-  ]);
-  const version = /\d+\.\d+\.\d+/.exec(versioned.stdout)?.[0];
-  if (versioned.exitCode !== 0 || version === undefined) {
-    throw new Problem(
-      'codex_missing',
-      `${launch.file} does not start: ${lastWords(versioned.stderr) || 'it printed no version'}`,
-    );
+  const codexEnv = withoutGitState(env);
+  for (const variable of pathVariables) {
+    if (env[variable]) codexEnv[variable] = resolve(env[variable]);
   }
-  if (isOlder(version, oldestVersion))
-    throw new Problem('codex_too_old', `Codex ${version} is older than ${oldestVersion}.`);
-
-  const servers = z
-    .array(z.object({ name: z.string(), enabled: z.boolean().catch(true) }))
-    .safeParse(parseJson(listed.stdout.slice(listed.stdout.search(/^\[/m))));
-  if (listed.exitCode !== 0 || !servers.success)
-    throw classifyFailure(lastWords(listed.stderr) || 'It could not list its MCP servers.');
-  const enabled = servers.data.filter((server) => server.enabled).map((server) => server.name);
-  return { ...launch, version, mcpServers: [...new Set([...known, ...enabled])] };
+  // Codex looks a project's trust up by the platform's own spelling of its path, which git's is not on Windows.
+  return { file: binaryBehind(found), root: resolve(root), env: codexEnv, profile };
 }
 
 // npm installs a Node launcher, behind a .cmd on Windows. Going past it saves a start of Node for each call.

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Progress } from '../schema/options.js';
 import type { Tokens } from '../schema/result.js';
 import { parseJson } from '../util/json.js';
+import { isPolicyMessage } from './policy.js';
 
 export const tokensSchema = z.object({
   input_tokens: z.int().min(0),
@@ -23,6 +24,10 @@ const eventSchema = z.object({
       message: z.string().optional(),
       command: z.string().optional(),
       aggregated_output: z.string().optional(),
+      server: z.string().optional(),
+      tool: z.string().optional(),
+      arguments: z.unknown().optional(),
+      error: z.object({ message: z.string() }).optional().catch(undefined),
     })
     .optional(),
 });
@@ -30,9 +35,16 @@ const eventSchema = z.object({
 /** What the events of `codex exec --json` have said so far. */
 export interface Transcript {
   threadId: string | null;
-  /** The last message, and only if no command came after it. */
+  /** The last message, and only if no tool call came after it. */
   message: string;
   outputs: string[];
+  hasRunCommand: boolean;
+  /** The MCP servers whose tools were called. */
+  serversCalled: Set<string>;
+  /** For each finished call of an MCP tool, why it did not reach the tool, or null if it did. */
+  toolFailures: (string | null)[];
+  /** Codex's messages about settings that an administrator's policy replaced. */
+  policyMessages: string[];
   completed: boolean;
   failure: string | null;
   tokens: Tokens | null;
@@ -48,6 +60,10 @@ export function createTranscript(): Transcript {
     threadId: null,
     message: '',
     outputs: [],
+    hasRunCommand: false,
+    serversCalled: new Set(),
+    toolFailures: [],
+    policyMessages: [],
     completed: false,
     failure: null,
     tokens: null,
@@ -70,9 +86,23 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
   if (type === 'turn.started') transcript.completed = false;
   if (type === 'turn.failed') transcript.failure ??= event.error?.message ?? 'The turn failed.';
   if (type === 'turn.completed') Object.assign(transcript, { completed: true, tokens: event.usage ?? null });
+  const warning = item?.type === 'error' ? item.message : event.message;
+  if (warning !== undefined && isPolicyMessage(warning)) transcript.policyMessages.push(warning);
   if (type === 'error') return { kind: 'warning', text: event.message ?? 'Codex reported an error' };
 
+  if (item?.type === 'mcp_tool_call') {
+    transcript.message = '';
+    // Codex itself offers the tools for MCP resources, and reports them under any server's name.
+    if (/^(list|read)_mcp_resource/.test(item.tool ?? '')) return null;
+    transcript.serversCalled.add(item.server ?? '');
+    // Codex rejects arguments that are no object. That is the model's mistake, and says nothing about the tools.
+    const isWellFormed =
+      typeof item.arguments === 'object' && item.arguments !== null && !Array.isArray(item.arguments);
+    if (type === 'item.completed' && isWellFormed) transcript.toolFailures.push(item.error?.message ?? null);
+    return type === 'item.started' ? { kind: 'activity', text: describeToolCall(item.tool, item.arguments) } : null;
+  }
   if (item?.type === 'command_execution') {
+    transcript.hasRunCommand = true;
     if (type === 'item.completed') transcript.outputs.push(item.aggregated_output ?? '');
     if (type !== 'item.started') return null;
     transcript.message = '';
@@ -86,4 +116,10 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
   }
   if (item?.type === 'reasoning') return { kind: 'activity', text: `thinking: ${item.text}` };
   return item?.type === 'web_search' ? { kind: 'activity', text: 'searching the web' } : null;
+}
+
+function describeToolCall(tool: string | undefined, args: unknown): string {
+  const { path, pattern } = Object(args);
+  if (tool === 'read_file' && typeof path === 'string') return `reading ${path}`;
+  return tool === 'search' && typeof pattern === 'string' ? `searching for ${pattern}` : `calling ${tool}`;
 }

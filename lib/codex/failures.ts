@@ -3,9 +3,18 @@ import { shorten } from '../util/words.js';
 
 const lostLoginRace = /refresh token was already used/i;
 
+export const readOnlyHomeFix =
+  'Make that folder writable, or set CODEX_HOME to a writable copy of it. Inside a sandbox, allow writes to it.';
+
 // The first match wins. A row may name a next step that is more exact than its reason's.
 const patterns: [Reason, RegExp, string?][] = [
   ['bad_config', /^Error:? (failed to load (bootstrap )?configuration|loading config)/],
+  [
+    'codex_setup',
+    /failed to initialize.*(Read-only file system|Permission denied|Operation not permitted|Access is denied)/,
+    `Codex cannot write to its home folder, CODEX_HOME. ${readOnlyHomeFix}`,
+  ],
+  ['sandbox_unavailable', /fs sandbox helper failed|refusing to run unsandboxed|required MCP servers failed/],
   [
     'refused',
     /flagged (for|as)|was flagged|content.(policy|filter)|limited access|invalid.prompt|(cyber|usage).policy/i,
@@ -29,9 +38,8 @@ const patterns: [Reason, RegExp, string?][] = [
   ],
   [
     'network',
-    /stream disconnected|waiting for network|error sending request|connection (refused|reset|failed)|status 50[24]/i,
+    /stream disconnected|waiting for network|error sending request|connection (refused|reset|failed)|status 50[24]|certificate/i,
   ],
-  ['sandbox_unavailable', /fs sandbox helper failed|refusing to run unsandboxed/],
   ['codex_missing', /spawn .*ENOENT|Missing optional dependency/],
   [
     'codex_setup',

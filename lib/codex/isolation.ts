@@ -1,13 +1,32 @@
-import type { Access } from './readable.js';
-
 // Every `-c` that we pass to Codex is built in this file.
-type Value = string | number | boolean | Value[] | { [key: string]: Value };
+import type { ReadList } from './readable.js';
+
+export type Value = string | number | boolean | Value[] | { [key: string]: Value };
+
+/** Keys of Codex's config, in dotted form, with the values that we pin them to. */
+export type Pins = Record<string, Value>;
+
+/** The reviewer has Codex's shell, in a sandbox that can read only the listed paths. */
+export interface WithShell {
+  hasShell: true;
+  readList: ReadList;
+  /** Variables that the toolchains need. */
+  variables: Record<string, string>;
+}
+
+/** The reviewer has no tool of Codex's that touches a file, so it needs no sandbox. */
+export interface WithoutShell {
+  hasShell: false;
+  /** A model catalog that takes `apply_patch` away. That tool's errors tell whether any file has a guessed line. */
+  catalogFile?: string;
+}
 
 export interface Confinement {
+  /** Codex's working folder. */
   root: string;
+  /** The user's and the administrator's servers, which are all switched off. */
   mcpServers: string[];
-  /** Null takes the reviewer's commands away, so that it has only the prompt. */
-  access: Access | null;
+  sandbox: WithShell | WithoutShell;
 }
 
 export interface Tuning {
@@ -21,7 +40,7 @@ export interface Tuning {
 }
 
 // Unusual, because a profile of the user's with the same name would be merged into ours.
-const profile = 'codex-review-read-only';
+export const permissionProfile = 'codex-review-read-only';
 
 const offFeatures = [
   'multi_agent',
@@ -38,41 +57,61 @@ const offFeatures = [
 ];
 const visibleVariables =
   'PATH HOME USER LOGNAME SHELL LANG LC_* TMPDIR TEMP TMP PATHEXT COMSPEC SYSTEMROOT USERPROFILE';
+// On macOS an unreadable file gives EPERM, and git then refuses to start because of ~/.gitconfig.
+const gitVariables = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
 
-export function isolationFlags(confinement: Confinement): string[] {
-  const { access } = confinement;
-  return [
-    ...configLayerFlags(confinement),
-    ...profileFlags(access ?? { readable: [], denied: [] }),
-    ...toFlags({
-      ...(access === null && { 'features.shell_tool': false, 'features.unified_exec': false }),
-      sandbox_mode: 'read-only',
-      approval_policy: 'never',
-      notify: [],
-      // A login shell would export the tokens in the user's profile again.
-      allow_login_shell: false,
-      'shell_environment_policy.inherit': 'core',
-      // This one also drops what the user's config sets.
-      'shell_environment_policy.include_only': visibleVariables.split(' '),
-      project_doc_max_bytes: 0,
-      'skills.include_instructions': false,
-      'agents.enabled': false,
-      ...Object.fromEntries(offFeatures.map((feature) => [`features.${feature}`, false])),
-    }),
-  ];
+export function isolationPins(confinement: Confinement): Pins {
+  const { sandbox } = confinement;
+  return {
+    ...configLayerPins(confinement),
+    ...(sandbox.hasShell ? shellPins(sandbox) : noShellPins(sandbox)),
+    sandbox_mode: 'read-only',
+    approval_policy: 'never',
+    // A policy may forbid "never". Requests then go to the user, and `codex exec` rejects those.
+    approvals_reviewer: 'user',
+    notify: [],
+    project_doc_max_bytes: 0,
+    'skills.include_instructions': false,
+    'agents.enabled': false,
+    ...Object.fromEntries(offFeatures.map((feature) => [`features.${feature}`, false])),
+  };
 }
 
 /** Decides which layers of config load, and switches off the MCP servers that are known. */
-export function configLayerFlags({ root, mcpServers }: Pick<Confinement, 'root' | 'mcpServers'>): string[] {
-  return toFlags({
+export function configLayerPins({ root, mcpServers }: Pick<Confinement, 'root' | 'mcpServers'>): Pins {
+  // An administrator's config can enable a server again. The empty list then still hides its tools.
+  const switchedOff = { enabled: false, enabled_tools: [] };
+  return {
     // In a trusted project, the change's own .codex/config.toml could instruct the reviewer or start a program.
     projects: { [root]: { trust_level: 'untrusted' } },
-    mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
-  });
+    mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, switchedOff])),
+  };
 }
 
-export function tuningFlags({ model, effort, instructionsFile, guidance, searchesWeb }: Tuning): string[] {
-  return toFlags({
+/** The name of our MCP server. Codex would merge it into a server of the user's with the same name. */
+export function fileServerName(mcpServers: string[]): string {
+  return mcpServers.includes('copy') ? 'codex_review_copy' : 'copy';
+}
+
+/** Has Codex start the file tools. These must follow the pins that switch the other servers off. */
+export function fileToolPins(name: string, args: string[]): Pins {
+  return {
+    [`mcp_servers.${name}`]: {
+      command: process.execPath,
+      args,
+      env_vars: ['LD_LIBRARY_PATH'],
+      required: true,
+      startup_timeout_sec: 60,
+    },
+    // Without this, Codex does not show MCP tools to its newer models.
+    'features.code_mode.direct_only_tool_namespaces': [`mcp__${name}`],
+    // With this on, Codex 0.177 waits two seconds at its exit for a server that has already ended.
+    'features.mcp_connection_sharing': false,
+  };
+}
+
+export function tuningPins({ model, effort, instructionsFile, guidance, searchesWeb }: Tuning): Pins {
+  return {
     model_reasoning_effort: effort,
     ...(model && { model, review_model: model }),
     ...(guidance && { developer_instructions: guidance }),
@@ -85,38 +124,50 @@ export function tuningFlags({ model, effort, instructionsFile, guidance, searche
     'features.sleep_tool': false,
     'features.view_image': false,
     'features.unified_exec_tty': false,
+  };
+}
+
+export function toFlags(pins: Pins): string[] {
+  return Object.entries(pins).flatMap(([key, value]) => ['-c', `${key}=${toInlineToml(value)}`]);
+}
+
+function shellPins({ readList, variables }: WithShell): Pins {
+  const set = { ...variables, ...gitVariables };
+  return {
+    ...profilePins(readList),
+    // A login shell would export the tokens in the user's profile again.
+    allow_login_shell: false,
+    'shell_environment_policy.inherit': 'core',
+    'shell_environment_policy.set': set,
+    // This one also drops what the user's config sets.
+    'shell_environment_policy.include_only': [...visibleVariables.split(' '), ...Object.keys(set)],
     'features.code_mode.excluded_tool_namespaces': ['clock'],
-  });
+  };
 }
 
-/** Starts the command that follows in the reviewer's sandbox. */
-export function sandboxCommand(root: string, access: Access): string[] {
-  return [
-    ...configLayerFlags({ root, mcpServers: [] }),
-    ...profileFlags(access),
-    ...toFlags({ 'features.use_legacy_landlock': false }),
-    'sandbox',
-    '--permission-profile',
-    profile,
-    '--',
-  ];
+function noShellPins({ catalogFile }: WithoutShell): Pins {
+  return {
+    // Windows and many policies refuse a profile of ours. This one is Codex's own.
+    default_permissions: ':read-only',
+    ...(catalogFile && { model_catalog_json: catalogFile }),
+    'features.shell_tool': false,
+    'features.unified_exec': false,
+    // "functions" is the namespace of Codex's own tools, none of which is of use here.
+    'features.code_mode.excluded_tool_namespaces': ['clock', 'functions'],
+  };
 }
 
-function profileFlags({ readable, denied }: Access): string[] {
+function profilePins({ readable, denied }: ReadList): Pins {
   const paths = [...readable.map((path) => [path, 'read']), ...denied.map((path) => [path, 'deny'])];
-  return toFlags({
-    default_permissions: profile,
+  return {
+    default_permissions: permissionProfile,
     // The reviewer's own folder goes by this name, under which its path may hold any character.
-    [`permissions.${profile}.filesystem`]: {
+    [`permissions.${permissionProfile}.filesystem`]: {
       ':minimal': 'read',
       ':workspace_roots': { '.': 'read' },
       ...Object.fromEntries(paths),
     },
-  });
-}
-
-function toFlags(settings: Record<string, Value>): string[] {
-  return Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${toInlineToml(value)}`]);
+  };
 }
 
 // TOML libraries write documents; a flag takes one inline value. A JSON string is a TOML string, but for DEL.

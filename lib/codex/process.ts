@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { execa, execaSync } from 'execa';
 import type { Environment } from '../schema/options.js';
 import { startWatchdog, watch } from './watchdog.js';
@@ -7,6 +8,8 @@ export interface Launch {
   file: string;
   root: string;
   env: Environment;
+  /** The profile of Codex's config that the user chose. */
+  profile?: string;
 }
 
 interface Ending {
@@ -16,13 +19,15 @@ interface Ending {
 }
 
 interface ProcessOptions {
-  input?: string;
+  input?: string | Readable;
   signal: AbortSignal;
   onLine: (line: string) => void;
 }
 
 const killAfterMs = 1500;
 const taskkillMs = 3000;
+// 8,191 characters, less room for what the launcher adds.
+const cmdLineLimit = 7900;
 const drainMs = 1000;
 const stderrKept = 64 * 1024;
 
@@ -87,6 +92,23 @@ export async function captureProcess(
   const ending = await runProcess(launch, args, { signal, onLine: (line) => lines.push(line) });
   signal.throwIfAborted();
   return { ...ending, stdout: lines.join('\n') };
+}
+
+/** Not every command of Codex takes these. */
+export function profileFlags({ profile }: Launch): string[] {
+  return profile === undefined ? [] : [`--profile=${profile}`];
+}
+
+/** Whether Windows would refuse the command line. Only a launcher that runs through cmd.exe has a limit this low. */
+export function isTooLongForCmd({ file }: Pick<Launch, 'file'>, args: string[]): boolean {
+  if (!/\.(cmd|bat)$/i.test(file)) return false;
+  let length = 0;
+  for (const word of [file, ...args]) {
+    // The word is quoted, and each character that is special to cmd.exe gets a "^" in front.
+    const quoted = JSON.stringify(word).replaceAll('\\\\', '\\');
+    length += 1 + quoted.length + (quoted.match(/[()[\]%!^"`<>&|;, *?]/g)?.length ?? 0);
+  }
+  return length > cmdLineLimit;
 }
 
 function signalTree(pid: number, signal: NodeJS.Signals): void {

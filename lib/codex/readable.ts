@@ -1,12 +1,12 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { join, sep } from 'node:path';
 import type { Environment } from '../schema/options.js';
-import { isWithin, userHome } from '../util/files.js';
-import { findProgram } from '../util/programs.js';
+import { isWithin, realPaths, userHome } from '../util/files.js';
 import { codexHome } from './settings.js';
+import { findToolchainFolders } from './toolchains.js';
 
-/** What the reviewer may read beside its own folder and the system's. Every other path does not exist for it. */
-export interface Access {
+/** What the reviewer's shell may read beside its own folder and the system's. */
+export interface ReadList {
   readable: string[];
   /** The private paths that lie inside something readable. */
   denied: string[];
@@ -22,72 +22,55 @@ export interface Surroundings {
   wanted: string[];
 }
 
-// What Codex's `:minimal` opens.
-const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc', '/nix/store', '/run/current-system'];
+// What Codex's `:minimal` opens on each platform.
+const systemFolders: Record<string, string[]> = {
+  linux: ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc', '/nix/store', '/run/current-system'],
+  darwin: [
+    ...['/usr/bin', '/usr/sbin', '/usr/lib', '/usr/libexec', '/usr/share', '/usr/local/lib'],
+    ...['/bin', '/sbin', '/etc', '/tmp', '/var/tmp'],
+  ],
+};
 
-// Never a tool's whole folder, which also holds its credentials.
-const packageCaches =
-  `.cargo/registry .cargo/git/checkouts .rustup/toolchains .rustup/settings.toml go/pkg/mod .m2/repository
-  .gradle/caches/modules-2 .nuget/packages .pub-cache/hosted .gem/ruby .cache/pypoetry/virtualenvs .local/share/virtualenvs
-  .local/share/uv/python .local/share/mise/installs .asdf/installs .pyenv/versions .pyenv/libexec .pyenv/version
-  .rbenv/versions .rbenv/libexec .volta/tools /opt/homebrew/Cellar /opt/homebrew/opt /opt/homebrew/lib`.split(/\s+/);
-const runtimes = ['git', 'node', 'python3', 'ruby', 'go', 'java', 'php', 'perl'];
+const globCharacter = /[*?[\]]/;
 
-export function planAccess({ env, root, wanted, private: own }: Surroundings): Access {
-  const home = userHome(env);
-  const closed = resolveAll([home, codexHome(env), ...own]);
-  const isOpenable = (path: string): boolean => !closed.some((folder) => isWithin(folder, path));
-  const isInOwn = (path: string): boolean =>
-    resolveAll(own).some((folder) => isWithin(path, folder) && !isWithin(home, folder));
-  const tools = [...toolchains(env), ...packageCaches.map((cache) => resolve(home, cache))];
-  const candidates = [...resolveAll(tools).filter((path) => isOpenable(path) && !isInOwn(path)), ...resolveAll(wanted)];
-  // Codex takes a path with these characters for a glob, and refuses to read by one.
-  const opened = [...new Set(candidates)].filter((path) => !closed.includes(path) && !isGlob(path));
-  const outer = [...resolveAll(systemFolders), ...opened];
-  const readable = opened.filter((path) => !outer.some((folder) => folder !== path && isWithin(path, folder)));
+export function planReadList(surroundings: Surroundings, platform: string = process.platform): ReadList {
+  const { env, root, wanted } = surroundings;
+  const [home = ''] = realPaths([userHome(env)]);
+  const ownFolders = realPaths(surroundings.private);
+  const closed = realPaths([home, codexHome(env), ...ownFolders]);
 
-  const exposed = closed.filter((path) => outer.some((folder) => isWithin(path, folder)));
-  const denied = new Set(
-    exposed.flatMap((folder) =>
-      denyAllBut(
-        folder,
-        [root, ...opened].filter((path) => !isWithin(folder, path)),
-      ),
-    ),
+  const toolchains = realPaths(findToolchainFolders(env)).filter((path) => {
+    const containsClosed = closed.some((folder) => isWithin(folder, path));
+    // A home folder that is itself a repository still has toolchains in it.
+    const isInCheckout = ownFolders.some((folder) => isWithin(path, folder) && !isWithin(home, folder));
+    return !containsClosed && !isInCheckout;
+  });
+  // Codex takes a path with a glob character for a glob, and refuses to read by one.
+  const opened = [...new Set([...toolchains, ...realPaths(wanted)])].filter(
+    (path) => !closed.includes(path) && !globCharacter.test(path),
   );
-  return {
-    readable,
-    denied: [...denied].filter((path) => ![...denied].some((folder) => folder !== path && isWithin(path, folder))),
-  };
+  const allOpen = [...realPaths(systemFolders[platform] ?? []), ...opened];
+
+  const denied = new Set<string>();
+  for (const folder of closed) {
+    if (!allOpen.some((open) => isWithin(folder, open))) continue;
+    const spared = [root, ...opened].filter((path) => !isWithin(folder, path));
+    for (const path of denyAllBut(folder, spared)) denied.add(path);
+  }
+  return { readable: dropNested(opened, allOpen), denied: dropNested([...denied], [...denied]) };
 }
 
-// The folders on PATH, and the libraries beside the runtimes in them.
-function toolchains(env: Environment): string[] {
-  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  const bins = resolveAll(runtimes.flatMap((name) => findProgram(name, env) ?? [])).map(dirname);
-  const prefixes = bins.filter((folder) => basename(folder) === 'bin').map(dirname);
-  const libraries = prefixes.flatMap((prefix) =>
-    ['lib', 'lib64', 'libexec', 'pkg/tool'].map((name) => join(prefix, name)),
-  );
-  return [...folders, ...bins, ...libraries];
+// Each path is named in every request, so one that lies inside another is left out.
+function dropNested(paths: string[], folders: string[]): string[] {
+  return paths.filter((path) => !folders.some((folder) => folder !== path && isWithin(path, folder)));
 }
 
 // A denied folder hides what is readable inside it, so it is taken apart down to those paths.
 function denyAllBut(path: string, spared: string[]): string[] {
   if (spared.includes(path)) return [];
-  if (isGlob(path)) return [path.slice(0, path.lastIndexOf(sep, path.search(globCharacter)))];
+  if (globCharacter.test(path)) return [path.slice(0, path.lastIndexOf(sep, path.search(globCharacter)))];
   if (!spared.some((inner) => isWithin(inner, path))) return [path];
   // The sandbox does not start if it must hide a link.
   const entries = readdirSync(path, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink());
   return entries.flatMap(({ name }) => denyAllBut(join(path, name), spared));
-}
-
-const globCharacter = /[*?[\]]/;
-
-function isGlob(path: string): boolean {
-  return globCharacter.test(path);
-}
-
-function resolveAll(paths: string[]): string[] {
-  return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
 }

@@ -19,7 +19,14 @@ export interface Rollout {
   outputs?: string[];
   /** The model's last word was a tool call, so its last message was no answer. */
   endedOnTool?: boolean;
+  /** When every usage limit that is used up will have reset, in seconds since 1970. */
+  limitResetsAt?: number;
 }
+
+const limitSchema = z
+  .object({ used_percent: z.number(), resets_at: z.int().min(0).max(1e11) })
+  .optional()
+  .catch(undefined);
 
 const rowSchema = z.object({
   type: z.string(),
@@ -34,6 +41,7 @@ const rowSchema = z.object({
       .catch(undefined),
     review_output: z.unknown().optional(),
     item: z.object({ review_output: z.unknown().optional() }).optional(),
+    rate_limits: z.object({ primary: limitSchema, secondary: limitSchema }).optional().catch(undefined),
     info: z.object({ total_token_usage: tokensSchema }).optional().catch(undefined),
   }),
 });
@@ -63,6 +71,10 @@ function readRow(rollout: Rollout, line: string): void {
   if (row.type === 'compacted') rollout.compacted = true;
   if (row.type === 'turn_context') rollout.model = payload.model ?? rollout.model;
   if (payload.type === 'token_count') rollout.tokens = payload.info?.total_token_usage ?? rollout.tokens;
+  for (const limit of Object.values(payload.rate_limits ?? {})) {
+    if (limit && limit.used_percent >= 100)
+      rollout.limitResetsAt = Math.max(rollout.limitResetsAt ?? 0, limit.resets_at);
+  }
   if (row.type !== 'response_item') return;
   if (payload.role === 'assistant') {
     rollout.message = payload.content?.map(({ text }) => text).join('');

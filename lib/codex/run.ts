@@ -1,31 +1,18 @@
-import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import * as z from 'zod';
-import { type Answer, inlineAnswerSchema } from '../schema/answer.js';
+import type { Answer } from '../schema/answer.js';
 import type { Progress } from '../schema/options.js';
 import { Problem, toProblem } from '../schema/reasons.js';
 import type { Tokens } from '../schema/result.js';
 import { emptyAnswer, parseAnswer, parseNativeAnswer } from './answers.js';
-import type { Codex } from './binary.js';
+import { buildCommand, type CommandOptions, type Task } from './command.js';
 import { createTranscript, readEvent, type Transcript } from './events.js';
-import { classifyFailure, isSandboxFailure, lastWords } from './failures.js';
-import { isolationFlags, tuningFlags } from './isolation.js';
-import { captureProcess, type Launch, runProcess } from './process.js';
+import { addContext } from './failure-context.js';
+import { classifyFailure, lastWords } from './failures.js';
+import { findBlindness, findBreach } from './guards.js';
+import { captureProcess, isTooLongForCmd, type Launch, runProcess } from './process.js';
 import { type Rollout, readRollout } from './rollout.js';
-import { sandboxUnavailable } from './sandbox.js';
-import { allowsWebSearch, codexHome, readCodexSettings } from './settings.js';
+import { codexHome } from './settings.js';
 
-export type Task =
-  | { kind: 'native'; guidance: string }
-  | { kind: 'inline'; instructions: string; prompt: () => string }
-  | { kind: 'conversation'; instructions: string; prompt: string; resume?: string };
-
-export interface Call {
-  codex: Codex;
-  model?: string;
-  effort: string;
-  scratch: string;
+export interface Call extends CommandOptions {
   signal: AbortSignal;
   onProgress: (progress: Progress) => void;
 }
@@ -42,6 +29,9 @@ export interface Run {
   threadId: string | null;
   model: string | null;
   tokens: Tokens | null;
+  /** The pins that an administrator's policy overrode, and what Codex said about that. */
+  overridden: string[];
+  policyMessages: string[];
 }
 
 const networkPatienceMs = 25_000;
@@ -50,32 +40,36 @@ const uncutOutput = 40_000;
 
 export async function runCodex(task: Task, call: Call): Promise<Run> {
   const transcript = createTranscript();
-  const offline = new AbortController();
-  const signal = AbortSignal.any([call.signal, offline.signal]);
+  const command = buildCommand(task, call);
+  const stop = new AbortController();
+  const signal = AbortSignal.any([call.signal, stop.signal]);
+  if (isTooLongForCmd(call.codex, command.args)) stop.abort(commandLineTooLong(call));
   let patience: NodeJS.Timeout | undefined;
   const onLine = (line: string): void => {
     const progress = readEvent(transcript, line);
+    const breach = findBreach(transcript, call.codex);
+    if (breach) stop.abort(breach);
     if (progress) call.onProgress(progress);
     if (progress?.kind !== 'warning') {
       clearTimeout(patience);
       patience = undefined;
     } else if (/waiting for network/i.test(progress.text)) {
       // Codex would go on reconnecting until the deadline.
-      patience ??= setTimeout(() => offline.abort(classifyFailure(progress.text)), networkPatienceMs);
+      patience ??= setTimeout(() => stop.abort(classifyFailure(progress.text)), networkPatienceMs);
     }
   };
-  const input = task.kind === 'native' ? '' : task.kind === 'inline' ? task.prompt() : task.prompt;
-  const { exitCode, stderr } = await runProcess(call.codex, argumentsFor(task, call), { input, signal, onLine });
+  const { exitCode, stderr } = await runProcess(call.codex, command.args, { input: command.input, signal, onLine });
   clearTimeout(patience);
 
   const { threadId } = transcript;
   const rollout = threadId ? readRollout(codexHome(call.codex.env), threadId, task.kind === 'native') : {};
   const outputs = rollout.outputs ?? transcript.outputs.filter((output) => Buffer.byteLength(output) <= uncutOutput);
   const tokens = task.kind === 'native' ? rollout.tokens : (transcript.tokens ?? rollout.tokens);
+  const failure = signal.aborted
+    ? toProblem(signal.reason)
+    : (failureOf(transcript, exitCode, stderr) ?? findBlindness(transcript, command));
   return {
-    failure: signal.aborted
-      ? toProblem(signal.reason)
-      : (failureOf(transcript, exitCode, stderr) ?? findBlindness(transcript)),
+    failure: failure && addContext(failure, call.codex.env, rollout),
     message: rollout.endedOnTool ? '' : transcript.message,
     answer: answerOf(task, transcript, rollout),
     outputs,
@@ -83,12 +77,18 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
     compacted: transcript.compacted || rollout.compacted === true,
     model: transcript.reroutedTo ?? rollout.model ?? call.model ?? null,
     tokens: tokens && tokens.input_tokens + tokens.output_tokens > 0 ? tokens : null,
+    overridden: command.overridden,
+    policyMessages: transcript.policyMessages,
   };
 }
 
-// The sandbox was proven before the run, and can still break for Codex's own commands.
-function findBlindness({ outputs }: Transcript): Problem | null {
-  return outputs[0] !== undefined && outputs.every(isSandboxFailure) ? sandboxUnavailable(outputs[0]) : null;
+function commandLineTooLong({ codex }: Call): Problem {
+  // A shell needs far more settings than the file tools, so the run can still continue with those.
+  return new Problem(
+    codex.sandbox.hasShell ? 'sandbox_unavailable' : 'codex_setup',
+    `${codex.file} runs through cmd.exe, and our settings for Codex exceed its limit of 8,191 characters.`,
+    'Set CODEX_REVIEW_CODEX to codex.exe.',
+  );
 }
 
 function answerOf(task: Task, { message }: Transcript, rollout: Rollout): Answer {
@@ -116,33 +116,4 @@ export async function readLogin(codex: Launch, signal: AbortSignal): Promise<{ l
   const { exitCode, stdout, stderr } = await captureProcess(codex, ['login', 'status'], signal);
   // What follows the dash is a part of the key.
   return { loggedIn: exitCode === 0, said: (stdout || lastWords(stderr)).replace(/ - .*/s, '') };
-}
-
-function argumentsFor(task: Task, { codex, scratch, model, effort }: Call): string[] {
-  const save = (text: string): string => {
-    const path = join(scratch, randomUUID());
-    writeFileSync(path, text);
-    return path;
-  };
-  const common = ['exec', '--json', '--ignore-rules', '--skip-git-repo-check', ...isolationFlags(codex)];
-  const tuning = { model, effort, searchesWeb: task.kind === 'conversation' && allowsWebSearch(codex.env) };
-  if (task.kind === 'native') {
-    // The flag takes the place of the user's own instructions, so it repeats them.
-    const guidance =
-      task.guidance &&
-      [readCodexSettings(codex.env).developer_instructions, task.guidance].filter(Boolean).join('\n\n');
-    return [...common, ...tuningFlags({ ...tuning, guidance }), 'review', '--base', 'base'];
-  }
-
-  const tuned = [...common, ...tuningFlags({ ...tuning, instructionsFile: save(task.instructions) })];
-  if (task.kind === 'inline') return [...tuned, '--output-schema', save(outputSchema()), '-'];
-  return [...tuned, ...(task.resume ? ['resume', task.resume] : []), '-'];
-}
-
-// Strict mode takes only a subset of JSON Schema, and zod's bounds on integers are noise to the model.
-function outputSchema(): string {
-  const dropped = ['$schema', 'minimum', 'maximum'];
-  return JSON.stringify(z.toJSONSchema(inlineAnswerSchema), (key, value) =>
-    dropped.includes(key) ? undefined : value,
-  );
 }

@@ -1,70 +1,83 @@
-import { existsSync, realpathSync } from 'node:fs';
+// The sandbox check: proves, with no model, that the reviewer's commands can read enough and no more.
+import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Problem } from '../schema/reasons.js';
-import { readIfPresent } from '../util/files.js';
+import * as z from 'zod';
+import { isWithin, realPaths } from '../util/files.js';
+import { parseJson } from '../util/json.js';
 import { lastWords } from './failures.js';
-import { sandboxCommand } from './isolation.js';
-import { captureProcess, type Launch } from './process.js';
-import { type Access, planAccess, type Surroundings } from './readable.js';
+import { isolationPins, permissionProfile, toFlags, type WithShell } from './isolation.js';
+import { captureProcess, type Launch, profileFlags } from './process.js';
+import { planReadList, type Surroundings } from './readable.js';
+import { codexHome } from './settings.js';
+import { explainSandboxError, type ShellObstacle, unconfined } from './shell-obstacles.js';
+import { resolveSearchPath, toolchainVariables } from './toolchains.js';
 
-/** A file in the reviewer's folder, in git's config format, and the value that it holds under `codex-review.owner`. */
-export interface Probe {
-  file: string;
-  value: string;
-}
+/** The paths that must be closed to the reviewer, and those that must be open. */
+export type Paths = Pick<Surroundings, 'private' | 'wanted'>;
 
-/** Proves, with no model, that a command in the sandbox can read the reviewer's folder. Returns the access that did. */
-export async function proveSandbox(
-  launch: Launch,
-  surroundings: Pick<Surroundings, 'private' | 'wanted'>,
-  probe: Probe,
-  signal: AbortSignal,
-  binary: string = launch.file,
-): Promise<Access> {
-  const access = planAccess({ ...launch, ...surroundings, wanted: [installationOf(binary), ...surroundings.wanted] });
-  const command = ['git', 'config', '--file', probe.file, 'codex-review.owner'];
-  const args = [...sandboxCommand(launch.root, access), ...command];
-  const { exitCode, stdout, stderr } = await captureProcess(launch, args, signal);
-  if (exitCode === 0 && stdout.includes(probe.value)) return access;
+export type SandboxCheck = ShellObstacle | { installation: string };
 
-  // Behind a wrapper script or a version manager's shim, only this message tells where Codex's own binary is.
-  const behind = /execvp (.+[\\/]codex[\w-]*): No such file/.exec(stderr)?.[1];
-  if (behind !== undefined && binary === launch.file) return proveSandbox(launch, surroundings, probe, signal, behind);
-  throw sandboxUnavailable(lastWords(stderr) || `exit code ${exitCode}`);
-}
+// Runs inside the sandbox. Pipes to a child are forbidden there, so git writes straight to stderr.
+const probe = (privateFiles: string[]): string => `
+const succeeds = (action) => { try { return action() !== false; } catch { return false; } };
+const emptyTree = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+const git = require('child_process').spawnSync('git', ['diff', emptyTree, emptyTree], { stdio: ['inherit', 2, 2] });
+if (git.error) console.error('git does not start: ' + git.error.message);
+fs.writeSync(1, JSON.stringify({
+  ranGit: git.status === 0,
+  wrote: succeeds(() => fs.writeFileSync('written', '')),
+  read: ${JSON.stringify(privateFiles)}.filter((file) => succeeds(() => fs.readFileSync(file).length > 0)),
+}));`;
+const findingsSchema = z.object({ ranGit: z.boolean(), wrote: z.boolean(), read: z.array(z.string()) });
 
-export function sandboxUnavailable(said: string): Problem {
-  return new Problem(
-    'sandbox_unavailable',
-    `The reviewer could read no file, because Codex's sandbox does not work here: ${said.replace(/\s+/g, ' ').trim()}`,
-    `To review the diff alone, add --diff-only, or set CODEX_REVIEW_DIFF_ONLY=1 for every run. To let it read the code, ${fixForThisMachine()}.`,
+/**
+ * Tries the sandbox on the empty repository in `launch.root`, so that the check need not wait for the copy.
+ * If it passes, it returns the folder of Codex's own binary, which the sandbox must be able to read.
+ */
+export async function checkSandbox(launch: Launch, paths: Paths, signal: AbortSignal): Promise<SandboxCheck> {
+  const canary = `${launch.root}.canary`;
+  writeFileSync(canary, 'private');
+  const privateFiles = realPaths([canary, join(codexHome(launch.env), 'config.toml')]).filter(
+    (file) => !realPaths(paths.wanted).includes(file),
   );
+  writeFileSync(join(launch.root, 'probe.js'), probe(privateFiles));
+
+  const tryWith = async (binary: string): Promise<SandboxCheck> => {
+    const installation = installationOf(binary);
+    const sandbox = planShell(launch, { ...paths, wanted: [installation, ...paths.wanted] });
+    const args = [
+      ...profileFlags(launch),
+      ...toFlags(isolationPins({ root: launch.root, mcpServers: [], sandbox })),
+      // Without this flag, the command ignores an administrator's policy, which a real run obeys.
+      ...['sandbox', '--include-managed-config', '--permission-profile', permissionProfile],
+      ...['--', realpathSync(process.execPath), '-e', "eval(fs.readFileSync('probe.js','utf8'))"],
+    ];
+    const { exitCode, stdout, stderr } = await captureProcess(withRealPath(launch), args, signal);
+    const found = findingsSchema.safeParse(parseJson(stdout.slice(stdout.lastIndexOf('{')))).data;
+    if (found?.read[0] !== undefined) return unconfined(`read ${found.read[0]}`);
+    if (found?.wrote) return unconfined('write to its folder');
+    if (exitCode === 0 && found?.ranGit) return { installation };
+
+    // Behind a wrapper script or a version manager's shim, only this message tells where Codex's own binary is.
+    const behind = /execvp (.+[\\/]codex[\w-]*): No such file/.exec(stderr)?.[1];
+    if (behind !== undefined && binary === launch.file && !isWithin(behind, installation)) return tryWith(behind);
+    return explainSandboxError(lastWords(stderr) || `exit code ${exitCode}`);
+  };
+  return tryWith(launch.file);
+}
+
+export function planShell({ env, root }: Pick<Launch, 'env' | 'root'>, paths: Paths): WithShell {
+  return { hasShell: true, readList: planReadList({ env, root, ...paths }), variables: toolchainVariables(env) };
+}
+
+/** Commands inherit PATH from Codex, which adds its own `rg` to it. */
+export function withRealPath<Value extends Launch>(launch: Value): Value {
+  if (process.platform === 'win32') return launch;
+  return { ...launch, env: { ...launch.env, PATH: resolveSearchPath(launch.env) } };
 }
 
 // Codex runs its own binary inside the sandbox, and brings `rg` along.
 function installationOf(binary: string): string {
   const folder = dirname(dirname(realpathSync(binary)));
   return existsSync(join(folder, 'codex-package.json')) ? folder : binary;
-}
-
-const kernelSettings = [
-  ['kernel.apparmor_restrict_unprivileged_userns', '1', '0'],
-  ['kernel.unprivileged_userns_clone', '0', '1'],
-  ['user.max_user_namespaces', '0', '15000'],
-] as const;
-
-function fixForThisMachine(): string {
-  if (process.platform === 'win32')
-    return 'set up the elevated sandbox, with `sandbox = "elevated"` under `[windows]` in Codex\'s config';
-  if (process.platform !== 'linux') return 'run the command outside any other sandbox, such as that of an agent host';
-  if (existsSync('/.dockerenv') || existsSync('/run/.containerenv'))
-    return 'let the container create user namespaces, as `--security-opt seccomp=unconfined --security-opt apparmor=unconfined` does';
-  const forbids = ([name, value]: readonly string[]): boolean =>
-    readIfPresent(`/proc/sys/${name?.replace('.', '/')}`)
-      ?.toString()
-      .trim() === value;
-  const [name, , allowing] = kernelSettings.find(forbids) ?? [];
-  return name
-    ? `allow user namespaces with \`sudo sysctl -w ${name}=${allowing}\``
-    : 'allow unprivileged user namespaces, check any `bwrap` on PATH, and run outside any other sandbox';
 }

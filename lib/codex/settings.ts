@@ -1,47 +1,93 @@
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
 import type { Environment } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
 import { readIfPresent, userHome } from '../util/files.js';
 
-const settingsSchema = z
-  .object({
-    model: z.string(),
-    review_model: z.string(),
-    web_search: z.unknown(),
-    developer_instructions: z.string(),
-    mcp_servers: z.record(z.string(), z.unknown()),
-  })
-  .partial()
-  .catch({});
+// Codex reads the same files, and its own message names a value of the wrong type.
+const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const settingsSchema = z.lazy(() =>
+  z.object({
+    model: optional(z.string()),
+    review_model: optional(z.string()),
+    model_reasoning_effort: optional(z.string()),
+    model_catalog_json: optional(z.string()),
+    service_tier: optional(z.string()),
+    web_search: optional(z.unknown()),
+    developer_instructions: optional(z.string()),
+    mcp_servers: optional(z.record(z.string(), z.unknown())),
+    features: optional(z.object({ shell_tool: optional(z.boolean()) })),
+  }),
+);
+
+type Settings = z.infer<typeof settingsSchema>;
+
+/** What decides which config Codex reads. */
+export interface ConfigChoice {
+  env: Environment;
+  profile?: string;
+}
 
 export function codexHome(env: Environment): string {
   return resolve(env.CODEX_HOME || join(userHome(env), '.codex'));
 }
 
-/** The few keys of the user's Codex config that we need before Codex runs. */
-export function readCodexSettings(env: Environment): z.infer<typeof settingsSchema> {
-  return readSettings(join(codexHome(env), 'config.toml'));
+/** The few keys of Codex's config that we need before Codex runs. */
+export function readCodexSettings(choice: ConfigChoice): Settings {
+  const layers = [
+    process.platform === 'win32' ? {} : readSettings('/etc/codex/config.toml'),
+    readSettings(join(codexHome(choice.env), 'config.toml')),
+    readProfile(choice),
+  ];
+  const merged: Settings = {};
+  for (const layer of layers) {
+    Object.assign(merged, layer, {
+      mcp_servers: { ...merged.mcp_servers, ...layer.mcp_servers },
+      features: { ...merged.features, ...layer.features },
+    });
+  }
+  return merged;
 }
 
-export function allowsWebSearch(env: Environment): boolean {
-  return (readCodexSettings(env).web_search ?? readSettings('/etc/codex/config.toml').web_search) !== 'disabled';
+/** The effort for a run that names none. A model that does not reason rejects every effort but "none". */
+export function defaultEffort(choice: ConfigChoice, usual: string): string {
+  const configured = readCodexSettings(choice).model_reasoning_effort;
+  return readProfile(choice).model_reasoning_effort ?? (configured === 'none' ? configured : usual);
+}
+
+/** A note for the result, if Codex's config asks for a service tier that costs more than our estimates assume. */
+export function describeServiceTier(choice: ConfigChoice): string[] {
+  const tier = readCodexSettings(choice).service_tier;
+  if (tier === undefined || !/fast|priority/.test(tier)) return [];
+  return [`Codex's config has service_tier = "${tier}", which costs more than the standard rates in our estimates.`];
 }
 
 /** The user's own instructions, which Codex adds to every request. */
-export function readStandingInstructions(env: Environment): { source: string; text: string }[] {
-  const files = ['AGENTS.override.md', 'AGENTS.md'].map((name) => join(codexHome(env), name));
+export function readStandingInstructions(choice: ConfigChoice): { source: string; text: string }[] {
+  const files = ['AGENTS.override.md', 'AGENTS.md'].map((name) => join(codexHome(choice.env), name));
   const global = files
     .map((source) => ({ source, text: readIfPresent(source)?.toString().trim() ?? '' }))
     .find(({ text }) => text);
-  const text = readCodexSettings(env).developer_instructions;
+  const text = readCodexSettings(choice).developer_instructions;
   return [...(global ? [global] : []), ...(text ? [{ source: "developer_instructions in Codex's config", text }] : [])];
 }
 
-function readSettings(file: string): z.infer<typeof settingsSchema> {
+// Codex ignores a profile that does not exist, so a typo would send the code to the default provider.
+function readProfile({ env, profile }: ConfigChoice): Settings {
+  if (profile === undefined) return {};
+  const file = join(codexHome(env), `${profile}.config.toml`);
+  if (existsSync(file)) return readSettings(file);
+  throw new Problem('usage', `Codex has no profile ${profile}: there is no ${file}.`, 'Create it, or name another.');
+}
+
+function readSettings(file: string): Settings {
   const bytes = readIfPresent(file);
   try {
-    return settingsSchema.parse(parse(new TextDecoder().decode(bytes ?? undefined)));
+    const settings = settingsSchema.parse(parse(new TextDecoder().decode(bytes ?? undefined)));
+    if (settings.model_catalog_json) settings.model_catalog_json = resolve(dirname(file), settings.model_catalog_json);
+    return settings;
   } catch (error) {
     // Codex reads the file too, and its own message names the fault.
     if (error instanceof TomlError) return {};

@@ -6,7 +6,7 @@ import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
 import { tokensSchema } from '../codex/events.js';
 import type { Run } from '../codex/run.js';
-import { readCodexSettings } from '../codex/settings.js';
+import { defaultEffort, describeServiceTier, readCodexSettings } from '../codex/settings.js';
 import { createThrottle } from '../codex/throttle.js';
 import type { Config } from '../config/config.js';
 import { price } from '../config/prices.js';
@@ -15,19 +15,20 @@ import { openJsonStore } from '../log/json-store.js';
 import { checkWritable, prune, withScratch } from '../log/project.js';
 import { estimateRun } from '../prompt/estimate.js';
 import { maxPromptLength } from '../prompt/plan.js';
-import { consultPrompt, formatRules, instructions } from '../prompt/prompts.js';
+import { consultPrompt, formatRules, instructionsFor } from '../prompt/prompts.js';
 import { withoutLocalPaths } from '../review/clean.js';
 import { disclose } from '../review/disclosure.js';
 import { findDiscussed } from '../review/discussed.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
-import { gatherSurroundings } from '../review/material.js';
-import { effortOf, refuseUnderCodex } from '../review/request.js';
-import { type Material, type Reviewer, type Setting, withReviewer } from '../review/reviewer.js';
+import { caveatsOf, gatherSurroundings, type Material } from '../review/material.js';
+import { effortOf, refuseUnderCodex, wantedAccess } from '../review/request.js';
+import { type Reviewer, withReviewer } from '../review/reviewer.js';
 import { loadConfig, trustedRef } from '../review/settings.js';
+import { checkSetup, expectedAccess, type Setting } from '../review/setup.js';
 import { openPlace, type Place, recordRun } from '../review/workspace.js';
 import { type ConsultOptions, type Context, consultOptions, defaultTimeout, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { type Result, type Tokens, verdictOf } from '../schema/result.js';
+import { type Access, type Result, type Tokens, verdictOf } from '../schema/result.js';
 import { addTokens } from '../schema/usage.js';
 import { digest } from '../util/digest.js';
 import { readText } from '../util/text-file.js';
@@ -39,6 +40,7 @@ interface Consultation extends Setting {
   job: Job;
   config: Config;
   options: ConsultOptions;
+  material: Material;
   /** The prompt that opens a conversation, and the one that continues it. */
   prompts: { opening: string; continuing: string };
   facts: Pick<Result, 'focus' | 'diff_only' | 'notes'>;
@@ -56,31 +58,30 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
     const { config, notes: remarks } = await loadConfig(place, job.env);
     job.setDeadline(options.timeout ?? config.timeout ?? defaultTimeout);
     const { prompts, focus, wasMasked } = await writePrompts(job, place, options);
-    const diff_only = options.diffOnly ?? config.diff_only;
+    const profile = options.profile ?? config.profile;
+    const effort = effortOf(options, config) ?? defaultEffort({ env: job.env, profile }, 'medium');
+    const diff_only = wantedAccess(options, config) === 'diff';
 
     return withScratch(place.project.home, async (scratch) => {
-      const setting = {
-        job,
-        place,
-        model: options.model ?? config.model,
-        effort: effortOf(options, config) ?? 'medium',
-        scratch,
-        read: config.read,
-      };
+      const setting = { job, place, model: options.model ?? config.model, profile, effort, scratch, read: config.read };
       const { material, notes } = await gatherSurroundings(setting, config, diff_only);
+      const wanted = material.kind === 'nothing' ? 'diff' : wantedAccess(options, config);
       const facts = {
         focus,
         diff_only,
         notes: [...remarks, ...(wasMasked ? ['A secret in the question or the plan was masked.'] : []), ...notes],
       };
-      const consultation = { ...setting, config, options, prompts, facts };
-      if (options.dryRun) return preview(consultation, material);
+      const consultation = { ...setting, config, options, prompts, facts, material };
+      if (options.dryRun) return preview(consultation, await expectedAccess(checkSetup(setting, wanted), wanted));
 
       checkWritable(place.project, place.repository?.branch ?? null);
       prune(place.project);
-      const result = await withReviewer(setting, material, (reviewer) => converse(consultation, reviewer)).catch(
-        (error) => job.failure(error, facts),
-      );
+      const checking = checkSetup(setting, wanted);
+      // The check may fail while we wait for the copy's lock, before anything awaits it.
+      checking.catch(() => {});
+      const result = await withReviewer(setting, material, checking, (reviewer) =>
+        converse(consultation, reviewer),
+      ).catch((error) => job.failure(error, facts));
       return recordRun(job, place, result).then(
         () => result,
         (error) => ({ ...result, notes: [...result.notes, `This run is not in the log: ${error.message}`] }),
@@ -118,13 +119,14 @@ async function writePrompts(
 }
 
 async function converse(
-  { job, place, config, options, prompts, facts }: Consultation,
+  { job, place, config, options, prompts, facts, material }: Consultation,
   reviewer: Reviewer,
 ): Promise<Result> {
   const { root, repository, project } = place;
   const throttle = createThrottle(1, job.signal, job.deadline);
+  const instructions = consultInstructions(material, reviewer.access);
   const ask = async (prompt: string, resume?: string): Promise<Run> => {
-    const task = { kind: 'conversation', instructions: instructions.consult, prompt, resume } as const;
+    const task = { kind: 'conversation', instructions, prompt, resume } as const;
     return (await throttle(() => reviewer.run(task, job.signal))).at(-1) as Run;
   };
 
@@ -152,29 +154,37 @@ async function converse(
   return job.result({
     ...(failure ? verdictOf(failure) : { verdict: 'done', reason: null, message: 'Codex answered.', recommendation }),
     ...facts,
-    notes: options.continue && isLost ? [...facts.notes, afresh] : facts.notes,
+    notes: [...facts.notes, ...reviewer.notes(), ...(options.continue && isLost ? [afresh] : [])],
     engine: 'inline',
+    access: reviewer.access,
     model: run.model,
     output,
     usage: tokens && price(tokens, run.model, config.prices),
   });
 }
 
-async function preview(consultation: Consultation, material: Material): Promise<Result> {
-  const { job, config, options, prompts } = consultation;
+function consultInstructions(material: Material, access: Access): string {
+  return instructionsFor('consult', access) + caveatsOf(material);
+}
+
+async function preview(consultation: Consultation, access: Access): Promise<Result> {
+  const { job, config, options, prompts, facts, material, profile } = consultation;
+  const codexConfig = { env: job.env, profile };
   const parts = [{ files: [], prompt: options.continue ? prompts.continuing : prompts.opening }];
-  const model = options.model ?? config.model ?? readCodexSettings(job.env).model ?? null;
+  const model = options.model ?? config.model ?? readCodexSettings(codexConfig).model ?? null;
   return job.result({
     ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
-    ...consultation.facts,
+    ...facts,
+    notes: [...facts.notes, ...describeServiceTier(codexConfig)],
     engine: 'inline',
+    access,
     preview: estimateRun(
       {
         files: [],
         why: 'a consult is always inline',
-        instructions: instructions.consult,
+        instructions: consultInstructions(material, access),
         parts,
-        ...(await disclose(consultation, material)),
+        ...(await disclose(consultation, material, access)),
       },
       model,
       config.prices,

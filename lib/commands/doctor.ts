@@ -1,18 +1,22 @@
 import { join } from 'node:path';
-import { inspectCodex, locateCodex } from '../codex/binary.js';
+import type { Setup } from '../codex/access.js';
 import type { Launch } from '../codex/process.js';
 import { type Run, readLogin } from '../codex/run.js';
+import { defaultEffort, describeServiceTier } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
 import { currentBranch, defaultBranch } from '../git/base.js';
 import { gitVersion, isPartial } from '../git/repository.js';
 import { gitText } from '../git/run.js';
 import { checkWritable, withScratch } from '../log/project.js';
 import { explainError } from '../review/job.js';
-import { type Material, type Reviewer, withReviewer } from '../review/reviewer.js';
+import { wantedAccess } from '../review/request.js';
+import { withReviewer } from '../review/reviewer.js';
 import { loadConfig } from '../review/settings.js';
+import { checkSetup, type Setting } from '../review/setup.js';
 import { openPlace, type Place } from '../review/workspace.js';
-import type { Context } from '../schema/options.js';
+import type { Context, DoctorOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
+import type { Access } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { withDeadline } from '../util/deadline.js';
 import { isOlder } from '../util/version.js';
@@ -42,8 +46,9 @@ const oldestGit = '2.34.0';
 /** Checks everything that a review needs. Only the model check costs anything: one tiny request. */
 export async function doctor(
   { cwd = process.cwd(), env = process.env, signal: interrupt }: Context,
-  withModel: boolean,
-): Promise<Check[]> {
+  options: DoctorOptions,
+): Promise<{ checks: Check[]; access: Access | null }> {
+  const withModel = !options.offline;
   const signal = withDeadline(interrupt, 90);
   const checks: Check[] = [];
   const check = async <Value>(
@@ -81,39 +86,52 @@ export async function doctor(
       place &&
       loadConfig(place, env).then(({ config: loaded }): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
   );
-  const codex = await check('codex', async () => {
-    // Away from the checkout, whose own Codex settings are not to be trusted.
-    const binary = await inspectCodex(locateCodex(place?.project.home ?? cwd, env), signal);
-    return [binary, `${binary.version} (${binary.file})`];
-  });
-  const job = { env, signal, tell: () => {} };
-  const withCodex = <Value>(
-    at: Place,
-    material: Material,
-    work: (reviewer: Reviewer) => Promise<Value>,
-  ): Promise<Value> =>
-    withScratch(at.project.home, (scratch) =>
-      withReviewer(
-        { job, place: at, read: config?.read ?? [], model: config?.model, effort: 'low', scratch },
-        material,
-        work,
-      ),
-    );
-  await check('sandbox', async () => {
-    if (config?.diff_only) return [true, 'not needed, because reviews see the diff only'];
-    return (
-      codex &&
-      place &&
-      withCodex(place, { kind: 'files', write: async () => {} }, async () => [true, 'the reviewer can read its copy'])
-    );
-  });
-  if (!withModel) return checks;
+  if (!place) {
+    const skipped: Check['name'][] = withModel ? ['codex', 'sandbox', 'login', 'model'] : ['codex', 'sandbox'];
+    for (const name of skipped) await check(name, () => undefined);
+    return { checks, access: null };
+  }
 
+  return withScratch(place.project.home, async (scratch) => {
+    const profile = options.profile ?? config?.profile;
+    const job = { env, signal, tell: () => {} };
+    const setting = { job, place, read: config?.read ?? [], model: config?.model, profile, effort: 'low', scratch };
+    const wanted = config ? wantedAccess({}, config) : 'shell';
+    const checking = checkSetup(setting, wanted);
+
+    // Codex itself is in order if only the file tools are forbidden. The next check reports that.
+    const codex = await check('codex', async () => {
+      const found = await checking.catch((error) => {
+        if (error instanceof Problem && error.reason === 'sandbox_unavailable') return checkSetup(setting, 'diff');
+        throw error;
+      });
+      return [found, [`${found.version} (${found.file})`, ...describeServiceTier(found)].join('. ')];
+    });
+    const setup = await check('sandbox', () => codex && checking.then((found) => [found, describeAccess(found)]));
+    if (!withModel) return { checks, access: setup?.access ?? null };
+
+    const run = codex && (await sayHello({ ...setting, effort: defaultEffort(codex, 'low') }, codex));
+    await check('login', () => codex && checkLogin(codex, run, signal));
+    await check('model', () => (run && run.failure?.reason !== 'auth' ? checkModel(run) : undefined));
+    return { checks, access: setup?.access ?? null };
+  });
+}
+
+function describeAccess({ access, obstacle }: Setup): string {
+  if (access === 'shell')
+    return 'reviews get a shell, which can read the copy and not your own files, and cannot write';
+  if (access === 'diff') return 'not needed, because reviews see the diff only';
+  const files = 'reviews get the file tools and no shell';
+  if (obstacle === null) return `${files}, because the config has shell = false`;
+  return `${files}, because ${obstacle.cause}. To get the shell: ${obstacle.fix}`;
+}
+
+// Codex runs as it would for a review, so this also shows whether the file tools start.
+function sayHello(setting: Setting, setup: Setup): Promise<Run> {
   const task = { kind: 'conversation', instructions: 'Answer in one word.', prompt: 'Say OK.' } as const;
-  const run = codex && place && (await withCodex(place, { kind: 'nothing' }, (reviewer) => reviewer.run(task, signal)));
-  await check('login', () => codex && checkLogin(codex, run, signal));
-  await check('model', () => (run && run.failure?.reason !== 'auth' ? checkModel(run) : undefined));
-  return checks;
+  return withReviewer(setting, { kind: 'nothing' }, Promise.resolve(setup), (reviewer) =>
+    reviewer.run(task, setting.job.signal),
+  );
 }
 
 async function checkRepository(context: Context): Promise<[Place, string]> {

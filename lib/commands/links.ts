@@ -2,7 +2,7 @@ import { editsOf, type Range } from '../assess/range.js';
 import { listSubjects } from '../git/entries.js';
 import type { Logged } from '../log/log.js';
 import type { Session } from '../review/session.js';
-import { byTime } from '../schema/record.js';
+import { accessOf, byTime } from '../schema/record.js';
 import type { Finding, Link } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
 
@@ -47,6 +47,7 @@ export async function toLinks(
         commits: all.filter(({ id }) => own?.has(id) ?? true).map(({ id, subject }) => ({ id, subject })),
         by: review.by ?? null,
         cost_usd: review.usage?.cost_usd ?? null,
+        access: accessOf(record.stored),
         diff_only: review.diff_only === true,
         omitted,
         dismissals: review.findings.flatMap(({ id }) => dismissed.get(id) ?? []),

@@ -18,6 +18,7 @@ const fileSchema = z.lazy(() =>
       fail_on: failOn,
       exclude: z.array(z.string().trim().min(1, 'a glob cannot be empty')),
       deep: z.boolean(),
+      shell: z.boolean(),
       diff_only: z.boolean(),
       read: z.array(
         z
@@ -40,11 +41,13 @@ const fileSchema = z.lazy(() =>
 type ConfigFile = z.infer<typeof fileSchema>;
 
 export type Config = ConfigFile &
-  Required<Pick<ConfigFile, 'fail_on' | 'exclude' | 'engine' | 'diff_only' | 'read' | 'jobs' | 'max_diff_bytes'>> & {
+  Required<
+    Pick<ConfigFile, 'fail_on' | 'exclude' | 'engine' | 'shell' | 'diff_only' | 'read' | 'jobs' | 'max_diff_bytes'>
+  > & {
     prices: Prices;
   };
 
-/** Later files win, key by key. Price tables add up. */
+/** Later files win, key by key. Price tables add up, and any file can take the shell away. */
 export function mergeConfig(files: ConfigFile[]): Config {
   const defaults = {
     fail_on: 'auto',
@@ -52,12 +55,12 @@ export function mergeConfig(files: ConfigFile[]): Config {
     engine: 'auto',
     diff_only: false,
     read: [],
-
     jobs: 8,
     max_diff_bytes: 4 * 1024 ** 2,
   };
   const prices: Prices = Object.assign({}, defaultPrices, ...files.map((file) => file.prices));
-  return Object.assign(defaults, ...files, { prices });
+  const shell = files.every((file) => file.shell !== false);
+  return Object.assign(defaults, ...files, { prices, shell });
 }
 
 export function parseConfig(bytes: Uint8Array | null, name: string, next = 'Correct the file.'): ConfigFile {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { noEvidence, type RoundEvidence } from '../schema/evidence.js';
-import type { Details, LogRecord, StoredRecord } from '../schema/record.js';
+import { accessOf, type Details, type LogRecord, type StoredRecord } from '../schema/record.js';
 import { createResult, type Finding, type Result, resultSchema } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { checksumOf, toFinding } from './formats/common.js';
@@ -152,7 +152,7 @@ export function expand(log: Log, records: Logged[]): LogRecord[] {
       ),
     );
     const usage = stored.review.usage && { ...noTokens, ...stored.review.usage };
-    return { ...stored, review: { ...stored.review, findings, usage } };
+    return { ...stored, review: { ...stored.review, findings, usage, access: accessOf(stored) } };
   });
 }
 

@@ -60,7 +60,7 @@ function nativeObstacle({
   const paths = briefing.entries.map(({ path }) => path);
   const obstacles: [boolean, string][] = [
     [mode === 'challenge', 'a challenge has its own rubric'],
-    [briefing.diffOnly, 'the native reviewer needs commands to see the diff'],
+    [briefing.access !== 'shell', 'the native reviewer needs a shell, and this one has none'],
     [briefing.focus !== null, 'the native reviewer takes no focus'],
     [earlierFindings > 0, 'earlier findings must be judged'],
     [briefing.isFixRound, 'only what no review covers is sent'],

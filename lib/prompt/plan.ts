@@ -1,6 +1,6 @@
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { Finding, ReviewerName } from '../schema/result.js';
+import type { Access, Finding, ReviewerName } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
 import { count } from '../util/words.js';
 import { chooseReviewers, type Rubric, type Situation } from './engine.js';
@@ -19,6 +19,7 @@ export interface Part {
 
 /** What a run sends. */
 export interface Plan {
+  access: Access;
   /** One, or those that a deep review still lacks. */
   reviewers: ReviewerName[];
   /** The rubric that takes over if a native run gives no verdict. Null where the native engine was forced. */
@@ -64,6 +65,7 @@ export function planRun(
     subject: briefing.isFixRound
       ? 'the edits since the last review'
       : `${count(briefing.entries.length, 'file')} against ${briefing.baseName}`,
+    access: briefing.access,
     guidance,
     parts,
     write,

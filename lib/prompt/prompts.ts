@@ -1,3 +1,6 @@
+import diffAccess from '../../templates/prompts/access-diff.md?raw';
+import filesAccess from '../../templates/prompts/access-files.md?raw';
+import shellAccess from '../../templates/prompts/access-shell.md?raw';
 import answerRules from '../../templates/prompts/answer.md?raw';
 import boundary from '../../templates/prompts/boundary.md?raw';
 import callersRubric from '../../templates/prompts/callers.md?raw';
@@ -7,18 +10,42 @@ import planFraming from '../../templates/prompts/plan.md?raw';
 import reviewRubric from '../../templates/prompts/review.md?raw';
 import type { Entry } from '../schema/change.js';
 import { readPatch } from '../schema/patch.js';
-import { bodyOf, describeReason, type Finding, type Omission, placeOf } from '../schema/result.js';
+import { type Access, bodyOf, describeReason, type Finding, type Omission, placeOf } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
-import { shorten } from '../util/words.js';
+import { nameSome, shorten } from '../util/words.js';
 import type { Piece } from './parts.js';
 
-/** Replaces Codex's instructions for a coding agent, which are twice as long and about another job. */
-export const instructions = {
-  review: [reviewRubric, answerRules, boundary].join('\n'),
-  challenge: [challengeRubric, answerRules, boundary].join('\n'),
-  callers: [callersRubric, answerRules, boundary].join('\n'),
-  consult: [consultRubric, boundary].join('\n'),
+const rubrics = {
+  review: [reviewRubric, answerRules],
+  challenge: [challengeRubric, answerRules],
+  callers: [callersRubric, answerRules],
+  consult: [consultRubric],
 };
+const accessRules = { shell: shellAccess, files: filesAccess, diff: diffAccess };
+
+/** Replaces Codex's instructions for a coding agent, which are twice as long and about another job. */
+export function instructionsFor(rubric: keyof typeof rubrics, access: Access): string {
+  return [...rubrics[rubric], accessRules[access], boundary].join('\n');
+}
+
+/** The ways in which the reviewer's copy differs from a working checkout, and could mislead it. */
+export interface Caveats {
+  submodules: string[];
+  hasPythonPackage: boolean;
+  hasWorkspaceLinks: boolean;
+}
+
+export function describeCaveats({ submodules, hasPythonPackage, hasWorkspaceLinks }: Caveats): string {
+  const sentences = [
+    submodules.length > 0 &&
+      `These submodules exist, but their contents are absent from your folder: ${asData(nameSome(submodules.map(quote), 20))}. A file or a name that is missing there is no defect.`,
+    hasPythonPackage &&
+      "An installed copy of this repository's Python package may be older than the source in your folder. Trust the source.",
+    hasWorkspaceLinks &&
+      "The workspace's own packages resolve to their source in your folder. Build output that git ignores is absent, which is no defect.",
+  ];
+  return sentences.filter(Boolean).join('\n');
+}
 
 /** What every part of a run is told. */
 export interface Briefing {
@@ -30,8 +57,9 @@ export interface Briefing {
   /** In the reviewer's copy. */
   commits: { base: string; reviewed: string };
   hasMasks: boolean;
-  /** The reviewer has no commands. */
-  diffOnly: boolean;
+  access: Access;
+  /** From `describeCaveats`. */
+  caveats: string;
   /** The diff holds only what no review covers. */
   isFixRound: boolean;
 }
@@ -46,17 +74,15 @@ export function formatRules(files: { path: string; text: string }[]): string {
 export function promptWriter(
   briefing: Briefing,
 ): (part: { label: string | null; pieces: Piece[]; earlier: Finding[] }) => string {
-  const { focus, rules, entries, diffOnly, isFixRound, commits } = briefing;
+  const { focus, rules, entries } = briefing;
   const shared = [
     asData(rules),
     focus && `Review all of the change, and look hardest at this:\n${asData(focus)}`,
     `All changed files, by folder (+ added, - deleted):\n${asData(listFiles(entries))}`,
     describeOmissions(briefing),
-    diffOnly
-      ? 'You can run no command and read no file in this review. Judge the diff alone; that does not make your review incomplete.'
-      : `Your folder holds the content under review, checked out. The base is its commit ${commits.base.slice(0, 12)}, on the branch "base": git diff base prints the whole change, and git show base:FILE a file as it was.`,
-    isFixRound &&
-      `The rest of the change was reviewed before${diffOnly ? '' : `, as commit ${commits.reviewed.slice(0, 12)} on the branch "reviewed"`}. The diff holds only what differs from that: review it, and its effect on the rest.`,
+    briefing.caveats,
+    describeVersions(briefing),
+    briefing.isFixRound && describeFixRound(briefing),
   ];
   return ({ label, pieces, earlier }) =>
     joinSections([
@@ -73,7 +99,24 @@ export function nativeGuidance(briefing: Briefing): string {
   const masks =
     briefing.hasMasks &&
     '"[masked ... secret]" stands for a credential that was removed for this review. Different numbers mean different credentials.';
-  return [briefing.rules, describeOmissions(briefing), masks].filter(Boolean).join('\n\n');
+  return [briefing.rules, describeOmissions(briefing), briefing.caveats, masks].filter(Boolean).join('\n\n');
+}
+
+function describeVersions({ access, commits }: Briefing): string {
+  if (access === 'diff')
+    return 'You can run no command and read no file in this review. Judge the diff alone; that does not make your review incomplete.';
+  if (access === 'files')
+    return 'Your tools show the content under review. With version "base", read_file and search show the files as they were before the change.';
+  return `Your folder holds the content under review, checked out. The base is its commit ${commits.base.slice(0, 12)}, on the branch "base": git diff base prints the whole change, and git show base:FILE a file as it was.`;
+}
+
+function describeFixRound({ access, commits }: Briefing): string {
+  const where = {
+    shell: `, as commit ${commits.reviewed.slice(0, 12)} on the branch "reviewed"`,
+    files: ', as version "reviewed"',
+    diff: '',
+  };
+  return `The rest of the change was reviewed before${where[access]}. The diff holds only what differs from that: review it, and its effect on the rest.`;
 }
 
 function describeOmissions({ omitted, entries }: Briefing): string {

@@ -15,7 +15,7 @@ export function block(text: string): string {
   return plain(text)
     .replace(/\b(GATE|CODEX SAYS|CROSS-MODEL ANALYSIS)(?=:| \()/g, '$1 ')
     .replace(
-      /^(?=[^\S\n]*(::|\u2550|(Recommendation|Note|Omitted|Masked|Dismissed|Reused|Base|Findings|Blocking|Rules|Diff only|Full report):))/gm,
+      /^(?=[^\S\n]*(::|\u2550|(Recommendation|Note|Omitted|Masked|Dismissed|Reused|Base|Findings|Blocking|Rules|Access|Diff only|Full report):))/gm,
       '> ',
     );
 }

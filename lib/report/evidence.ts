@@ -26,7 +26,7 @@ export function factsOf(link: Link): string {
     `run by ${link.by ?? 'someone whom the record does not name'}`,
     link.model ?? 'no model on record',
     link.cost_usd === null ? 'cost unknown' : formatCost(link.cost_usd),
-    link.diff_only ? 'saw the diff only' : 'could read the code',
+    link.diff_only ? 'saw the diff only' : `could read the code${link.access === 'files' ? ', with no shell' : ''}`,
     ...(link.carried ? ['carried over from another base'] : []),
   ].join(' · ');
 }

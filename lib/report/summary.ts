@@ -123,6 +123,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
         .join(', '),
     ],
     ['Rules', nameSome(change?.rules ?? [], most)],
+    ['Access', result.access === 'files' && 'read and search tools, no shell'],
     ['Diff only', result.diff_only && 'the reviewer could read no file beyond the diff'],
     [
       'Blocking',

@@ -2,12 +2,13 @@ import * as z from 'zod';
 import { unshownPaths } from '../assess/shown.js';
 import { type Attempt, findFlaw } from '../assess/verdict.js';
 import { emptyAnswer } from '../codex/answers.js';
-import type { Run, Task } from '../codex/run.js';
+import type { Task } from '../codex/command.js';
+import type { Run } from '../codex/run.js';
 import type { JsonStore } from '../log/json-store.js';
 import type { Project } from '../log/project.js';
 import type { Rubric } from '../prompt/engine.js';
 import { halvePart, type Part, type Plan } from '../prompt/plan.js';
-import { instructions } from '../prompt/prompts.js';
+import { instructionsFor } from '../prompt/prompts.js';
 import { type Answer, answerSchema } from '../schema/answer.js';
 import { Problem, toProblem } from '../schema/reasons.js';
 import type { ReviewerName } from '../schema/result.js';
@@ -124,7 +125,10 @@ async function askPart(asking: Asking, part: Part, reviewer: Rubric): Promise<Re
       started = Date.now();
       return plan.write(part);
     };
-    const run = await asking.call({ kind: 'inline', instructions: instructions[reviewer], prompt }, reviewer);
+    const run = await asking.call(
+      { kind: 'inline', instructions: instructionsFor(reviewer, plan.access), prompt },
+      reviewer,
+    );
     const attempt = { failure: failureOf(run), answer: run.answer, earlier, reviewer };
     const smaller = attempt.failure?.reason === 'context_overflow' ? halvePart(part) : null;
     if (smaller || usedUpTheTime(run, started, asking.job)) markForHalving(asking, part, reviewer);
@@ -166,8 +170,13 @@ function markForHalving(asking: Asking, part: Part, reviewer: ReviewerName): voi
   asking.store.write(nameOf(asking, part, reviewer), { answer: null, model: null });
 }
 
-function nameOf({ key }: Asking, part: Part, reviewer: ReviewerName): string {
-  return digest([key, reviewer === 'native' ? reviewer : instructions[reviewer], part.pieces, part.halvings]);
+function nameOf({ key, plan }: Asking, part: Part, reviewer: ReviewerName): string {
+  return digest([
+    key,
+    reviewer === 'native' ? reviewer : instructionsFor(reviewer, plan.access),
+    part.pieces,
+    part.halvings,
+  ]);
 }
 
 export function join(replies: Reply[]): Reply {

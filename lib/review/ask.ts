@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import type { Run, Task } from '../codex/run.js';
+import type { Task } from '../codex/command.js';
+import type { Run } from '../codex/run.js';
 import { createThrottle } from '../codex/throttle.js';
 import { openJsonStore } from '../log/json-store.js';
 import { type Reason, toProblem } from '../schema/reasons.js';

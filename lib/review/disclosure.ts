@@ -1,15 +1,18 @@
 import { maskerFor } from '../change/secrets.js';
-import { planAccess } from '../codex/readable.js';
+import { planReadList } from '../codex/readable.js';
 import { readStandingInstructions } from '../codex/settings.js';
 import type { Preview } from '../schema/preview.js';
-import type { Material, Setting } from './reviewer.js';
+import type { Access } from '../schema/result.js';
+import type { Material } from './material.js';
+import type { Setting } from './setup.js';
 
 /** For a dry run: what reaches the provider beside our prompts. */
 export async function disclose(
-  { job, place, read }: Setting,
+  { job, place, read, profile }: Setting,
   material: Material,
+  access: Access,
 ): Promise<Pick<Preview, 'also_sent' | 'readable'>> {
-  const standing = readStandingInstructions(job.env);
+  const standing = readStandingInstructions({ env: job.env, profile });
   const mask = await maskerFor(standing.map(({ text }) => text));
   const also_sent = standing.map(({ source, text }) => ({
     source: mask(text) === text ? source : `${source}, whose secret is masked only here`,
@@ -17,13 +20,15 @@ export async function disclose(
   }));
   if (material.kind === 'nothing') return { also_sent, readable: [] };
 
-  const wanted = [...(material.kind === 'commits' ? material.dependencies.map(({ target }) => target) : []), ...read];
-  const { readable } = planAccess({
+  const copy = `a copy of ${material.kind === 'commits' ? 'the content and its base' : 'this folder'}, without secret files`;
+  const dependencies = material.kind === 'commits' ? material.dependencies.map(({ target }) => target) : [];
+  if (access === 'files') return { also_sent, readable: [copy, ...dependencies] };
+
+  const { readable } = planReadList({
     env: job.env,
     root: place.project.home,
     private: [place.root, place.project.home],
-    wanted,
+    wanted: [...dependencies, ...read],
   });
-  const copy = `a copy of ${material.kind === 'commits' ? 'the content and its base' : 'this folder'}, without secret files`;
   return { also_sent, readable: [copy, "the system's folders and Codex itself", ...readable] };
 }

@@ -9,13 +9,12 @@ import { formatRules } from '../prompt/prompts.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
 import type { Patch } from '../schema/patch.js';
-import type { Result } from '../schema/result.js';
+import type { Access, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Standing } from './deep.js';
-import { gatherCopy } from './material.js';
+import { caveatsOf, gatherCopy, type Material } from './material.js';
 import type { Request } from './request.js';
-import type { Material } from './reviewer.js';
 import { type Session, summarise } from './session.js';
 import { resolveUnread } from './unread.js';
 
@@ -23,6 +22,8 @@ import { resolveUnread } from './unread.js';
 export interface Prepared {
   /** Null where there is nothing to show and nothing to ask. */
   plan: Plan | null;
+  /** The plan for a reviewer with the access that it really got. */
+  planFor: (access: Access) => Plan;
   material: Material;
   shown: Shown;
   /** What a complete answer covers. */
@@ -59,6 +60,8 @@ export async function prepare(session: Session, request: Request, assessment: St
   const summary = summarise(change, { ...shown, rules: ruleFiles.map(({ path }) => path) });
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const focus = request.focus === null ? null : mask(request.focus);
+  const isDiffOnly = request.access === 'diff';
+  const material: Material = isDiffOnly ? { kind: 'nothing' } : await gatherCopy(repository, files, shown, isFixRound);
   const briefing = {
     focus,
     rules: mask(formatRules(ruleFiles)),
@@ -67,15 +70,17 @@ export async function prepare(session: Session, request: Request, assessment: St
     commits: shown.commits,
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
-    diffOnly: request.diffOnly,
+    caveats: caveatsOf(material),
     isFixRound,
   };
   const earlier = assessment.unfixed.map(({ finding }) => finding);
   const situation = { mode: request.mode, wanted: request.engine, lacking, platform: process.platform };
-  const plan = patches.length + assessment.unjudged.length > 0 ? planRun(patches, earlier, briefing, situation) : null;
+  const createPlan = (access: Access): Plan => planRun(patches, earlier, { ...briefing, access }, situation);
+  const plan = patches.length + assessment.unjudged.length > 0 ? createPlan(request.access) : null;
   return {
     plan,
-    material: request.diffOnly ? { kind: 'nothing' } : await gatherCopy(repository, files, shown, isFixRound),
+    planFor: (access) => (plan?.access === access ? plan : createPlan(access)),
+    material,
     shown,
     entries: markWhole(
       isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries,
@@ -83,7 +88,7 @@ export async function prepare(session: Session, request: Request, assessment: St
     ),
     patchKey: whole && patchKey(whole, change.entries, summary.omitted),
     files,
-    facts: { change: summary, focus, incremental: isFixRound, diff_only: request.diffOnly && plan !== null },
+    facts: { change: summary, focus, incremental: isFixRound, diff_only: isDiffOnly && plan !== null },
   };
 }
 
@@ -94,7 +99,8 @@ async function chooseUnread(
   { chain, unread, unjudged }: Assessment,
 ): Promise<Entry[] | null> {
   // A reviewer that can read no file can judge a finding only in the diff.
-  const needsAll = request.diffOnly && unjudged.some((finding) => !unread.some(({ path }) => path === finding.path));
+  const needsAll =
+    request.access === 'diff' && unjudged.some((finding) => !unread.some(({ path }) => path === finding.path));
   const isAll = unread.length === change.entries.length && chain.length === 0;
   return needsAll || isAll || request.engine === 'native' ? null : resolveUnread(repository, unread);
 }

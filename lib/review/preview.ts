@@ -1,14 +1,15 @@
-import { readCodexSettings } from '../codex/settings.js';
+import type { Setup } from '../codex/access.js';
+import { describeServiceTier, readCodexSettings } from '../codex/settings.js';
 import { estimateRun } from '../prompt/estimate.js';
-import { instructions } from '../prompt/prompts.js';
+import { instructionsFor } from '../prompt/prompts.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { disclose } from './disclosure.js';
 import type { History } from './history.js';
 import type { Prepared } from './prepare.js';
 import type { Request } from './request.js';
-import { settingOf } from './reviewer.js';
 import type { Session } from './session.js';
+import { expectedAccess, type Setting } from './setup.js';
 
 const nativePrompt = 'Codex writes this prompt itself. Its reviewer then runs `git diff` in the copy, which prints:\n';
 
@@ -17,11 +18,14 @@ export async function preview(
   session: Session,
   request: Request,
   history: History,
-  { plan, material, facts }: Prepared,
+  prepared: Prepared,
+  { setting, checking }: { setting: Setting; checking: Promise<Setup> },
 ): Promise<Result> {
   const { job, change, config } = session;
+  const { material, facts } = prepared;
+  const codexConfig = { env: job.env, profile: request.profile };
   const known = { ...facts, fail_on: request.threshold, notes: [...session.notes, ...request.notes, ...history.notes] };
-  if (plan === null)
+  if (prepared.plan === null)
     return job.result({
       ...known,
       ...verdictOf(
@@ -33,8 +37,10 @@ export async function preview(
       ),
     });
 
+  const access = await expectedAccess(checking, request.access);
+  const plan = prepared.planFor(access);
   const engine = plan.reviewers.includes('native') ? 'native' : 'inline';
-  const rubrics = plan.reviewers.flatMap((name) => (name === 'native' ? [] : instructions[name]));
+  const rubrics = plan.reviewers.flatMap((name) => (name === 'native' ? [] : instructionsFor(name, access)));
   const parts = plan.reviewers.flatMap((name) =>
     plan.parts.map((part) => ({
       files: [...new Set(part.pieces.map(({ path }) => path))],
@@ -49,14 +55,16 @@ export async function preview(
     why: plan.why,
     instructions: rubrics.join('\n') || null,
     parts,
-    ...(await disclose(settingOf(session, request), material)),
+    ...(await disclose(setting, material, access)),
   };
-  const settings = readCodexSettings(job.env);
+  const settings = readCodexSettings(codexConfig);
   const model = request.model ?? (engine === 'native' ? settings.review_model : undefined) ?? settings.model ?? null;
   return job.result({
     ...known,
     ...verdictOf(new Problem('dry_run', 'Nothing was sent.')),
     engine,
+    access,
+    notes: [...known.notes, ...describeServiceTier(codexConfig)],
     reviewers: plan.reviewers,
     preview: estimateRun(planned, model, config.prices),
   });

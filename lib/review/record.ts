@@ -1,14 +1,14 @@
 import { spansBranch } from '../change/change.js';
 import type { Logged } from '../log/log.js';
 import { type Additions, firstReportsIn } from '../log/record.js';
-import { instructions } from '../prompt/prompts.js';
+import { instructionsFor } from '../prompt/prompts.js';
 import { byTime, isGated } from '../schema/record.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { type Standing, standsFor } from './deep.js';
 import type { History } from './history.js';
 import { explainError } from './job.js';
-import { defaultEffort, type Request } from './request.js';
+import { type Request, usualEffort } from './request.js';
 import type { Session } from './session.js';
 import { recordRun, withCleanupDeadline } from './workspace.js';
 
@@ -18,6 +18,8 @@ interface Run {
   evidence?: Additions['evidence'];
   patchKey?: string | null;
   codexVersion?: string | null;
+  /** The effort that was sent. */
+  effort?: string;
   endTree?: string | null;
   /** With this run, reviews cover the whole change. */
   isCovered?: boolean;
@@ -32,7 +34,9 @@ export async function recordReview(
   run: Run,
 ): Promise<Result> {
   const { job, change, config } = session;
-  const { focus, model = null, effort = defaultEffort, mode } = request;
+  const { focus, model = null, profile, mode } = request;
+  const effort = run.effort ?? request.effort ?? usualEffort;
+  const rubric = digest(instructionsFor(mode, result.access ?? request.access)).slice(0, 12);
   const earlier = [
     ...(run.assessment?.chain ?? []),
     ...(run.assessment?.unfixed.flatMap(({ faulted }) => faulted as Logged[]) ?? []),
@@ -40,7 +44,7 @@ export async function recordReview(
   const details = {
     change_key: change.key,
     patch_key: run.patchKey ?? null,
-    question: { focus: focus && digest(focus), model, effort, rubric: digest(instructions[mode]).slice(0, 12) },
+    question: { focus: focus && digest(focus), model, effort, rubric, ...(profile && { profile }) },
     stands_for: standsFor(result, run.assessment),
     branch: change.tip.branch,
     head: change.tip.commit,

@@ -4,7 +4,7 @@ import type { Logged } from '../log/log.js';
 import type { ChallengeOptions, ReviewOptions, RunOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { isGated } from '../schema/record.js';
-import type { Threshold } from '../schema/result.js';
+import type { Access, Threshold } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import type { Job } from './job.js';
 import type { Session } from './session.js';
@@ -21,12 +21,15 @@ export interface Request {
   /** Null for an advisory challenge. */
   threshold: Threshold | null;
   engine: Config['engine'];
-  diffOnly: boolean;
+  /** A profile of Codex's config. */
+  profile: string | undefined;
+  /** What the reviewer should get. A shell becomes the file tools where it would not work. */
+  access: Access;
   isDeep: boolean;
   notes: string[];
 }
 
-export const defaultEffort = 'high';
+export const usualEffort = 'high';
 
 export function createRequest(
   { config, repository }: Session,
@@ -48,7 +51,8 @@ export function createRequest(
     // Only the flag insists on native. From the config it is a preference, or no fix round could run.
     engine: options.engine ?? (config.engine === 'native' ? 'auto' : config.engine),
     isDeep: mode === 'review' && (options.deep ?? config.deep ?? false),
-    diffOnly: options.diffOnly ?? config.diff_only,
+    profile: options.profile ?? config.profile,
+    access: wantedAccess(options, config),
     notes: isRef ? [`${focus} was taken as a focus. To compare with it, use --base ${focus}.`] : [],
   };
 }
@@ -62,6 +66,11 @@ export function effortOf({ effort, xhigh }: RunOptions, config: Config): string 
   if (xhigh && effort !== undefined && effort !== 'xhigh')
     throw new Problem('usage', `--xhigh and --effort ${effort} cannot be combined.`);
   return xhigh ? 'xhigh' : (effort ?? config.effort);
+}
+
+export function wantedAccess({ diffOnly, noShell }: RunOptions, config: Config): Access {
+  if (diffOnly ?? config.diff_only) return 'diff';
+  return noShell || !config.shell ? 'files' : 'shell';
 }
 
 /** The records that the gate goes by. */
@@ -80,13 +89,14 @@ export function concerning({ mode, threshold }: Request, records: Logged[]): Log
 }
 
 /** Whether a record answers this request. What the request does not name, any review may have had. */
-export function answers({ mode, focus, model, effort, options }: Request, { stored }: Logged): boolean {
+export function answers({ mode, focus, model, effort, profile, options }: Request, { stored }: Logged): boolean {
   const { question, ...review } = stored.review;
   return (
     !options.full &&
     (mode === 'review' ? isGated(stored) : review.mode === mode) &&
     (focus === null || question?.focus === digest(focus) || review.focus === focus) &&
     (model === undefined || question?.model === model || review.model === model) &&
+    (profile === undefined || question?.profile === profile) &&
     (effort === undefined || question?.effort === effort)
   );
 }

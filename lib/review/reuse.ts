@@ -5,7 +5,7 @@ import type { Logged } from '../log/log.js';
 import { expand, toResult } from '../log/record.js';
 import { noEvidence } from '../schema/evidence.js';
 import { Problem } from '../schema/reasons.js';
-import { byTime, type LogRecord } from '../schema/record.js';
+import { accessOf, byTime, type LogRecord } from '../schema/record.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { uniqueBy } from '../util/collections.js';
@@ -82,11 +82,11 @@ export async function reuse(
   });
 }
 
-/** What the reviews of a chain left out or masked, and whether any saw the diff only. */
+/** What the reviews of a chain left out or masked, and what their reviewers could read. */
 export function describeChain(
   { change }: Session,
   chain: Logged[],
-): Pick<Result, 'change' | 'diff_only'> & { coverage: { omitted: number; wasAnyReviewed: boolean } } {
+): Pick<Result, 'change' | 'access' | 'diff_only'> & { coverage: { omitted: number; wasAnyReviewed: boolean } } {
   const reviews = chain
     .map(({ stored }) => stored)
     .sort(byTime)
@@ -104,7 +104,10 @@ export function describeChain(
     ),
   });
   const coverage = { omitted: summary.omitted.length, wasAnyReviewed: reviews.some(({ engine }) => engine !== null) };
-  return { change: summary, diff_only: reviews.some(({ diff_only }) => diff_only === true), coverage };
+  // A chain is reported with the least that any of its reviewers had.
+  const accesses = reviews.map((review) => accessOf({ review }));
+  const access = (['diff', 'files', 'shell'] as const).find((kind) => accesses.includes(kind)) ?? null;
+  return { change: summary, access, diff_only: reviews.some(({ diff_only }) => diff_only === true), coverage };
 }
 
 function gistOf({ mode, verdict, fail_on, change, findings }: Result): string {

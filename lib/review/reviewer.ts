@@ -1,128 +1,153 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { type Dependency, findClones, linkDependencies } from '../change/dependencies.js';
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { findClones, linkDependencies } from '../change/dependencies.js';
 import { maskerFor } from '../change/secrets.js';
-import { type Codex, inspectCodex, locateCodex } from '../codex/binary.js';
-import { type Call, type Run, runCodex, type Task } from '../codex/run.js';
-import { type Probe, proveSandbox } from '../codex/sandbox.js';
+import { confine, fallBackToFiles, type Setup } from '../codex/access.js';
+import type { Task } from '../codex/command.js';
+import { type Run, runCodex } from '../codex/run.js';
+import { describeServiceTier } from '../codex/settings.js';
+import type { Content } from '../file-tools/contract.js';
 import { fillCopy, initCopy, isOwnedBy } from '../git/copy.js';
-import type { Repository } from '../git/repository.js';
 import { withCopyFolder } from '../log/copies.js';
 import type { Progress } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
+import type { Access } from '../schema/result.js';
 import { settleAll } from '../util/settle-all.js';
-import type { Job } from './job.js';
-import { defaultEffort, type Request } from './request.js';
-import type { Session } from './session.js';
-import type { Place } from './workspace.js';
-
-/** What the reviewer finds in its folder. */
-export type Material =
-  | {
-      kind: 'commits';
-      repository: Repository;
-      branches: { base: string; change: string; reviewed?: string };
-      dependencies: Dependency[];
-    }
-  | { kind: 'files'; write: (folder: string) => Promise<unknown> }
-  /** It gets no commands either. */
-  | { kind: 'nothing' };
-
-export interface Setting extends Pick<Call, 'model' | 'effort' | 'scratch'> {
-  job: Pick<Job, 'env' | 'signal' | 'tell'>;
-  place: Place;
-  /** What the user's own config lets the reviewer read. */
-  read: string[];
-}
-
-export function settingOf(
-  { job, repository, project, config, folders }: Session,
-  { model, effort = defaultEffort }: Request,
-): Setting {
-  return {
-    job,
-    place: { root: repository.root, repository, project },
-    read: config.read,
-    model,
-    effort,
-    scratch: folders.scratch,
-  };
-}
+import type { Material } from './material.js';
+import type { Setting } from './setup.js';
 
 /** Codex, confined to a folder of ours. */
 export interface Reviewer {
   folder: string;
   version: string;
+  access: Access;
   run: (task: Task, signal: AbortSignal) => Promise<Run>;
+  /** What the user should know about the set-up, including what Codex has said in the calls so far. */
+  notes: () => string[];
 }
 
-/** Sets the reviewer's folder up, and proves that it can be read before `work` may pay for a model. */
-export async function withReviewer<Value>(
+/** The folder with the material in it. */
+interface Folder {
+  path: string;
+  material: Material;
+  isIntact: () => boolean;
+}
+
+/**
+ * Fills the reviewer's folder while the set-up is being checked, and then runs `work`.
+ * If the shell turns out to be broken or not confined, `work` runs again with the file tools, and gets its first value.
+ */
+export function withReviewer<Value>(
   setting: Setting,
   material: Material,
-  work: (reviewer: Reviewer) => Promise<Value>,
+  checking: Promise<Setup>,
+  work: (reviewer: Reviewer, abandoned?: Value) => Promise<Value>,
 ): Promise<Value> {
-  const value = randomUUID();
+  const fillAndRun = async (folder: Folder, filling: Promise<unknown> | undefined): Promise<Value> => {
+    const [setup] = await settleAll([checking, filling]);
+    const reviewer = createReviewer(setting, setup, folder);
+    const value = await work(reviewer);
+    const cause = reviewer.whyShellWasLost();
+    if (cause === undefined || setting.job.signal.aborted) return value;
+
+    setting.job.tell({ kind: 'step', text: 'continuing with the file tools' });
+    const obstacle = { cause, fix: 'Run `codex-review doctor`.' };
+    const second = createReviewer(setting, await fallBackToFiles(setup, obstacle, setting.job.signal), folder);
+    const note = `The shell could not be used, so the reviewer started again with the file tools. ${cause}`;
+    return work({ ...second, notes: () => [note, ...second.notes()] }, value);
+  };
+
   if (material.kind === 'commits') {
-    const { repository, branches, dependencies } = material;
-    return withCopyFolder(setting.place.project, async (folder) => {
-      const packs = initCopy(repository, folder, value);
-      const [codex] = await settleAll([
-        confine(setting, folder, { file: '.git/config', value }, dependencies),
-        fillCopy(repository, folder, branches, packs),
-      ]);
-      linkDependencies(folder, dependencies);
-      return work(toReviewer(setting, codex, () => isOwnedBy(folder, value)));
+    return withCopyFolder(setting.place.project, (path) => {
+      const owner = randomUUID();
+      const packs = initCopy(material.repository, path, owner);
+      const folder = { path, material, isIntact: () => isOwnedBy(path, owner) };
+      return fillAndRun(folder, fillCopy(material.repository, path, material.branches, packs));
     });
   }
-
-  const folder = join(setting.scratch, 'folder');
-  mkdirSync(folder, { recursive: true });
-  if (material.kind === 'nothing') return work(toReviewer(setting, await confine(setting, folder, null), () => true));
-  const probe = { file: '.codex-review-probe', value };
-  writeFileSync(join(folder, probe.file), `[codex-review]\nowner = ${value}\n`);
-  const [codex] = await settleAll([confine(setting, folder, probe), material.write(folder)]);
-  return work(toReviewer(setting, codex, () => true));
+  const path = join(setting.scratch, 'folder');
+  mkdirSync(path, { recursive: true });
+  return fillAndRun(
+    { path, material, isIntact: () => true },
+    material.kind === 'folder' ? material.write(path) : undefined,
+  );
 }
 
-async function confine(
-  { job, place, read }: Setting,
-  folder: string,
-  probe: Probe | null,
-  dependencies: Dependency[] = [],
-): Promise<Codex> {
-  const launch = locateCodex(folder, job.env);
-  const surroundings = {
+function createReviewer(
+  setting: Setting,
+  setup: Setup,
+  folder: Folder,
+): Reviewer & { whyShellWasLost: () => string | undefined } {
+  const { job, place, model, effort, scratch } = setting;
+  const { access } = setup;
+  const dependencies = access === 'shell' && folder.material.kind === 'commits' ? folder.material.dependencies : [];
+  if (dependencies.length > 0) linkDependencies(folder.path, dependencies);
+  const codex = confine(setup, folder.path, {
     private: [place.root, place.project.home, ...dependencies.flatMap(findClones)],
-    wanted: [...dependencies.map(({ target }) => target), ...read],
-  };
-  const [codex, access] = await settleAll([
-    inspectCodex(launch, job.signal),
-    probe && proveSandbox(launch, surroundings, probe, job.signal),
-  ]);
-  return { ...codex, access };
-}
+    wanted: [...dependencies.map(({ target }) => target), ...setting.read],
+  });
+  const contentFile = access === 'files' ? writeContentFile(folder, codex.root, scratch) : undefined;
 
-function toReviewer({ job, model, effort, scratch }: Setting, codex: Codex, isIntact: () => boolean): Reviewer {
+  const clean = async (text: string): Promise<string> => (await maskerFor([text]))(text).replaceAll(codex.root, '.');
   let told = Promise.resolve();
   const onProgress = (progress: Progress): void => {
     // Progress is a courtesy: a listener that throws must not end the run.
-    told = told
-      .then(async () => {
-        const text = (await maskerFor([progress.text]))(progress.text).replaceAll(codex.root, '.');
-        job.tell({ ...progress, text });
-      })
-      .catch(() => {});
+    told = told.then(async () => job.tell({ ...progress, text: await clean(progress.text) })).catch(() => {});
   };
+
+  const runs: Run[] = [];
   const run = async (task: Task, signal: AbortSignal): Promise<Run> => {
-    const ended = await runCodex(task, { codex, model, effort, scratch, signal, onProgress });
+    const ended = await runCodex(task, { codex, model, effort, scratch, contentFile, signal, onProgress });
     // A machine that slept can lose its lock on the copy to another run.
-    const failure = isIntact()
+    const failure = folder.isIntact()
       ? ended.failure
       : new Problem('content_changed', "Another run took over the reviewer's copy.", 'Run the command again.');
-    const said = failure && (await maskerFor([failure.message]))(failure.message).replaceAll(codex.root, '.');
-    return { ...ended, failure: failure && new Problem(failure.reason, said ?? undefined, failure.next) };
+    const cleaned = {
+      ...ended,
+      failure: failure && new Problem(failure.reason, await clean(failure.message), failure.next),
+    };
+    runs.push(cleaned);
+    return cleaned;
   };
-  return { folder: codex.root, version: codex.version, run };
+  return {
+    folder: codex.root,
+    version: codex.version,
+    access,
+    run,
+    notes: () => [...describePolicy(setup, runs), ...describeServiceTier(codex)],
+    whyShellWasLost: () =>
+      access === 'shell'
+        ? runs.find(({ failure }) => failure?.reason === 'sandbox_unavailable')?.failure?.message
+        : undefined,
+  };
+}
+
+function describePolicy(setup: Setup, runs: Run[]): string[] {
+  const overridden = new Set([...setup.overridden, ...runs.flatMap((run) => run.overridden)]);
+  const messages = new Set([...(setup.policy?.messages ?? []), ...runs.flatMap((run) => run.policyMessages)]);
+  const notes = [...messages].map((message) => `Codex said: ${message}`);
+  if (overridden.size > 0)
+    notes.unshift(
+      `An administrator's policy for Codex overrides these settings of ours: ${[...overridden].join(', ')}.`,
+    );
+  return notes;
+}
+
+// Tells the file tools' server what it may show.
+function writeContentFile({ path, material }: Folder, root: string, scratch: string): string {
+  const content: Content = { root, copy: path, commits: {}, folders: [], workspaceLinks: [] };
+  if (material.kind === 'commits') {
+    const { change: head, base, reviewed } = material.branches;
+    content.commits = { head, base, reviewed };
+    for (const dependency of material.dependencies) {
+      content.folders.push({ path: dependency.path, target: dependency.target });
+      for (const [link, target] of dependency.workspaceLinks)
+        content.workspaceLinks.push({ path: posix.join(dependency.path, link), target });
+    }
+  } else content.folders.push({ path: '.', target: realpathSync.native(path) });
+
+  const file = join(scratch, randomUUID());
+  writeFileSync(file, JSON.stringify(content));
+  return file;
 }

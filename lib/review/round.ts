@@ -1,6 +1,7 @@
 import type { Assessment } from '../assess/assess.js';
 import type { Range } from '../assess/range.js';
 import { recordsBehind, type Settlement, settle } from '../assess/settle.js';
+import type { Setup } from '../codex/access.js';
 import { price } from '../config/prices.js';
 import { listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
@@ -19,14 +20,28 @@ import { cleanAnswer } from './clean.js';
 import { type History, withTexts } from './history.js';
 import type { Prepared } from './prepare.js';
 import type { Request } from './request.js';
-import { settingOf, withReviewer } from './reviewer.js';
+import { withReviewer } from './reviewer.js';
 import type { Session } from './session.js';
+import type { Setting } from './setup.js';
 import { withCleanupDeadline } from './workspace.js';
 
 export { prepare } from './prepare.js';
 export { preview } from './preview.js';
 
-type Asked = Omit<Outcome, 'engine'> & { engine: Result['engine']; version: string | null };
+export type Asked = Omit<Outcome, 'engine'> & Pick<Result, 'engine' | 'access'> & { version: string | null };
+
+const nothingAsked: Asked = {
+  engine: null,
+  access: null,
+  version: null,
+  reviewers: [],
+  attempts: [],
+  replaced: [],
+  calls: [],
+  model: null,
+  notes: [],
+  forgetParts: () => {},
+};
 
 /** Where no host is waiting, each wave of parts gets the default deadline. */
 export function allowForWaves({ job, config }: Session, { options }: Request, { plan }: Prepared): void {
@@ -37,36 +52,34 @@ export function allowForWaves({ job, config }: Session, { options }: Request, { 
 export async function askReviewer(
   session: Session,
   request: Request,
-  { plan, material, shown, files }: Prepared,
+  { plan, planFor, material, shown, files }: Prepared,
+  { setting, checking }: { setting: Setting; checking: Promise<Setup> },
 ): Promise<Asked> {
   const { job, repository, project, change, config } = session;
-  if (plan === null)
-    return {
-      engine: null,
-      version: null,
-      reviewers: [],
-      attempts: [],
-      replaced: [],
-      calls: [],
-      model: null,
-      notes: [],
-      forgetParts: () => {},
-    };
-  const setting = settingOf(session, request);
-  return withReviewer(setting, material, async (reviewer) => {
+  if (plan === null) return nothingAsked;
+  const { model, effort, profile } = setting;
+  return withReviewer<Asked>(setting, material, checking, async (reviewer, abandoned = nothingAsked) => {
     const isKnown = (path: string): boolean => files.has(path) || change.entries.some((entry) => entry.path === path);
     const origin = { roots: [reviewer.folder, repository.root], env: job.env, secrets: shown.secrets, isKnown };
     const outcome = await ask({
       job,
       project,
       reviewer,
-      plan,
-      key: digest([change.key, request.focus, setting.model, setting.effort, request.diffOnly]),
+      plan: planFor(reviewer.access),
+      key: digest([change.key, request.focus, model, effort, profile]),
       reusesParts: !request.options.full,
       jobs: request.options.jobs ?? config.jobs,
       clean: (answer) => cleanAnswer(answer, origin),
     });
-    return { ...outcome, version: reviewer.version };
+    return {
+      ...outcome,
+      version: reviewer.version,
+      access: reviewer.access,
+      notes: [...reviewer.notes(), ...outcome.notes],
+      // What a reviewer reported before it lost its shell was paid for, and still counts.
+      calls: [...abandoned.calls, ...outcome.calls],
+      replaced: [...abandoned.attempts.map(({ answer }) => answer), ...abandoned.replaced, ...outcome.replaced],
+    };
   });
 }
 
@@ -164,6 +177,7 @@ export function describeRound(
   return {
     ...facts,
     engine: outcome.engine,
+    access: outcome.access,
     reviewers: outcome.reviewers,
     model: outcome.model,
     fail_on: request.threshold,

@@ -11,9 +11,11 @@ import { digest } from '../util/digest.js';
 import { findLacking, type Standing } from './deep.js';
 import { type History, loadHistory } from './history.js';
 import type { Job } from './job.js';
+import type { Prepared } from './prepare.js';
 import { recordReview } from './record.js';
 import { answers, concerning, createRequest, type Request, refuseUnderCodex } from './request.js';
 import { reuse } from './reuse.js';
+import type { Asked } from './round.js';
 import { reviewCommand, type Session, summarise, withSession } from './session.js';
 
 /** A review or a challenge, from top to bottom: freeze, assess, ask, settle, judge, record. */
@@ -39,12 +41,24 @@ export async function runReview(
     return withHistory(session, request, criteria, async (history, assessment) => {
       if (isDone(request, assessment)) return reuse(session, request, history, assessment);
       // Loaded only now, so that a reused answer does not wait for the secret rules and the code that runs Codex.
+      const { checkSetup, settingOf } = await import('./setup.js');
+      const setting = settingOf(session, request);
+      // The check runs while the change is prepared. Its error counts only if there turns out to be something to ask.
+      const checking = checkSetup(setting, request.access);
+      const checked = checking.catch(() => {});
       const { prepare, preview, allowForWaves, askReviewer, settleRound, describeRound } = await import('./round.js');
 
-      const prepared = await prepare(session, request, assessment);
-      if (options.dryRun) return preview(session, request, history, prepared);
-      if (isInBackground || job.env.CI) allowForWaves(session, request, prepared);
-      const outcome = await askReviewer(session, request, prepared);
+      let prepared: Prepared;
+      let outcome: Asked;
+      try {
+        prepared = await prepare(session, request, assessment);
+        if (options.dryRun) return await preview(session, request, history, prepared, { setting, checking });
+        if (isInBackground || job.env.CI) allowForWaves(session, request, prepared);
+        outcome = await askReviewer(session, request, prepared, { setting, checking });
+      } finally {
+        // The check's processes must end before their folder is removed.
+        await checked;
+      }
       const { settlement, record, range, moved } = await settleRound(session, history, assessment, prepared, outcome);
 
       // The verdict is the log's, with this round in it. That is what `status` will say too.
@@ -75,6 +89,7 @@ export async function runReview(
         evidence: settlement.evidence,
         patchKey: prepared.patchKey,
         codexVersion: outcome.version,
+        effort: setting.effort,
         endTree: moved.tree,
         isCovered: after.unread.length === 0,
       });
@@ -105,7 +120,7 @@ async function withHistory(
   prune(project);
   const lock = join(
     project.folder,
-    `run-${digest([change.key, request.mode, request.focus, request.model, request.effort])}`,
+    `run-${digest([change.key, request.mode, request.focus, request.model, request.effort, request.profile])}`,
   );
   const onWait = (): void => job.tell({ kind: 'step', text: 'waiting for another run of the same review' });
   try {

@@ -15,6 +15,7 @@ export const settingSchemas = {
   base: text,
   failOn: anyCase(thresholdSchema, (value) => value.toLowerCase().replace(/^p/, 'P')),
   model: text,
+  profile: text.regex(/^[\w-]+$/, 'it must be a plain name, such as work'),
   // Efforts differ by model, so the provider is the judge of the word.
   effort: anyCase(z.string().regex(/^[a-z]+$/, 'it must be one word, such as high'), (value) =>
     value.trim().toLowerCase(),
@@ -41,6 +42,7 @@ const failOn = valued(
 
 const run = {
   model: valued(settingSchemas.model, 'NAME', "the model (default: Codex's own setting)", 'm'),
+  profile: valued(settingSchemas.profile, 'NAME', "a profile of Codex's config: $CODEX_HOME/NAME.config.toml"),
   effort: valued(
     settingSchemas.effort,
     'LEVEL',
@@ -52,7 +54,8 @@ const run = {
     'SECONDS',
     'deadline for the whole run (default: 330; in CI and the background, for each wave of parts)',
   ),
-  diffOnly: flag('give the reviewer no files and no commands, for machines where its sandbox cannot start'),
+  noShell: flag('give the reviewer read and search tools in place of a shell, so that no code runs'),
+  diffOnly: flag('give the reviewer only the prompt, with no files and no commands'),
   dryRun: flag('show what would be sent, and call nothing'),
   force: flag('run even under Codex'),
 };
@@ -99,6 +102,11 @@ export const dismissOptions = z.strictObject({
 
 export const findingsOptions = z.strictObject({ ...scope, failOn, all: flag('every local branch') });
 
+export const doctorOptions = z.strictObject({
+  offline: flag('leave out the login and the model, and send no request to the model'),
+  profile: run.profile,
+});
+
 export const logOptions = z.strictObject({
   all: flag('every branch, and records received by sync'),
   since: valued(
@@ -116,6 +124,7 @@ export type ChallengeOptions = z.infer<typeof challengeOptions>;
 export type FindingsOptions = z.infer<typeof findingsOptions>;
 export type ConsultOptions = z.infer<typeof consultOptions>;
 export type DismissOptions = z.infer<typeof dismissOptions>;
+export type DoctorOptions = z.infer<typeof doctorOptions>;
 export type LogOptions = z.infer<typeof logOptions>;
 
 /** Inside an agent host's 360 s. */

@@ -41,8 +41,8 @@ export const reasons = {
   model_unavailable: lasting('the model is unavailable', 'Choose another with --model, or update Codex.'),
   refused: lasting('the provider refused the request', 'Reword the focus, or have a person review the change.'),
   sandbox_unavailable: lasting(
-    "Codex's sandbox does not work here",
-    'Add --diff-only to review the diff alone, or apply the fix that the message names.',
+    'the reviewer got neither a shell nor its file tools',
+    'Run `codex-review doctor`. Until that is fixed, --diff-only reviews the diff alone.',
   ),
   codex_setup: lasting(
     "the provider or Codex's set-up rejects the request",

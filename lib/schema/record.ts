@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { evidenceSchema, storedDismissalSchema } from './evidence.js';
-import { type Finding, findingSchema, resultSchema, reviewerSchema } from './result.js';
+import { type Access, type Finding, findingSchema, resultSchema, reviewerSchema } from './result.js';
 
 const detailsSchema = z.lazy(() =>
   z.object({
@@ -11,6 +11,7 @@ const detailsSchema = z.lazy(() =>
         focus: z.string().nullable().describe('Digest of the focus.'),
         model: z.string().nullable(),
         effort: z.string(),
+        profile: z.string().optional(),
         rubric: z.string(),
       })
       .nullable(),
@@ -53,6 +54,7 @@ export const recordSchema = z.lazy(() =>
       .omit({ chain: true, gaps: true, preview: true, branches: true, history: true, publication: true })
       .extend({
         format: z.literal(2),
+        access: resultSchema.unwrap().shape.access.optional(),
         findings: z
           .array(findingSchema.unwrap().partial().required({ id: true }))
           .describe(
@@ -71,12 +73,19 @@ export type Details = z.infer<typeof detailsSchema>;
 
 /** A record with its findings written out. */
 export type LogRecord = Omit<StoredRecord, 'review'> & {
-  review: Omit<StoredRecord['review'], 'findings'> & { findings: Finding[] };
+  review: Omit<StoredRecord['review'], 'findings' | 'access'> & { findings: Finding[]; access: Access | null };
 };
 
 /** Read from the checksummed part of a record, unlike `skill`. */
 export function isGated({ review }: Pick<StoredRecord, 'review'>): boolean {
   return review.fail_on !== null;
+}
+
+/** What the reviewer had. Format 1 does not say, and before `access` existed there was only the shell or the diff. */
+export function accessOf({ review }: Pick<StoredRecord, 'review'>): Access | null {
+  if (review.access !== undefined) return review.access;
+  if (review.format !== 2 || review.engine === null) return null;
+  return review.diff_only ? 'diff' : 'shell';
 }
 
 /** For listing records. The gate never goes by it. */

@@ -7,6 +7,13 @@ export const thresholdSchema = z.enum(['auto', 'P0', 'P1', 'P2', 'P3']);
 
 const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
 
+const accessSchema = z
+  .enum(['shell', 'files', 'diff'])
+  .nullable()
+  .describe(
+    'What the reviewer had: a shell in a sandbox, read and search tools, or the prompt alone. Null if none ran.',
+  );
+
 export const reviewerSchema = z.enum(['native', 'review', 'challenge', 'callers']);
 
 export const findingSchema = z.lazy(() =>
@@ -85,6 +92,7 @@ const linkSchema = z.lazy(() =>
     commits: z.array(z.object({ id: z.string(), subject: z.string() })).describe('Those whose edits it read.'),
     by: z.string().nullable().describe('Who ran it.'),
     cost_usd: z.number().nullable(),
+    access: accessSchema,
     diff_only: z.boolean(),
     omitted: z.array(omissionSchema),
     dismissals: z.array(dismissalSchema.extend({ finding: z.string(), title: z.string() })),
@@ -119,6 +127,7 @@ export const resultSchema = z.lazy(() =>
     reused: z.boolean(),
     carried: z.boolean(),
     incremental: z.boolean(),
+    access: accessSchema,
     diff_only: z.boolean().describe('The reviewer saw the diff, and could read no file.'),
     duration_ms: z.int(),
     verdict: z.enum(['pass', 'fail', 'unverified', 'skipped', 'done', 'error']),
@@ -157,6 +166,7 @@ export type Masked = ChangeSummary['masked'][number];
 export type Usage = z.infer<typeof usageSchema>;
 export type Tokens = Omit<Usage, 'cost_usd'>;
 export type ReviewerName = z.infer<typeof reviewerSchema>;
+export type Access = NonNullable<z.infer<typeof accessSchema>>;
 export type FindingEvent = z.infer<typeof eventSchema>;
 export type Link = z.infer<typeof linkSchema>;
 export type Threshold = z.infer<typeof thresholdSchema>;
@@ -211,6 +221,7 @@ export function createResult(fields: Pick<Result, 'id' | 'mode'> & Verdict & Par
     reused: false,
     carried: false,
     incremental: false,
+    access: null,
     diff_only: false,
     duration_ms: 0,
     change: null,

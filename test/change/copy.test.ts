@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { planAccess } from '../../lib/codex/readable.js';
+import { planReadList } from '../../lib/codex/readable.js';
 import { replyTogether, run, say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
 import { breakSandbox, engines, sandboxTest, setUp, titles, token } from '../support/setup.js';
@@ -170,6 +170,51 @@ sandboxTest('dependencies are linked in every package, but not what is tracked o
   ).toBe('A\nB');
 });
 
+sandboxTest.each([
+  ['npm', 'node_modules', '../../packages/lib'],
+  ['pnpm', 'packages/app/node_modules', '../../../lib'],
+])("a workspace link of %s resolves to the copy's package", async (_, modules, target) => {
+  const world = await setUp({
+    files: {
+      '.gitignore': 'node_modules\n',
+      'package.json': '{}',
+      'packages/app/package.json': '{}',
+      'packages/lib/index.js': "module.exports = 'base';",
+    },
+  });
+  world.commit({ 'packages/lib/index.js': "module.exports = 'reviewed';" });
+  world.write({
+    'packages/lib/index.js': "module.exports = 'uncommitted';",
+    [`${modules}/@demo/other/index.js`]: "module.exports = 'scoped';",
+    'node_modules/.pnpm/dep@1/index.js': "module.exports = 'installed';",
+  });
+  symlinkSync(target, join(world.root, modules, '@demo/lib'));
+  symlinkSync(join(world.root, 'node_modules/.pnpm/dep@1'), join(world.root, modules, 'dep'));
+
+  const script = "fs.writeSync(1, ['@demo/lib', '@demo/other', 'dep'].map(require).join())";
+  // The second run starts from the links that the first one left.
+  for (const _round of [1, 2]) {
+    const printed = await look(world, `cd packages/app && node -e "${script}"`, ['review', '--full', '--head', 'HEAD']);
+    expect(printed).toBe('reviewed,scoped,installed');
+  }
+  expect(world.read(`${modules}/@demo/other/index.js`)).toContain('scoped');
+});
+
+test.each([[[]], [['--engine', 'inline']], [['--no-shell']]])(
+  'the reviewer is told of absent submodules and of an installed Python package (%j)',
+  async (flags) => {
+    const world = await setUp({ files: { 'pyproject.toml': '' } });
+    world.git('update-index', '--add', '--cacheinfo', `160000,${world.git('rev-parse', 'HEAD')},third_party/zlib`);
+    world.git('commit', '-qm', 'Add a submodule');
+    mkdirSync(join(world.root, 'third_party/zlib'), { recursive: true });
+    world.write({ 'app.py': 'x = 1\n' });
+    await world.review('--uncommitted', ...flags);
+    expect(world.model.requests[0].text).toMatch(
+      /contents are absent[^.]*third_party\/zlib.*Python package may be older/,
+    );
+  },
+);
+
 sandboxTest('a checkout inside something readable is denied, but for its dependencies', async () => {
   const world = await setUp();
   world.write({
@@ -183,13 +228,14 @@ sandboxTest('a checkout inside something readable is denied, but for its depende
   world.write({ [`${world.state}/config.toml`]: `read = ["${world.dir}"]` });
   const paths = `node_modules/a.js ${world.dir}/beside ${world.root}/local.yaml ${world.root}/.git/HEAD ${world.home}/notes`;
   expect(await look(world, `cat ${paths} 2>/dev/null`)).toBe('A\nB');
-  const inSystem = planAccess({
+  const inSystem = planReadList({
     env: { HOME: '/usr/share', PATH: '/usr/share:/' },
     root: world.dir,
     private: ['/usr/lib'],
     wanted: [],
   });
-  expect(inSystem).toEqual({ readable: [], denied: ['/usr/share', '/usr/lib'] });
+  expect(inSystem.denied).toEqual(['/usr/share', '/usr/lib']);
+  expect(inSystem.readable).not.toContain('/');
 });
 
 sandboxTest("a repository's config cannot open more of the disk", async () => {
@@ -207,20 +253,13 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
     expect(await look(world, 'cat app.js', ['review'], world, { env })).toBe('two');
   });
 
-  sandboxTest('is not paid where the sandbox cannot start, and --diff-only gets going in one step', async () => {
+  test('--diff-only needs no sandbox, and the report and the record mention it', async () => {
     const world = await setUp({ codex, files: { 'app.js': 'one\n', 'AGENTS.md': 'Rules\n' } });
     world.write({ 'app.js': 'BUG_sandbox\n' });
     breakSandbox(world);
-    for (const args of [['review'], ['review', '--engine', 'inline'], ['challenge'], ['consult', 'Why?']]) {
-      expect(await world.json(args)).toMatchObject({
-        code: 3,
-        reason: 'sandbox_unavailable',
-        message: expect.stringMatching(/--diff-only.*namespaces/),
-      });
-    }
-    expect(world.model.requests).toEqual([]);
     expect(await world.review('--diff-only')).toMatchObject({
       code: 1,
+      access: 'diff',
       diff_only: true,
       findings: [{ title: 'BUG_sandbox' }],
     });

@@ -1,7 +1,8 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isolationFlags } from '../../lib/codex/isolation.js';
+import { sampleShell } from '../../lib/codex/inspect.js';
+import { isolationPins, toFlags } from '../../lib/codex/isolation.js';
 import { run, say } from '../support/model.js';
 import { answer } from '../support/reviewer.js';
 import { engines, sandboxTest, setUp } from '../support/setup.js';
@@ -28,6 +29,8 @@ async function attempt(world, engine, commands) {
 
 // The reviewer's copy lies in the state folder.
 const wroteAnywhere = (world) => filesUnder(world.dir).filter((path) => path.endsWith('/written'));
+
+const flagsFor = ({ root }) => toFlags(isolationPins({ root, mcpServers: [], sandbox: sampleShell }));
 
 const matrix = Object.keys(codexVersions).flatMap((codex) =>
   [...engines, 'resumed'].map((engine) => ({ codex, engine })),
@@ -169,9 +172,7 @@ test.each(Object.keys(codexVersions))("the %s Codex has the user's features swit
     return features.filter((name) => new RegExp(`^${name} .* true$`, 'm').test(stdout));
   };
   expect(await enabledWith([])).toEqual(features);
-  expect(
-    await enabledWith(isolationFlags({ root: world.root, mcpServers: [], access: { readable: [], denied: [] } })),
-  ).toEqual([]);
+  expect(await enabledWith(flagsFor(world))).toEqual([]);
 });
 
 sandboxTest.each(Object.keys(codexVersions))(
@@ -181,7 +182,7 @@ sandboxTest.each(Object.keys(codexVersions))(
     world.configureCodex({ top: 'sandbox_mode = "danger-full-access"' });
     world.model.script = ({ outputs }) =>
       outputs.length === 0 ? run('touch written; echo ran-$((6*7))') : say('Done');
-    const flags = isolationFlags({ root: world.root, mcpServers: [], access: { readable: [], denied: [] } })
+    const flags = flagsFor(world)
       .filter((flag) => flag !== '-c' && !/^(default_)?permissions/.test(flag))
       .flatMap((flag) => ['-c', flag]);
     await world.exec(world.env.CODEX_REVIEW_CODEX, ['exec', ...flags, 'Go']);

@@ -1,21 +1,14 @@
-import { chmodSync, cpSync, readdirSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run, stall } from '../support/model.js';
-import { breakSandbox, sandboxTest, setUp } from '../support/setup.js';
+import { breakSandbox, sandboxTest, setUp, wrapCodex } from '../support/setup.js';
 import { codexVersions, filesUnder, processesOf } from '../support/world.js';
 
 async function changed() {
   const world = await setUp();
   world.write({ 'app.js': 'changed\n' });
   return world;
-}
-
-function useWrapper(world, body) {
-  const path = join(world.dir, 'codex');
-  world.write({ [path]: `#!/bin/sh\nreal='${world.env.CODEX_REVIEW_CODEX}'\n${body}\n` });
-  chmodSync(path, 0o755);
-  world.env.CODEX_REVIEW_CODEX = path;
 }
 
 async function expectNothingLeft(world) {
@@ -60,14 +53,14 @@ test('Codex does not outlive a KILL of our process', async () => {
 
 test('a Codex that ignores TERM is killed', async () => {
   const world = await changed();
-  useWrapper(world, `[ "$1" = exec ] || exec "$real" "$@"\ntrap '' TERM\nwhile :; do sleep 1; done`);
+  wrapCodex(world, `[ "$1" = exec ] || exec "$real" "$@"\ntrap '' TERM\nwhile :; do sleep 1; done`);
   expect((await world.review('--timeout', '3')).code).toBe(124);
   await expectNothingLeft(world);
 });
 
 test('a descendant that holds the pipes open does not hold up the verdict', async () => {
   const world = await changed();
-  useWrapper(world, '[ "$1" = exec ] && { setsid sleep 20 & }\nexec "$real" "$@"');
+  wrapCodex(world, '[ "$1" = exec ] && { setsid sleep 20 & }\nexec "$real" "$@"');
   expect((await world.review('--timeout', '15')).code).toBe(0);
   const holders = processesOf(world);
   expect(holders.map(({ command }) => command.trim())).toEqual(['sleep 20']);
@@ -79,7 +72,7 @@ test.each([
   ['ends without turn.completed', '"$real" "$@" | grep -v turn.completed'],
 ])('a Codex that %s is unverified', async (_, body) => {
   const world = await changed();
-  useWrapper(world, body);
+  wrapCodex(world, body);
   expect(await world.review()).toMatchObject({ code: 3, reason: 'codex_failed' });
 });
 
@@ -108,7 +101,7 @@ test('a launcher whose binary is missing', async () => {
 
 test('a Codex that is too old is not run', async () => {
   const world = await changed();
-  useWrapper(world, '[ "$1" = --version ] && echo codex-cli 0.99.0 && exit\nexec "$real" "$@"');
+  wrapCodex(world, '[ "$1" = --version ] && echo codex-cli 0.99.0 && exit\nexec "$real" "$@"');
   expect(await world.review()).toMatchObject({ code: 3, reason: 'codex_too_old' });
   expect(world.model.requests).toEqual([]);
 });
@@ -140,6 +133,6 @@ sandboxTest('doctor passes with one request, and names the fix for each failure'
   breakSandbox(world);
   const { exitCode, stdout } = await world.cli(['doctor']);
   expect(exitCode).toBe(3);
-  expect(stdout).toMatch(/FAIL {2}sandbox.*\n +Fix: .*--diff-only.*namespaces/);
+  expect(stdout).toMatch(/ok {4}sandbox: reviews get the file tools.*To get the shell: .*namespaces/);
   expect(stdout).toMatch(/FAIL {2}login.*\n +Fix: .*codex login/);
 });

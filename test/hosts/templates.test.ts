@@ -90,8 +90,7 @@ describe.each(kinds)('the template for %s', (kind) => {
     world.model.script = honest;
     push({ 'c.js': 'more\n' });
     expect((await job()).exitCode).toBe(1);
-    if (!world.env.CODEX_REVIEW_DIFF_ONLY)
-      expect(diffIn(world.model.requests.at(-1)).match(/(?<=^diff --git a\/)\S+/gm)).toEqual(['c.js']);
+    expect(diffIn(world.model.requests.at(-1)).match(/(?<=^diff --git a\/)\S+/gm)).toEqual(['c.js']);
     const paid = world.model.requests.length;
     forge.add('writer', `/codex-review dismiss ${/f[0-9a-f]{10}/.exec(forge.onLines()[0].body)[0]} Intended`);
     expect([(await job()).exitCode, world.model.requests.length]).toEqual([0, paid]);

@@ -6,6 +6,6 @@ export default async function setup({ provide }) {
   const works = await hasSandbox(world).finally(world.close);
   if (!works && process.env.TEST_REQUIRE_PROGRAMS) throw new Error("Codex's sandbox cannot start on this machine.");
   if (!works)
-    console.log("Codex's sandbox cannot start here. Reviews see the diff only, and tests that need more are skipped.");
+    console.log("Codex's sandbox cannot start here. Reviews use the file tools, and tests that need more are skipped.");
   provide('hasSandbox', works);
 }

@@ -20,6 +20,9 @@ const call = (name, args) => ({
 
 export const run = (cmd, more = {}) => call('exec_command', { cmd, ...more });
 
+/** A call of one of our file tools. */
+export const useTool = (name, args, namespace = 'mcp__copy') => ({ ...call(name, args), namespace });
+
 export const think = (text) => ({ type: 'reasoning', id: `r${++serial}`, summary: [{ type: 'summary_text', text }] });
 
 /** A reply that never comes. */

@@ -1,12 +1,12 @@
-import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { inject, onTestFinished, test } from 'vitest';
 import { bin, createWorld } from './world.js';
 
-/** A world that is removed when the test ends. Where Codex's sandbox cannot start, its reviews see the diff only. */
+/** A world that is removed when the test ends. Where Codex's sandbox cannot start, its reviews use the file tools. */
 export async function setUp(options) {
   const world = await createWorld(options);
   onTestFinished(world.close);
-  if (!inject('hasSandbox')) world.env.CODEX_REVIEW_DIFF_ONLY = '1';
   return world;
 }
 
@@ -25,12 +25,31 @@ export const titles = (result, state = 'open') =>
     .sort();
 
 /** Codex passes over a `bwrap` whose help lacks the flags that it needs, so this one fails only at its work. */
-export function breakSandbox(world) {
+export function breakSandbox(world, message = 'No permissions to create a new namespace') {
   const path = `${world.dir}/bin/bwrap`;
   const help = '[ "$1" = --help ] && echo --argv0 --perms --as-pid-1 --ro-bind-fd && exit';
-  world.write({ [path]: `#!/bin/sh\n${help}\necho "bwrap: No permissions to create a new namespace" >&2\nexit 1\n` });
+  world.write({ [path]: `#!/bin/sh\n${help}\necho "bwrap: ${message}" >&2\nexit 1\n` });
   chmodSync(path, 0o755);
   world.env.PATH = `${world.dir}/bin:${world.env.PATH}`;
+}
+
+/** Puts a shell script in front of Codex. In the script, `$real` is the Codex that it replaces. */
+export function wrapCodex(world, body) {
+  const path = join(mkdtempSync(join(world.dir, 'wrapper-')), 'codex');
+  world.write({ [path]: `#!/bin/sh\nreal='${world.env.CODEX_REVIEW_CODEX}'\n${body}\n` });
+  chmodSync(path, 0o755);
+  world.env.CODEX_REVIEW_CODEX = path;
+}
+
+/** A test with an administrator's policy, which needs a mount namespace. */
+export const policyTest = test.runIf(process.platform === 'linux' && inject('hasSandbox'));
+
+/** Has Codex alone see these files in /etc/codex. `unless` is a shell condition under which it does not. */
+export function applyPolicy(world, files, unless = 'false') {
+  const etc = join(world.dir, 'etc');
+  for (const [name, text] of Object.entries(files)) world.write({ [join(etc, 'codex', name)]: text });
+  const mount = `mount -t overlay overlay -o lowerdir=${etc}:/etc /etc`;
+  wrapCodex(world, `${unless} && exec "$real" "$@"\nexec unshare -Urm sh -c '${mount} && exec "$@"' sh "$real" "$@"`);
 }
 
 /** Makes `codex-review` a command for the world's shells and hooks. */

@@ -1,0 +1,84 @@
+// Builds the command line and the input for one call of `codex exec`.
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { inlineAnswerSchema } from '../schema/answer.js';
+import type { Codex } from './access.js';
+import { fileServerName, fileToolPins, isolationPins, type Pins, toFlags, tuningPins } from './isolation.js';
+import { findOverridden } from './policy.js';
+import { profileFlags } from './process.js';
+import { readCodexSettings } from './settings.js';
+
+export type Task =
+  | { kind: 'native'; guidance: string }
+  | { kind: 'inline'; instructions: string; prompt: () => string }
+  | { kind: 'conversation'; instructions: string; prompt: string; resume?: string };
+
+export interface CommandOptions {
+  codex: Codex;
+  model?: string;
+  effort: string;
+  scratch: string;
+  /** Set for a reviewer with the file tools: the file that tells their server what it may show. */
+  contentFile?: string;
+}
+
+export interface Command {
+  args: string[];
+  input: string;
+  /** The file tools create this file when Codex asks for them. */
+  readyFile?: string;
+  /** The pins that an administrator's policy overrides. */
+  overridden: string[];
+}
+
+export function buildCommand(task: Task, { codex, scratch, model, effort, contentFile }: CommandOptions): Command {
+  const save = (text: string): string => {
+    const path = join(scratch, randomUUID());
+    writeFileSync(path, text);
+    return path;
+  };
+  const settings = readCodexSettings(codex);
+  // The flag takes the place of the user's own instructions, so it repeats them.
+  const guidance =
+    task.kind === 'native' && task.guidance
+      ? [settings.developer_instructions, task.guidance].filter(Boolean).join('\n\n')
+      : undefined;
+  const pins: Pins = {
+    ...isolationPins(codex),
+    ...tuningPins({
+      model,
+      effort,
+      guidance,
+      instructionsFile: task.kind === 'native' ? undefined : save(task.instructions),
+      searchesWeb: task.kind === 'conversation' && settings.web_search !== 'disabled',
+    }),
+  };
+  let readyFile: string | undefined;
+  if (contentFile !== undefined) {
+    readyFile = join(scratch, randomUUID());
+    const server = createRequire(__filename).resolve('#file-tools');
+    Object.assign(pins, fileToolPins(fileServerName(codex.mcpServers), [server, contentFile, readyFile]));
+  }
+
+  const overridden = codex.policy ? findOverridden(pins, codex.policy) : [];
+  const args = ['exec', '--json', '--ignore-rules', '--skip-git-repo-check', ...profileFlags(codex), ...toFlags(pins)];
+  if (task.kind === 'native') return { args: [...args, 'review', '--base', 'base'], input: '', overridden };
+
+  if (task.kind === 'inline') args.push('--output-schema', save(outputSchema()));
+  else if (task.resume) args.push('resume', task.resume);
+  const prompt = task.kind === 'inline' ? task.prompt() : task.prompt;
+  // If the administrator's instructions replace ours, the prompt is the only place left for the rubric.
+  const input = overridden.includes('model_instructions_file') ? `${task.instructions}\n${prompt}` : prompt;
+  return { args: [...args, '-'], input, readyFile, overridden };
+}
+
+// Strict mode takes only a subset of JSON Schema, and zod's bounds on integers are noise to the model.
+function outputSchema(): string {
+  const dropped = ['$schema', 'minimum', 'maximum'];
+  return JSON.stringify(z.toJSONSchema(inlineAnswerSchema), (key, value) =>
+    dropped.includes(key) ? undefined : value,
+  );
+}

@@ -1,0 +1,34 @@
+// The set-up was checked before the run. These functions notice when the run itself shows something else.
+import { existsSync } from 'node:fs';
+import { Problem } from '../schema/reasons.js';
+import type { Codex } from './access.js';
+import type { Command } from './command.js';
+import type { Transcript } from './events.js';
+import { isSandboxFailure } from './failures.js';
+import { fileServerName } from './isolation.js';
+import { keyIn, rulesOutShell } from './policy.js';
+
+/** A sign that the reviewer is not confined. The call must stop at once. */
+export function findBreach(transcript: Transcript, { sandbox, mcpServers }: Codex): Problem | null {
+  const replaced = transcript.policyMessages.find((message) => rulesOutShell(keyIn(message) ?? ''));
+  if (sandbox.hasShell && replaced !== undefined) return new Problem('sandbox_unavailable', replaced);
+
+  const next = "Check for an administrator's policy that forces Codex's features or MCP servers on.";
+  if (!sandbox.hasShell && transcript.hasRunCommand)
+    return new Problem('codex_setup', 'Codex ran a command although we had switched its shell off.', next);
+  const foreign = [...transcript.serversCalled].find((server) => server !== fileServerName(mcpServers));
+  if (foreign === undefined) return null;
+  return new Problem('codex_setup', `Codex called the MCP server "${foreign}", which a reviewer must not have.`, next);
+}
+
+/** A sign that the reviewer could read no file, so that its verdict means little. */
+export function findBlindness({ outputs, toolFailures }: Transcript, { readyFile }: Command): Problem | null {
+  if (outputs[0] !== undefined && outputs.every(isSandboxFailure))
+    return new Problem('sandbox_unavailable', outputs[0]);
+  if (readyFile === undefined) return null;
+  if (!existsSync(readyFile))
+    return new Problem('sandbox_unavailable', 'Codex did not give the reviewer its file tools.');
+  if (toolFailures.length > 0 && toolFailures.every((failure) => failure !== null))
+    return new Problem('sandbox_unavailable', `No call reached the reviewer's file tools: ${toolFailures[0]}`);
+  return null;
+}

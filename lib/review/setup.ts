@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { type Setup, setUpCodex } from '../codex/access.js';
+import { locateCodex } from '../codex/binary.js';
+import { defaultEffort } from '../codex/settings.js';
+import type { Access } from '../schema/result.js';
+import type { Job } from './job.js';
+import { type Request, usualEffort } from './request.js';
+import type { Session } from './session.js';
+import type { Place } from './workspace.js';
+
+/** What a review, a consult or `doctor` needs in order to run Codex. */
+export interface Setting {
+  job: Pick<Job, 'env' | 'signal' | 'tell'>;
+  place: Place;
+  /** What the user's own config lets the reviewer read. */
+  read: string[];
+  model: string | undefined;
+  profile: string | undefined;
+  effort: string;
+  scratch: string;
+}
+
+export function settingOf({ job, repository, project, config, folders }: Session, request: Request): Setting {
+  const { model, profile } = request;
+  // This also refuses a profile that does not exist.
+  const effort = defaultEffort({ env: job.env, profile }, usualEffort);
+  return {
+    job,
+    place: { root: repository.root, repository, project },
+    read: config.read,
+    model,
+    profile,
+    effort: request.effort ?? effort,
+    scratch: folders.scratch,
+  };
+}
+
+/** Finds Codex, and finds out whether the reviewer can have the access that is wanted. It calls no model. */
+export async function checkSetup({ job, place, read, profile, scratch }: Setting, wanted: Access): Promise<Setup> {
+  const launch = locateCodex(join(scratch, randomUUID()), job.env, profile);
+  return setUpCodex(launch, wanted, { private: [place.root, place.project.home], wanted: read }, job.signal);
+}
+
+/** For a dry run, which also works where Codex does not. It then shows the access that is wanted. */
+export function expectedAccess(checking: Promise<Setup>, wanted: Access): Promise<Access> {
+  return checking.then(
+    ({ access }) => access,
+    () => wanted,
+  );
+}
