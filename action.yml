@@ -114,10 +114,6 @@ runs:
         if [ -n "$API_KEY" ]; then export CODEX_API_KEY="$API_KEY"; fi
         if [ "$COMMAND" != review ] || [ -z "$HEAD" ]; then PUBLISH=false; fi
 
-        if [ "$COMMAND" != status ] && ! tool doctor --offline; then
-          warn "Codex's sandbox does not work on this runner, so the reviewer sees the diff only."
-          args+=(--diff-only)
-        fi
         # Without the earlier records, a second run could pass what the first one failed.
         if [ "$SYNC" = true ] && ! share; then
           echo "::error title=codex-review::The earlier records could not be fetched, so nothing was judged."

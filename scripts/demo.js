@@ -2,7 +2,7 @@
 import { $, chalk } from 'zx';
 import { say } from '../test/support/model.js';
 import { afterReading, answer, diffIn, earlierFindings, finding } from '../test/support/reviewer.js';
-import { bin, createWorld, filler, hasSandbox } from '../test/support/world.js';
+import { bin, createWorld, filler } from '../test/support/world.js';
 
 const cart = (limit) => `export function total(items) {
   let sum = 0;
@@ -42,10 +42,6 @@ try {
   console.log(
     'Codex and git are real. The model is scripted: its findings and token counts say nothing about a real one.',
   );
-  if (!(await hasSandbox(world))) {
-    console.log("Codex's sandbox cannot start on this machine, so the reviewer sees the diff only.");
-    world.env.CODEX_REVIEW_DIFF_ONLY = '1';
-  }
   world.commit({ 'cart.js': cart('<='), 'catalog.js': filler(600) }, 'Add the cart');
   await show('review', 1);
   console.log(chalk.bold('\n# Fix the loop'));

@@ -17,8 +17,6 @@ codex-review:
   script:
     # A merge request's pipeline may lack the default branch, from which the config is read.
     - git fetch --quiet origin "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/origin/$CI_DEFAULT_BRANCH"
-    # Most containers cannot start Codex's sandbox. The reviewer then sees the diff only, and the report says so.
-    - env -u GITLAB_TOKEN codex-review doctor --offline || export CODEX_REVIEW_DIFF_ONLY=1
     # Without the earlier records, a second run could pass what the first one failed.
     - codex-review sync
     - |

@@ -60,12 +60,11 @@ test("the GitLab job's script writes its report", async () => {
   ]);
 });
 
-test('where the sandbox cannot start, the action and the GitLab job review the diff alone, and say so', async () => {
+test('where the sandbox cannot start, the action and the GitLab job review with the file tools', async () => {
   const { world, ci } = await runner();
   breakSandbox(world);
   const env = {
     PATH: world.env.PATH,
-    CODEX_REVIEW_DIFF_ONLY: '',
     CI_DEFAULT_BRANCH: 'main',
     GITHUB_ACTION_PATH: projectRoot,
     COMMAND: 'review',
@@ -78,7 +77,7 @@ test('where the sandbox cannot start, the action and the GitLab job review the d
     const run = await ci.exec('bash', ['-ec', script], {
       env: { ...env, CODEX_REVIEW_HOME: `${world.dir}/state${index}` },
     });
-    expect(run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Diff only: ') });
+    expect(run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Access: read and search tools') });
   }
 });
 
