@@ -11,9 +11,10 @@ async function smallChange(world) {
     rmSync(world.state, { recursive: true, force: true });
     return review(...args);
   };
-  const [native, inline, bare] = await race(15, [
+  const [native, inline, files, bare] = await race(15, [
     () => first(),
     () => first('--engine', 'inline'),
+    () => first('--no-shell'),
     () => measure(world, () => world.exec(world.env.CODEX_REVIEW_CODEX, ['exec', 'review', '--base', 'main'])),
   ]);
   const before = world.model.requests.length;
@@ -21,6 +22,7 @@ async function smallChange(world) {
   return [
     ratioRow('First review of 3 KB', 'time against bare Codex', native, bare, ms, 2),
     ratioRow('The same with `--engine inline`', 'time against bare Codex', inline, bare, ms),
+    ratioRow('The same with the file tools', 'time against bare Codex', files, bare, ms, 2),
     limitRow('The same content again', 'requests', world.model.requests.length - before, String, 0),
     ratioRow('The same content again', 'time against `node -e 0`', again, node, ms, 4),
   ];
