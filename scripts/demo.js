@@ -1,5 +1,6 @@
 // FAIL, fix, PASS and status on a sample repository, with the real Codex and no account.
-import { $, chalk } from 'zx';
+import { execa } from 'execa';
+import colors from 'picocolors';
 import { say } from '../test/support/model.js';
 import { afterReading, answer, diffIn, earlierFindings, finding } from '../test/support/reviewer.js';
 import { bin, createWorld, filler } from '../test/support/world.js';
@@ -27,14 +28,15 @@ world.model.script = afterReading((request) => {
 });
 
 async function show(command, expected) {
-  console.log(chalk.bold(`\n$ codex-review ${command}`));
-  const { exitCode } = await $({
+  console.log(colors.bold(`\n$ codex-review ${command}`));
+  const { exitCode } = await execa(process.execPath, [bin, command, '--quiet'], {
     cwd: world.root,
     env: world.env,
-    nothrow: true,
+    extendEnv: false,
+    reject: false,
     stdio: 'inherit',
-  })`${process.execPath} ${bin} ${command} --quiet`;
-  console.log(chalk.dim(`exit ${exitCode}`));
+  });
+  console.log(colors.dim(`exit ${exitCode}`));
   if (exitCode !== expected) throw new Error(`Expected exit ${expected}.`);
 }
 
@@ -44,7 +46,7 @@ try {
   );
   world.commit({ 'cart.js': cart('<='), 'catalog.js': filler(600) }, 'Add the cart');
   await show('review', 1);
-  console.log(chalk.bold('\n# Fix the loop'));
+  console.log(colors.bold('\n# Fix the loop'));
   world.commit({ 'cart.js': cart('<') }, 'Stop at the last item');
   await show('review', 0);
   await show('status', 0);

@@ -4,7 +4,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { $, argv } from 'zx';
+import { execa } from 'execa';
 import { build } from './build.js';
 import { mutations } from './mutations.js';
 
@@ -12,22 +12,20 @@ const source = fileURLToPath(new URL('..', import.meta.url));
 const root = mkdtempSync(join(tmpdir(), 'codex-review-mutant-'));
 cpSync(source, root, { recursive: true, filter: (path) => !/[\\/](node_modules|\.git)$/.test(path) });
 symlinkSync(join(source, 'node_modules'), join(root, 'node_modules'));
+const vitest = join(source, 'node_modules/vitest/vitest.mjs');
 
 // A failure counts only if a test ran and failed, and the same tests pass on the unbroken code.
 async function failingTests([file, name = '.']) {
   await build({ root });
-  const run = await $({
-    cwd: root,
-    nothrow: true,
-    quiet: true,
-  })`npx vitest run --bail 1 --reporter json ${file} ${`--testNamePattern=${name}`}`;
+  const flags = ['--bail', '1', '--reporter', 'json', `--testNamePattern=${name}`];
+  const run = await execa(process.execPath, [vitest, 'run', ...flags, file], { cwd: root, reject: false });
   const { numFailedTests, numPassedTests } = JSON.parse(run.stdout);
   if (numFailedTests + numPassedTests === 0) throw new Error(`No test matches ${file} ${name}`);
   return numFailedTests;
 }
 
 try {
-  const chosen = mutations.filter(({ name }) => name.includes(argv._[0] ?? ''));
+  const chosen = mutations.filter(({ name }) => name.includes(process.argv[2] ?? ''));
   const sound = new Set();
   let survivors = 0;
   for (const { name, file, from, to, tests } of chosen) {

@@ -1,7 +1,7 @@
 // Takes successive versions of npm packages as commits, and checks that the parts add up to exactly git's own diff.
 // npm run real-input [-- name@version,version,... ...]. Everything is downloaded to a temporary folder.
 import assert from 'node:assert/strict';
-import { $, argv } from 'zx';
+import { execa } from 'execa';
 import { numberedLines } from '../test/support/diffs.js';
 import { diffIn } from '../test/support/reviewer.js';
 import { createWorld } from '../test/support/world.js';
@@ -10,8 +10,8 @@ import { loadSource } from './source.js';
 const { isLockFile, renameLimit } = await loadSource('change/lock-files', 'git/patches');
 
 const histories =
-  argv._.length > 0
-    ? argv._
+  process.argv.length > 2
+    ? process.argv.slice(2)
     : [
         'lodash@3.10.1,4.0.0,4.17.21',
         'moment@2.18.1,2.29.4,2.30.1',
@@ -95,11 +95,10 @@ for (const history of histories) {
   try {
     world.write({ [`${world.state}/config.toml`]: 'max_diff_bytes = 40000000\ntimeout = 900\n' });
     for (const [index, version] of versions.split(',').entries()) {
-      const tarball = (await $({ cwd: world.dir })`npm pack --silent --ignore-scripts ${name}@${version}`)
-        .text()
-        .trim();
+      const inFolder = execa({ cwd: world.dir });
+      const { stdout: tarball } = await inFolder`npm pack --silent --ignore-scripts ${name}@${version}`;
       world.git('rm', '-rq', '.');
-      await $({ cwd: world.dir, quiet: true })`tar -xf ${tarball} --strip-components=1 -C ${world.root}`;
+      await inFolder`tar -xf ${tarball} --strip-components=1 -C ${world.root}`;
       world.git('add', '-Af');
       world.commit({}, version);
       if (index > 0) await check(world, `${name} ${version}`);

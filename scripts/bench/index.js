@@ -1,6 +1,5 @@
 // npm run bench [-- life overhead copy scale growth interfaces]
 import { availableParallelism, cpus } from 'node:os';
-import { argv } from 'zx';
 import { copy } from './copy.js';
 import { growth } from './growth.js';
 import { interfaces } from './interfaces.js';
@@ -10,7 +9,7 @@ import { overhead } from './overhead.js';
 import { scale } from './scale.js';
 
 const parts = { life, overhead, copy, scale, growth, interfaces };
-const names = argv._.length > 0 ? argv._ : Object.keys(parts);
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 const unknown = names.find((name) => !Object.hasOwn(parts, name));
 if (unknown) throw new Error(`There is no part named ${unknown}. Choose from ${Object.keys(parts).join(', ')}.`);
 

@@ -89,6 +89,6 @@ test('installed globally from a git URL, the command reviews a change', slow, as
 });
 
 test('the demo runs, and says that its model is scripted', async () => {
-  const { stdout } = await execa(join(projectRoot, 'node_modules/.bin/zx'), ['scripts/demo.js'], { cwd: projectRoot });
+  const { stdout } = await execa(process.execPath, ['scripts/demo.js'], { cwd: projectRoot });
   expect(stdout).toMatch(/model is scripted.*GATE: FAIL.*GATE: PASS.*GATE: PASS/s);
 });
