@@ -1,17 +1,19 @@
-import { delimiter } from 'node:path';
-import { fileURLToPath } from 'node:url';
+// `npm start`: builds the command, and runs it in the folder that the user called from.
+import { delimiter, join } from 'node:path';
+import { install, root } from './install.js';
 
-// `npm start`: npm moves into the package, so go back to the folder that the user called from.
 try {
-  await import('./setup.js');
+  install();
+  const { build } = await import('./build.js');
+  await build({ root });
 } catch (error) {
   console.error(error);
   // Exit 1 would read as a FAIL.
   process.exit(3);
 }
-// npm also puts the tests' Codex first on PATH, ahead of the user's own.
+// npm puts our build tools first on PATH, where the reviewer would run our `tsc` instead of the user's.
+const buildTools = join(root, 'node_modules/.bin');
 const folders = (process.env.PATH ?? '').split(delimiter);
-const ours = fileURLToPath(new URL('../node_modules/.bin', import.meta.url));
-process.env.PATH = [...folders.filter((folder) => folder !== ours), ours].join(delimiter);
+process.env.PATH = folders.filter((folder) => folder !== buildTools).join(delimiter);
 process.chdir(process.env.INIT_CWD ?? '.');
 await import('../dist/codex-review.cjs');
