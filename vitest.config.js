@@ -1,9 +1,7 @@
-import { defineConfig } from 'vitest/config';
-
 // What needs neither git nor Codex, and one file that takes the gate through both.
 const quick = ['test/{assess,prompt}/*.test.ts', 'test/report/markdown.test.ts', 'test/review/gate.test.ts'];
 
-export default defineConfig(({ mode }) => ({
+export default ({ mode }) => ({
   test: {
     include: mode === 'quick' ? quick : ['test/**/*.test.ts'],
     env: mode === 'quick' ? { HISTORIES: '300' } : {},
@@ -15,4 +13,4 @@ export default defineConfig(({ mode }) => ({
     css: true,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },
   },
-}));
+});

@@ -11,8 +11,11 @@ import { mutations } from './mutations.js';
 const source = fileURLToPath(new URL('..', import.meta.url));
 const root = mkdtempSync(join(tmpdir(), 'codex-review-mutant-'));
 cpSync(source, root, { recursive: true, filter: (path) => !/[\\/](node_modules|\.git)$/.test(path) });
-symlinkSync(join(source, 'node_modules'), join(root, 'node_modules'));
-const vitest = join(source, 'node_modules/vitest/vitest.mjs');
+for (const folder of ['.', 'test', 'tools/codex', 'tools/full-suite']) {
+  // A junction needs no privilege on Windows, and is a plain link elsewhere.
+  symlinkSync(join(source, folder, 'node_modules'), join(root, folder, 'node_modules'), 'junction');
+}
+const vitest = join(source, 'test/node_modules/vitest/vitest.mjs');
 
 // A failure counts only if a test ran and failed, and the same tests pass on the unbroken code.
 async function failingTests([file, name = '.']) {

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../lib/config/config.js';
 import { commandsIn, wordsOf } from './support/commands.js';
+import { toolPath } from './support/full-suite.js';
 import { testWith } from './support/programs.js';
 import { putOnPath, setUp } from './support/setup.js';
 import { projectRoot } from './support/world.js';
@@ -53,7 +54,7 @@ test('every link leads to a file and a heading', () => {
 test('the release script refuses, then lists the chain', async () => {
   const world = await project();
   world.write({ '../release.mjs': blockOf('docs/log.md', '// release.mjs') });
-  const release = () => world.exec(join(projectRoot, 'node_modules/.bin/zx'), ['../release.mjs']);
+  const release = () => world.exec(toolPath('zx'), ['../release.mjs']);
   expect(await release()).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('new.js') });
   const { id } = await world.review();
   expect(await release()).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(id) });

@@ -1,4 +1,4 @@
-// HISTORIES=100000 SEED=5 npx vitest run simulator runs a longer search.
+// HISTORIES=100000 SEED=5 npm test -- simulator runs a longer search.
 import { expect, test } from 'vitest';
 import { playHistory } from './simulator/history.js';
 

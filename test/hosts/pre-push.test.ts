@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { toolPath } from '../support/full-suite.js';
 import { refuse } from '../support/model.js';
 import { testWith } from '../support/programs.js';
 import { putOnPath, setUp } from '../support/setup.js';
@@ -150,7 +151,7 @@ async function expectGuarded({ world, push }) {
 test('works under husky', async () => {
   const setting = await pushing();
   setting.world.write({ '.husky/pre-push': template('templates/hook-manager.sh') });
-  await setting.world.exec(join(projectRoot, 'node_modules/.bin/husky'), []);
+  await setting.world.exec(toolPath('husky'), []);
   await expectGuarded(setting);
 });
 

@@ -146,7 +146,7 @@ testWith('jq')("a writer's comment starts the review again, and no one else's", 
 });
 
 test('both install the Codex that the tests run on', () => {
-  const version = read('package.json').devDependencies['@openai/codex'];
+  const version = read('tools/codex/package.json').devDependencies['@openai/codex'];
   expect(action.inputs['codex-version'].default).toBe(version);
   expect(gitlab['codex-review'].before_script[0]).toContain(`@openai/codex@${version} `);
 });

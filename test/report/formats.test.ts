@@ -1,8 +1,8 @@
 import { chmodSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
+import { requireTool } from '../support/full-suite.js';
 import { refuse } from '../support/model.js';
 import { answer, answering, finding } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';
@@ -83,7 +83,7 @@ test('json: results and records follow the published schemas', async () => {
 });
 
 test('sarif: passes the validator, and an unverified run never looks clean', async () => {
-  const validator = createRequire(import.meta.url)('@microsoft/sarif-multitool');
+  const validator = requireTool('@microsoft/sarif-multitool');
   // Its install script would do this.
   chmodSync(validator, 0o755);
   const validate = async (world, code) => {

@@ -1,5 +1,5 @@
 // Random histories on real git and the real Codex, against an oracle that knows only lines.
-// SEQUENCES=100 SEED=5 npx vitest run sequences runs a longer search.
+// SEQUENCES=100 SEED=5 npm test -- sequences runs a longer search.
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { sync } from '../../lib/commands/sync.js';

@@ -20,8 +20,8 @@ import { honest } from './reviewer.js';
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 export const bin = join(projectRoot, 'dist/codex-review.cjs');
 export const codexVersions = {
-  newest: join(projectRoot, 'node_modules/@openai/codex/bin/codex.js'),
-  oldest: join(projectRoot, 'node_modules/codex-oldest/bin/codex.js'),
+  newest: join(projectRoot, 'tools/codex/node_modules/@openai/codex/bin/codex.js'),
+  oldest: join(projectRoot, 'tools/full-suite/node_modules/codex-oldest/bin/codex.js'),
 };
 
 /** The repository has one commit on `main`, and is on the branch `feature`. */
