@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
+import { buildTypes } from './types.js';
 
 export const bundling = {
   bundle: true,
@@ -50,13 +50,7 @@ export async function build({ root, types }) {
     esbuild.build({ ...shared, entryPoints: ['lib/index.ts'], splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
   ]);
   writeFileSync(join(root, 'dist/THIRD-PARTY-LICENSES.txt'), collectLicenses(root, metafile));
-  if (types) {
-    const flags = ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'];
-    execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...flags], {
-      cwd: root,
-      stdio: ['ignore', 2, 2],
-    });
-  }
+  if (types) buildTypes(root);
 }
 
 function collectLicenses(root, metafile) {
