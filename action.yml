@@ -50,7 +50,7 @@ runs:
     - name: Build codex-review
       shell: bash
       working-directory: ${{ github.action_path }}
-      run: npm run --silent build
+      run: npm run --silent bundle
 
     - name: Install Codex
       if: inputs.command != 'status'
