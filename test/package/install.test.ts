@@ -1,7 +1,8 @@
-import { cpSync, existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { setUp } from '../support/setup.js';
 import { checkoutAt, projectRoot } from '../support/world.js';
 
@@ -35,6 +36,14 @@ async function freshClone(world) {
   return clone.root;
 }
 
+/** The folders of a clone in which npm has installed packages. */
+async function installedFolders(clone) {
+  const { stdout } = await execa('git', ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'], {
+    cwd: clone,
+  });
+  return stdout.split('\n').filter((path) => path.endsWith('node_modules/'));
+}
+
 const slow = { timeout: 600_000 };
 
 test(
@@ -51,6 +60,7 @@ test(
       reject: false,
     });
     expect([started.exitCode, JSON.parse(started.stdout).findings[0].title]).toEqual([1, 'BUG_installed']);
+    expect(await installedFolders(source)).toEqual(['node_modules/']);
 
     await npm(source, ['pack', '--pack-destination', world.dir]);
     const app = join(world.dir, 'app');
@@ -71,7 +81,7 @@ console.log(exitCodeOf(result), (await readLog()).length, typeof wrong);`,
   },
 );
 
-test('installed globally from a git URL, the command reviews a change', slow, async () => {
+test('installed globally from a git URL, the command takes at most 12 MB and reviews a change', slow, async () => {
   const world = await setUp();
   const prefix = join(world.dir, 'global');
   await npm(world.dir, [
@@ -83,6 +93,23 @@ test('installed globally from a git URL, the command reviews a change', slow, as
     `git+file://${await freshClone(world)}`,
   ]);
   expect(await world.exec(join(prefix, 'bin/codex-review'), [])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('BUG_installed'),
+  });
+  const { stdout: usage } = await execa('du', ['-sk', prefix]);
+  const installedBytes = Number.parseInt(usage, 10) * 1024;
+  expect(installedBytes).toBeLessThanOrEqual(12_000_000);
+});
+
+test("the action's build step installs no test tool, and its command reviews a change", slow, async () => {
+  const world = await setUp();
+  const source = await freshClone(world);
+  const { steps } = parse(readFileSync(join(source, 'action.yml'), 'utf8')).runs;
+  const { run } = steps.find(({ name }) => name === 'Build codex-review');
+  const env = { ...npmEnv, npm_config_prefer_offline: 'true' };
+  await execa('bash', ['-ec', run], { cwd: source, env, extendEnv: false });
+  expect(await installedFolders(source)).toEqual(['node_modules/']);
+  expect(await world.exec(process.execPath, [join(source, 'dist/codex-review.cjs')])).toMatchObject({
     exitCode: 1,
     stdout: expect.stringContaining('BUG_installed'),
   });
