@@ -26,8 +26,24 @@ export function openJsonStore<Note>(
     read: (name) => schema.safeParse(parseJson(readIfPresent(path(name))?.toString() ?? '')).data,
     write: (name, note) => {
       privateFolder(join(project.folder, topic));
-      writeFileAtomic.sync(path(name), JSON.stringify(note), { mode: 0o600, fsync: false });
+      replaceFile(path(name), JSON.stringify(note));
     },
     remove: (name) => rmSync(path(name), { force: true }),
   };
+}
+
+// Windows refuses to replace a file while another process, such as a virus scanner, has it open.
+function replaceFile(path: string, text: string): void {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
+      return;
+    } catch (error) {
+      const { code = '', syscall } = error as NodeJS.ErrnoException;
+      const isBusy = syscall === 'rename' && ['EPERM', 'EBUSY', 'EACCES'].includes(code);
+      if (!isBusy || attempt === 20) throw error;
+      // This is how to sleep in synchronous code.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 * attempt);
+    }
+  }
 }
