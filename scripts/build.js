@@ -12,7 +12,7 @@ export const bundling = {
   mainFields: ['module', 'main'],
   loader: { '.md': 'text', '.css': 'text', '.sh': 'text' },
   alias: { '@secretlint/profiler': fileURLToPath(new URL('no-profiler.js', import.meta.url)) },
-  // write-file-atomic hashes it into the names of its temporary files.
+  // We find the file tools' server from it, and write-file-atomic hashes it into the names of temporary files.
   define: { __filename: 'import.meta.url' },
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: {

@@ -81,7 +81,9 @@ export const mutations = [
   ...inFile('isolation', 'commands/publish.ts', [
     ["the forge's token", 'withoutForgeTokens(job.env)', 'job.env', 'forges/publish', 'never gets the token'],
   ]),
-  ...inFile('isolation', 'codex/command.ts', [['--ignore-rules', "'--ignore-rules', ", '', ...inline('saved allow rule')]]),
+  ...inFile('isolation', 'codex/command.ts', [
+    ['--ignore-rules', "'--ignore-rules', ", '', ...inline('saved allow rule')],
+  ]),
   ...inFile('isolation', 'codex/sandbox.ts', [
     ['the check obeys the policy', "'--include-managed-config', ", '', policy, 'by itself'],
     ['the check reads a canary', 'found?.read[0] !== undefined', 'false', policy, 'by itself'],
