@@ -1,7 +1,7 @@
 // Every `-c` that we pass to Codex is built in this file.
 import type { ReadList } from './readable.js';
 
-export type Value = string | number | boolean | Value[] | { [key: string]: Value };
+type Value = string | number | boolean | Value[] | { [key: string]: Value };
 
 /** Keys of Codex's config, in dotted form, with the values that we pin them to. */
 export type Pins = Record<string, Value>;
@@ -98,7 +98,8 @@ export function fileToolPins(name: string, args: string[]): Pins {
   return {
     [`mcp_servers.${name}`]: {
       command: process.execPath,
-      args,
+      // On Windows, Node can abort when it starts in a hidden console that has no title.
+      args: process.platform === 'win32' ? ['--title=codex-review', ...args] : args,
       env_vars: ['LD_LIBRARY_PATH'],
       required: true,
       startup_timeout_sec: 60,
