@@ -1,7 +1,10 @@
+import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { execa, execaSync } from 'execa';
+import spawn from 'cross-spawn';
 import type { Environment } from '../schema/options.js';
+import { messageOf } from '../util/words.js';
 import { startWatchdog, watch } from './watchdog.js';
 
 export interface Launch {
@@ -22,6 +25,8 @@ interface ProcessOptions {
   input?: string | Readable;
   signal: AbortSignal;
   onLine: (line: string) => void;
+  /** Kills the process if ours is killed. That takes a start of Node, which a command that soon ends can do without. */
+  isWatched?: boolean;
 }
 
 const killAfterMs = 1500;
@@ -35,23 +40,21 @@ const stderrKept = 64 * 1024;
 export async function runProcess(
   launch: Launch,
   args: string[],
-  { input = '', signal, onLine }: ProcessOptions,
+  { input = '', signal, onLine, isWatched }: ProcessOptions,
 ): Promise<Ending> {
   if (signal.aborted) return { exitCode: null, stderr: '' };
-  startWatchdog();
-  const child = execa(launch.file, args, {
+  if (isWatched) startWatchdog();
+  // On Windows, cross-spawn quotes the arguments for a .cmd launcher. Elsewhere it is Node's own spawn.
+  const child = spawn(launch.file, args, {
     cwd: launch.root,
     env: launch.env,
-    extendEnv: false,
     detached: process.platform !== 'win32',
-    input,
-    buffer: false,
-    reject: false,
-  });
+    windowsHide: true,
+  }) as ChildProcessWithoutNullStreams;
   const { pid } = child;
-  if (pid === undefined) return { exitCode: null, stderr: (await child).shortMessage ?? '' };
+  if (pid === undefined) return { exitCode: null, stderr: messageOf((await once(child, 'error'))[0]) };
 
-  const unwatch = watch(pid);
+  const unwatch = isWatched ? watch(pid) : undefined;
   let stderr = '';
   let timer: NodeJS.Timeout | undefined;
   const stop = (): void => {
@@ -63,6 +66,10 @@ export async function runProcess(
     }, killAfterMs);
   };
   signal.addEventListener('abort', stop, { once: true });
+  // If Codex ends before it has read its input, or cannot be killed, its exit says so.
+  for (const emitter of [child, child.stdin]) emitter.on('error', () => {});
+  if (typeof input === 'string') child.stdin.end(input);
+  else input.pipe(child.stdin);
   createInterface({ input: child.stdout }).on('line', onLine);
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-stderrKept);
@@ -77,9 +84,9 @@ export async function runProcess(
     }, drainMs);
   });
 
-  await child;
+  await new Promise((closed) => child.once('close', closed));
   clearTimeout(timer);
-  unwatch();
+  unwatch?.();
   return { exitCode: child.exitCode, stderr };
 }
 
@@ -114,7 +121,7 @@ export function isTooLongForCmd({ file }: Pick<Launch, 'file'>, args: string[]):
 function signalTree(pid: number, signal: NodeJS.Signals): void {
   if (process.platform === 'win32') {
     const taskkill = `${process.env.SystemRoot}/System32/taskkill.exe`;
-    execaSync(taskkill, ['/pid', String(pid), '/t', '/f'], { reject: false, stdio: 'ignore', timeout: taskkillMs });
+    spawnSync(taskkill, ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore', windowsHide: true, timeout: taskkillMs });
     return;
   }
   try {

@@ -58,7 +58,12 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
       patience ??= setTimeout(() => stop.abort(classifyFailure(progress.text)), networkPatienceMs);
     }
   };
-  const { exitCode, stderr } = await runProcess(call.codex, command.args, { input: command.input, signal, onLine });
+  const { exitCode, stderr } = await runProcess(call.codex, command.args, {
+    input: command.input,
+    signal,
+    onLine,
+    isWatched: true,
+  });
   clearTimeout(patience);
 
   const { threadId } = transcript;

@@ -109,7 +109,6 @@ export function pathBytes(path: string): Buffer {
   );
 }
 
-// Not execa: its set-up for each call takes longer than most of these commands, and `status` makes nine.
 function spawnGit(
   { root, env, signal }: GitPlace,
   args: string[],
