@@ -2,6 +2,7 @@ import { doctor } from '../commands/doctor.js';
 import { describeInstalled } from '../hosts/installed.js';
 import { json, line } from '../report/escape.js';
 import { wrap } from '../report/findings.js';
+import { terminalOf } from '../report/terminal.js';
 import { locateCheckout } from '../review/workspace.js';
 import { doctorOptions, parseOptions } from '../schema/options.js';
 import type { Invocation } from './invocation.js';
@@ -20,7 +21,7 @@ export async function run({ options, flags, context, script }: Invocation): Prom
   const rows = checks.map((check) => {
     const state = check.ok === null ? 'skip' : check.ok ? 'ok  ' : 'FAIL';
     const text = `${state}  ${check.name}: ${line(check.detail)}${check.fix ? `\n      Fix: ${line(check.fix)}` : ''}`;
-    return `${wrap(text, { columns: process.stdout.columns })}\n`;
+    return `${wrap(text, process.stdout.isTTY ? terminalOf(process.stdout.columns || 80) : {})}\n`;
   });
   await print(flags.json ? json({ schema_version: 1, ok, access, checks }) : rows.join(''));
   return ok ? 0 : 3;

@@ -19,7 +19,8 @@ export async function render(
     const shown = hasOpen
       ? await (await import('../commands/illustrate.js')).withExcerpts(result, { ...context, signal: undefined })
       : result;
-    return renderText(shown, { now, color: stream?.hasColors() ?? false, columns: stream?.columns || 80 });
+    const terminal = (await import('../report/terminal.js')).terminalOf(stream?.columns || 80);
+    return renderText(shown, { now, color: stream?.hasColors() ?? false, terminal });
   }
   if (format === 'json') return json(result);
   if (format === 'sarif') return json((await import('../report/sarif.js')).renderSarif(result, version));

@@ -1,14 +1,13 @@
 import type picocolors from 'picocolors';
-import wrapAnsi from 'wrap-ansi';
 import { bodyOf, type Finding, type Result } from '../schema/result.js';
 import { formatTime, shorten } from '../util/words.js';
 import { block, line, plain } from './escape.js';
 import { rangeOf, remarkOn, tagOf } from './summary.js';
+import type { Terminal } from './terminal.js';
 
-export interface Style {
+/** In a pipe there is no terminal, and nothing is wrapped. */
+export interface Style extends Partial<Terminal> {
   paint: ReturnType<typeof picocolors.createColors>;
-  /** The terminal's width. Undefined in a pipe, where nothing is wrapped. */
-  columns: number | undefined;
 }
 
 /** In a terminal, the open ones come first, and each of the others takes one line. */
@@ -47,8 +46,8 @@ export function renderList(result: Result, style: Style): string[] {
 }
 
 /** Wraps escaped text at the terminal's width. Every line is indented, so that none that a wrap starts can pass for ours. */
-export function wrap(text: string, { columns }: Pick<Style, 'columns'>, indent = ''): string {
-  if (columns === undefined) return text.replace(/^/gm, indent);
+export function wrap(text: string, { columns, wrapAnsi }: Partial<Terminal>, indent = ''): string {
+  if (columns === undefined || wrapAnsi === undefined) return text.replace(/^/gm, indent);
   const hanging = indent || '  ';
   return text
     .split('\n')

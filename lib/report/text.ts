@@ -15,12 +15,12 @@ import {
   spendOf,
   titleOf,
 } from './summary.js';
+import type { Terminal } from './terminal.js';
 
 interface TextOptions {
   now: number;
   color: boolean;
-  /** The width, if the report goes to a terminal. */
-  columns?: number;
+  terminal?: Terminal;
 }
 
 const rule = '═'.repeat(60);
@@ -30,9 +30,9 @@ const mostGaps = 10;
 
 type Paint = ReturnType<typeof picocolors.createColors>;
 
-export function renderText(result: Result, { now, color, columns }: TextOptions): string {
+export function renderText(result: Result, { now, color, terminal }: TextOptions): string {
   const paint = picocolors.createColors(color);
-  const style = { paint, columns };
+  const style = { paint, ...terminal };
   const wrapped = (rows: string[]): string[] => rows.filter(Boolean).map((row) => wrap(row, style));
   const { verdict, preview } = result;
   const message = line(result.message);
@@ -50,10 +50,10 @@ export function renderText(result: Result, { now, color, columns }: TextOptions)
   if (preview) return join([head, ...qualifiers, ...renderPreview(result, preview, rule), message]);
 
   const opening = [...wrapped([head]), ...renderBody(result, style), ...wrapped(qualifiers)];
-  const isWaiting = columns !== undefined && awaitsReview(result.reason);
+  const isWaiting = terminal !== undefined && awaitsReview(result.reason);
   const closing = wrapped(isWaiting ? renderWaiting(result, paint) : renderClosing(result, paint));
   const whole = join([...opening, ...closing]);
-  if (whole.length <= longReport || columns !== undefined) return whole;
+  if (whole.length <= longReport || terminal !== undefined) return whole;
   const command = result.mode === 'status' ? 'codex-review status --json' : `codex-review show ${result.id}`;
   return join([
     ...opening,

@@ -1,6 +1,7 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
+import { terminalOf } from '../../lib/report/terminal.js';
 import { renderText } from '../../lib/report/text.js';
 import { resultSchema } from '../../lib/schema/result.js';
 import { say, think } from '../support/model.js';
@@ -167,7 +168,7 @@ test('a word or two is a guess at a command, and no paid consult', async () => {
 test('in a terminal, content that awaits a review is no FAIL, and has one next step', async () => {
   const world = await setUp();
   world.write({ 'new.js': 'fine\n' });
-  const text = renderText(await world.status(), { now: 0, color: false, columns: 80 });
+  const text = renderText(await world.status(), { now: 0, color: false, terminal: terminalOf(80) });
   expect(text).toMatch(/^NOT REVIEWED YET$.*^Next: codex-review review$/ms);
   expect([text.includes('FAIL'), text.match(/codex-review review/g).length]).toEqual([false, 1]);
 });
