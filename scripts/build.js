@@ -20,10 +20,14 @@ export const bundling = {
   },
 };
 
-// Every command reads the whole of its bundle, and only one that publishes needs the forges' clients.
-const keepClientsApart = {
-  name: 'clients',
-  setup: (build) => build.onResolve({ filter: /^\.\/clients\.js$/ }, () => ({ path: './clients.cjs', external: true })),
+// Every command reads the whole of its bundle, and few need the forges' clients or the MCP SDK.
+const keepLibrariesApart = {
+  name: 'libraries',
+  setup: (build) =>
+    build.onResolve({ filter: /^\.\/(clients|mcp-sdk)\.js$/ }, ({ path }) => ({
+      path: path.replace(/js$/, 'cjs'),
+      external: true,
+    })),
 };
 
 export async function build({ root, types }) {
@@ -37,10 +41,11 @@ export async function build({ root, types }) {
         'codex-review': 'bin/codex-review.ts',
         cli: 'lib/cli/main.ts',
         clients: 'lib/forges/clients.ts',
+        'mcp-sdk': 'lib/hosts/mcp-sdk.ts',
         'file-tools': 'lib/file-tools/server.ts',
         'file-tools-worker': 'lib/file-tools/worker.ts',
       },
-      plugins: [keepClientsApart],
+      plugins: [keepLibrariesApart],
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
       supported: { 'dynamic-import': false },

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../schema/options.js';
+import { memoize } from '../util/collections.js';
 import { realPaths, userHome } from '../util/files.js';
 import { findProgram } from '../util/programs.js';
 
@@ -98,9 +99,8 @@ export function resolveSearchPath(env: Environment): string {
   return [...new Set(folders)].join(delimiter);
 }
 
-function findRuntimes(env: Environment): string[] {
-  return runtimes.flatMap((name) => findProgram(name, env) ?? []);
-}
+// Each search tries every folder on PATH, and one run needs the answer four times.
+const findRuntimes = memoize((env: Environment) => runtimes.flatMap((name) => findProgram(name, env) ?? []));
 
 function foldersOnPath(env: Environment): string[] {
   return (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));

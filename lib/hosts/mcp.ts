@@ -1,6 +1,4 @@
 import { resolve } from 'node:path';
-import { McpServer } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { consult } from '../commands/consult.js';
 import { findings } from '../commands/findings.js';
@@ -18,6 +16,7 @@ import {
   statusOptions,
 } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
+import { McpServer, serveStdio } from './mcp-sdk.js';
 
 interface Tool {
   description: string;
