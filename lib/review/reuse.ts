@@ -1,11 +1,12 @@
+import * as z from 'zod';
 import { judge } from '../assess/verdict.js';
 import { currentBranch } from '../git/base.js';
 import { keys } from '../log/keys.js';
 import type { Logged } from '../log/log.js';
-import { expand, toResult } from '../log/record.js';
+import { expand } from '../log/record.js';
 import { noEvidence } from '../schema/evidence.js';
 import { Problem } from '../schema/reasons.js';
-import { accessOf, byTime, type LogRecord } from '../schema/record.js';
+import { accessOf, byTime } from '../schema/record.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { uniqueBy } from '../util/collections.js';
@@ -15,6 +16,14 @@ import type { History } from './history.js';
 import { recordReview } from './record.js';
 import { answers, type Request } from './request.js';
 import { reviewCommand, type Session, summarise } from './session.js';
+
+// The log checks only the fields that the gate reads. Parsing a whole result here would slow every reused review.
+const answerSchema = z.object({
+  engine: z.enum(['native', 'inline']).nullable().catch(null),
+  model: z.string().nullable().catch(null),
+  focus: z.string().nullable().catch(null),
+  output: z.string().catch(''),
+});
 
 /** The result where the log leaves nothing to ask. */
 export async function reuse(
@@ -32,8 +41,8 @@ export async function reuse(
   const source = (lastWords.length > 0 ? lastWords : chain)
     .toSorted((a, b) => byTime(a.stored, b.stored))
     .at(-1) as Logged;
-  const { id, engine, model, focus, output } = toResult(expand(history.log, [source])[0] as LogRecord);
-  const { stored } = source;
+  const { id, stored } = source;
+  const { engine, model, focus, output } = answerSchema.parse(stored.review);
   const { coverage, ...facts } = describeChain(session, chain);
   const verdict = request.options.dryRun
     ? verdictOf(
