@@ -151,6 +151,8 @@ function noShellPins({ catalogFile }: WithoutShell): Pins {
     // Windows and many policies refuse a profile of ours. This one is Codex's own.
     default_permissions: ':read-only',
     ...(catalogFile && { model_catalog_json: catalogFile }),
+    // They describe commands, approvals and a readable disk, none of which this reviewer has.
+    include_permissions_instructions: false,
     'features.shell_tool': false,
     'features.unified_exec': false,
     // "functions" is the namespace of Codex's own tools, none of which is of use here.

@@ -5,7 +5,10 @@ import { type Call, versions } from './contract.js';
 
 const text = z.string().min(1).max(4096);
 const lineNumber = z.int().min(0).optional();
-const version = z.enum(versions).optional().describe('Default: head, the content under review');
+const version = z
+  .enum(versions)
+  .optional()
+  .describe('Default: head, the content under review. "reviewed" exists only if the prompt names it');
 const globs = z.array(text).max(100).optional().describe('Such as "*.ts", "src/api" or "!test/**". Default: all files');
 
 const tools = {

@@ -28,7 +28,7 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
     expect(await world.review()).toMatchObject({ code: 1, access: 'files', engine: 'inline', diff_only: false });
     expect(lastOutputs(world)[0]).toContain('caller.js:1:UNCHANGED');
     expect(world.model.requests[0].text).toContain('You have no shell');
-    expect(world.model.requests[0].text).not.toMatch(/git show|node -|### `exec_command`/);
+    expect(world.model.requests[0].text).not.toMatch(/git show|node -|### `exec_command`|<permissions instructions>/);
 
     world.commit({ 'app.js': 'fixed\n' });
     const fixRound = await world.review();
