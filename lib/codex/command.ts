@@ -28,8 +28,8 @@ export interface CommandOptions {
 export interface Command {
   args: string[];
   input: string;
-  /** The file tools create this file when Codex asks for them. */
-  readyFile?: string;
+  /** The file tools note here that Codex has listed them, and how each call went. */
+  statusFile?: string;
   /** The pins that an administrator's policy overrides. */
   overridden: string[];
 }
@@ -56,11 +56,11 @@ export function buildCommand(task: Task, { codex, scratch, model, effort, conten
       searchesWeb: task.kind === 'conversation' && settings.web_search !== 'disabled',
     }),
   };
-  let readyFile: string | undefined;
+  let statusFile: string | undefined;
   if (contentFile !== undefined) {
-    readyFile = join(scratch, randomUUID());
+    statusFile = join(scratch, randomUUID());
     const server = createRequire(__filename).resolve('#file-tools');
-    Object.assign(pins, fileToolPins(fileServerName(codex.mcpServers), [server, contentFile, readyFile]));
+    Object.assign(pins, fileToolPins(fileServerName(codex.mcpServers), [server, contentFile, statusFile]));
   }
 
   const overridden = codex.policy ? findOverridden(pins, codex.policy) : [];
@@ -72,7 +72,7 @@ export function buildCommand(task: Task, { codex, scratch, model, effort, conten
   const prompt = task.kind === 'inline' ? task.prompt() : task.prompt;
   // If the administrator's instructions replace ours, the prompt is the only place left for the rubric.
   const input = overridden.includes('model_instructions_file') ? `${task.instructions}\n${prompt}` : prompt;
-  return { args: [...args, '-'], input, readyFile, overridden };
+  return { args: [...args, '-'], input, statusFile, overridden };
 }
 
 // Strict mode takes only a subset of JSON Schema, and zod's bounds on integers are noise to the model.

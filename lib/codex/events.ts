@@ -41,8 +41,8 @@ export interface Transcript {
   hasRunCommand: boolean;
   /** The MCP servers whose tools were called. */
   serversCalled: Set<string>;
-  /** For each finished call of an MCP tool, why it did not reach the tool, or null if it did. */
-  toolFailures: (string | null)[];
+  /** Codex's errors for the calls that did not reach an MCP tool. */
+  toolFailures: string[];
   /** Codex's messages about settings that an administrator's policy replaced. */
   policyMessages: string[];
   completed: boolean;
@@ -98,7 +98,7 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
     // Codex rejects arguments that are no object. That is the model's mistake, and says nothing about the tools.
     const isWellFormed =
       typeof item.arguments === 'object' && item.arguments !== null && !Array.isArray(item.arguments);
-    if (type === 'item.completed' && isWellFormed) transcript.toolFailures.push(item.error?.message ?? null);
+    if (item.error && isWellFormed) transcript.toolFailures.push(item.error.message);
     return type === 'item.started' ? { kind: 'activity', text: describeToolCall(item.tool, item.arguments) } : null;
   }
   if (item?.type === 'command_execution') {

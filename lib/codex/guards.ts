@@ -1,6 +1,6 @@
 // The set-up was checked before the run. These functions notice when the run itself shows something else.
-import { existsSync } from 'node:fs';
 import { Problem } from '../schema/reasons.js';
+import { readIfPresent } from '../util/files.js';
 import type { Codex } from './access.js';
 import type { Command } from './command.js';
 import type { Transcript } from './events.js';
@@ -22,13 +22,14 @@ export function findBreach(transcript: Transcript, { sandbox, mcpServers }: Code
 }
 
 /** A sign that the reviewer could read no file, so that its verdict means little. */
-export function findBlindness({ outputs, toolFailures }: Transcript, { readyFile }: Command): Problem | null {
-  if (outputs[0] !== undefined && outputs.every(isSandboxFailure))
-    return new Problem('sandbox_unavailable', outputs[0]);
-  if (readyFile === undefined) return null;
-  if (!existsSync(readyFile))
-    return new Problem('sandbox_unavailable', 'Codex did not give the reviewer its file tools.');
-  if (toolFailures.length > 0 && toolFailures.every((failure) => failure !== null))
-    return new Problem('sandbox_unavailable', `No call reached the reviewer's file tools: ${toolFailures[0]}`);
-  return null;
+export function findReadFailure({ outputs, toolFailures }: Transcript, { statusFile }: Command): Problem | null {
+  const problem = (message: string): Problem => new Problem('sandbox_unavailable', message);
+  if (outputs[0] !== undefined && outputs.every(isSandboxFailure)) return problem(outputs[0]);
+  if (statusFile === undefined) return null;
+
+  const status = readIfPresent(statusFile)?.toString() ?? '';
+  if (!status.includes('listed')) return problem('Codex did not give the reviewer its file tools.');
+  const cause = /^failed: (.*)/m.exec(status)?.[1] ?? toolFailures[0];
+  if (cause === undefined || /^answered$/m.test(status)) return null;
+  return problem(`The reviewer's file tools did not work: ${cause}`);
 }

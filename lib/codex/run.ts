@@ -7,7 +7,7 @@ import { buildCommand, type CommandOptions, type Task } from './command.js';
 import { createTranscript, readEvent, type Transcript } from './events.js';
 import { addContext } from './failure-context.js';
 import { classifyFailure, lastWords } from './failures.js';
-import { findBlindness, findBreach } from './guards.js';
+import { findBreach, findReadFailure } from './guards.js';
 import { captureProcess, isTooLongForCmd, type Launch, runProcess } from './process.js';
 import { type Rollout, readRollout } from './rollout.js';
 import { codexHome } from './settings.js';
@@ -72,7 +72,7 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
   const tokens = task.kind === 'native' ? rollout.tokens : (transcript.tokens ?? rollout.tokens);
   const failure = signal.aborted
     ? toProblem(signal.reason)
-    : (failureOf(transcript, exitCode, stderr) ?? findBlindness(transcript, command));
+    : (failureOf(transcript, exitCode, stderr) ?? findReadFailure(transcript, command));
   return {
     failure: failure && addContext(failure, call.codex.env, rollout),
     message: rollout.endedOnTool ? '' : transcript.message,

@@ -1,5 +1,5 @@
-// The MCP server that Codex starts for a reviewer with no shell: node file-tools.cjs CONTENT_FILE READY_FILE
-import { readFileSync, writeFileSync } from 'node:fs';
+// The MCP server that Codex starts for a reviewer with no shell: node file-tools.cjs CONTENT_FILE STATUS_FILE
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Server } from '@modelcontextprotocol/server';
@@ -14,7 +14,8 @@ import { declareTools, parseCall } from './declarations.js';
 const secondsPerCall = 15;
 const limit = pLimit(4);
 
-const [contentFile = '', readyFile = ''] = process.argv.slice(2);
+// The status file tells the review whether Codex got the tools and whether they worked. Without that, it cannot pass.
+const [contentFile = '', statusFile = ''] = process.argv.slice(2);
 const content: Content = JSON.parse(readFileSync(contentFile, 'utf8'));
 
 serveStdio(() => {
@@ -22,8 +23,7 @@ serveStdio(() => {
   server.setRequestHandler('tools/list', async () => {
     const { head } = content.commits;
     if (head !== undefined) await git(openCopy(content.copy, process.env), ['cat-file', '-e', head]);
-    // The review passes only if this file exists. It proves that Codex got the tools, and that they can read the copy.
-    writeFileSync(readyFile, '');
+    appendFileSync(statusFile, 'listed\n');
     return { tools: declareTools() };
   });
   server.setRequestHandler('tools/call', async ({ params }) => {
@@ -44,9 +44,14 @@ function runInWorker(call: Call): Promise<Reply> {
     };
     const tooSlow = `The call was stopped after ${secondsPerCall} s. Use a simpler pattern or narrower globs.`;
     const timer = setTimeout(finish, secondsPerCall * 1000, { text: tooSlow, isError: true });
-    worker.once('message', finish);
-    worker.once('error', (error) =>
-      finish({ text: `The call failed: ${shorten(messageOf(error), 200)}`, isError: true }),
-    );
+    worker.once('message', (reply: Reply) => {
+      if (!reply.isError) appendFileSync(statusFile, 'answered\n');
+      finish(reply);
+    });
+    worker.once('error', (error) => {
+      const cause = shorten(messageOf(error).replace(/\s+/g, ' '), 200);
+      appendFileSync(statusFile, `failed: ${cause}\n`);
+      finish({ text: `The call failed: ${cause}`, isError: true });
+    });
   });
 }

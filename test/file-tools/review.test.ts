@@ -138,6 +138,27 @@ test.each([
   expect(await world.status()).toMatchObject({ code: 3 });
 });
 
+test('file tools that fail on every call give no PASS', async () => {
+  const world = await setUp({ files });
+  world.write({ 'app.js': 'two\n' });
+  world.model.script = ({ outputs, cwd }) => {
+    if (outputs.length > 0) return say(answer());
+    world.write({ [join(cwd, '.git/objects')]: null });
+    return useTool('read_file', { path: 'caller.js' });
+  };
+  expect(await world.review('--no-shell')).toMatchObject({
+    reason: 'sandbox_unavailable',
+    message: expect.stringContaining('file tools did not work'),
+  });
+});
+
+test('a Unicode line separator in what the reviewer reads does not split an event', async () => {
+  const world = await setUp({ files: { ...files, 'odd.js': 'a\u2028{b\u2029{c\n' } });
+  world.write({ 'app.js': 'two\n' });
+  readFirst(world, () => [useTool('read_file', { path: 'odd.js' })]);
+  expect(await world.review('--no-shell')).toMatchObject({ code: 0 });
+});
+
 linuxTest('a dry run shows the prompt that this machine would send, and --engine native is refused', async () => {
   const world = await setUp({ files });
   world.write({ 'app.js': 'two\n' });
