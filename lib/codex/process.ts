@@ -1,6 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import spawn from 'cross-spawn';
 import type { Environment } from '../schema/options.js';
@@ -70,7 +69,7 @@ export async function runProcess(
   for (const emitter of [child, child.stdin]) emitter.on('error', () => {});
   if (typeof input === 'string') child.stdin.end(input);
   else input.pipe(child.stdin);
-  createInterface({ input: child.stdout }).on('line', onLine);
+  readLines(child.stdout, onLine);
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-stderrKept);
   });
@@ -116,6 +115,18 @@ export function isTooLongForCmd({ file }: Pick<Launch, 'file'>, args: string[]):
     length += 1 + quoted.length + (quoted.match(/[()[\]%!^"`<>&|;, *?]/g)?.length ?? 0);
   }
   return length > cmdLineLimit;
+}
+
+// From Node 24 on, `readline` also ends a line at U+2028 and U+2029, which Codex prints as they are inside an event.
+function readLines(stream: Readable, onLine: (line: string) => void): void {
+  let unfinished = '';
+  stream.setEncoding('utf8').on('data', (text: string) => {
+    const lines = text.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() as string;
+    for (const line of lines) onLine(line.replace(/\r$/, ''));
+  });
+  stream.once('end', () => unfinished !== '' && onLine(unfinished));
 }
 
 function signalTree(pid: number, signal: NodeJS.Signals): void {
