@@ -91,8 +91,8 @@ export const mutations = [
   ]),
   ...inFile('isolation', 'codex/access.ts', [
     ['a managed config', 'if (policyObstacle)', 'if (false)', policy, 'newest.*silently'],
-    ['a forced shell', ".includes('features.shell_tool')", '.includes(null)', policy, 'newest.*forces the shell'],
-    ['an empty folder', 'obeysItsFolder ? setup.root : folder', 'folder', policy, 'newest.*AGENTS'],
+    ['a forced shell', 'if (forced !== undefined)', 'if (false)', policy, 'newest.*forces the shell'],
+    ['an empty folder', 'mayLoadInstructions ? setup.root : folder', 'folder', policy, 'newest.*AGENTS'],
   ]),
   ...inFile('isolation', 'codex/guards.ts', [
     ['tools that never arrived', "!status.includes('listed')", 'false', 'file-tools/review', 'drops our server'],

@@ -49,8 +49,11 @@ export async function setUpCodex(launch: Launch, wanted: Access, paths: Paths, s
   const inspected = { ...launch, ...inspection };
   const codex = { ...inspected, overridden: overriddenPins(inspected, wanted === 'shell' ? sampleShell : noShell) };
   refuseForcedServers(codex);
-  if (check === undefined)
-    return refuseUnusable({ ...codex, access: wanted, obstacle: null, sandbox: { ...noShell, catalogFile } }, signal);
+  if (check === undefined) {
+    const setup = { ...codex, access: wanted, obstacle: null, sandbox: { ...noShell, catalogFile } };
+    await assertUsable(setup, signal);
+    return setup;
+  }
 
   const policyObstacle = findPolicyObstacle(codex);
   if (policyObstacle) return fallBackToFiles(codex, policyObstacle, signal);
@@ -60,7 +63,9 @@ export async function setUpCodex(launch: Launch, wanted: Access, paths: Paths, s
 
 export async function fallBackToFiles(codex: Inspected, obstacle: ShellObstacle, signal: AbortSignal): Promise<Setup> {
   const catalogFile = await writeCatalogWithoutPatching(codex, signal);
-  return refuseUnusable({ ...codex, access: 'files', obstacle, sandbox: { ...noShell, catalogFile } }, signal);
+  const setup: Setup = { ...codex, access: 'files', obstacle, sandbox: { ...noShell, catalogFile } };
+  await assertUsable(setup, signal);
+  return setup;
 }
 
 /** Confines Codex to the reviewer's folder. */
@@ -73,20 +78,20 @@ export function confine(setup: Setup, folder: string, paths: Paths): Codex {
       sandbox: planShell({ ...setup, root: folder }, { ...paths, wanted }),
     });
   }
-  // The file tools work from anywhere, so Codex can stay in the empty folder if it would obey files in the copy.
-  const obeysItsFolder = setup.policy === null || setup.overridden.some(rulesOutFolder);
-  return { ...setup, root: obeysItsFolder ? setup.root : folder, sandbox: setup.sandbox };
+  // The file tools work from anywhere, so Codex can stay in the empty folder if it would load instructions from the copy.
+  const mayLoadInstructions = setup.policy === null || setup.overridden.some(rulesOutFolder);
+  return { ...setup, root: mayLoadInstructions ? setup.root : folder, sandbox: setup.sandbox };
 }
 
-// Returns a set-up with no shell, unless a policy makes it unsafe or useless.
-async function refuseUnusable(setup: Setup, signal: AbortSignal): Promise<Setup> {
-  if (overriddenPins(setup, noShell).includes('features.shell_tool')) {
-    const why = setup.obstacle ? `, although ${setup.obstacle.cause}` : '';
-    const message = `An administrator's policy does not let us switch Codex's shell off (features.shell_tool)${why}.`;
+// With no shell, Codex's profile lets its own tools read the whole disk, so they must all be off.
+async function assertUsable(setup: Setup, signal: AbortSignal): Promise<void> {
+  const forced = overriddenPins(setup, noShell).find((key) => /^features\.(shell_tool|view_image)$/.test(key));
+  if (forced !== undefined) {
+    const why = setup.obstacle ? ` It cannot be confined either, because ${setup.obstacle.cause}.` : '';
+    const message = `An administrator's policy forces Codex's tool ${forced} on.${why}`;
     throw new Problem('codex_setup', message, askAdministrator);
   }
   if (setup.access === 'files' && setup.policy?.hasRequirements) await refuseForbiddenFileTools(setup, signal);
-  return setup;
 }
 
 // The sandbox check runs git here. It also stops Codex from looking for a project in the folders above.
@@ -105,7 +110,10 @@ function findPolicyObstacle(codex: Inspected): ShellObstacle | null {
   const overridden = codex.overridden.filter(rulesOutShell);
   if (overridden.length > 0) return overriddenByPolicy(overridden);
   if (!codex.isShellOff) return null;
-  return { cause: "Codex's config switches its shell off", fix: "Remove `features.shell_tool` from Codex's config." };
+  return {
+    cause: "Codex's config or an administrator's policy switches its shell off",
+    fix: 'Have `features.shell_tool = false` removed there.',
+  };
 }
 
 function overriddenPins(codex: Launch & Inspection, sandbox: Confinement['sandbox']): string[] {

@@ -1,10 +1,11 @@
 // `codex app-server` is the only command that reports every layer of Codex's config. It calls no model.
 import { PassThrough } from 'node:stream';
 import * as z from 'zod';
+import { withDeadline } from '../util/deadline.js';
 import { parseJson } from '../util/json.js';
 import { type Pins, toFlags } from './isolation.js';
 import { isPolicyMessage, type Policy } from './policy.js';
-import { type Launch, runProcess } from './process.js';
+import { type Launch, probeSeconds, runProcess } from './process.js';
 
 export interface EffectiveConfig {
   policy: Policy;
@@ -59,7 +60,11 @@ export async function readEffectiveConfig(
   const timer = setTimeout(() => input.end(), patienceMs);
   // A user who has paired Codex with a phone must not have this short-lived server announce itself there.
   const env = { ...launch.env, CODEX_INTERNAL_APP_SERVER_REMOTE_CONTROL_DISABLED: '1' };
-  await runProcess({ ...launch, env }, [...toFlags(pins), 'app-server'], { input, signal, onLine });
+  await runProcess({ ...launch, env }, [...toFlags(pins), 'app-server'], {
+    input,
+    signal: withDeadline(signal, probeSeconds),
+    onLine,
+  });
   clearTimeout(timer);
   signal.throwIfAborted();
 

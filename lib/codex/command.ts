@@ -71,7 +71,8 @@ export function buildCommand(task: Task, { codex, scratch, model, effort, conten
   else if (task.resume) args.push('resume', task.resume);
   const prompt = task.kind === 'inline' ? task.prompt() : task.prompt;
   // If the administrator's instructions replace ours, the prompt is the only place left for the rubric.
-  const input = overridden.includes('model_instructions_file') ? `${task.instructions}\n${prompt}` : prompt;
+  const mayLoseRubric = codex.policy === null || overridden.includes('model_instructions_file');
+  const input = mayLoseRubric ? `${task.instructions}\n${prompt}` : prompt;
   return { args: [...args, '-'], input, statusFile, overridden };
 }
 

@@ -44,7 +44,7 @@ export async function inspectCodex(launch: Launch, signal: AbortSignal): Promise
   };
 }
 
-/** The MCP servers that Codex would start. It contacts those that it lists, so the pins should switch off the known. */
+/** The MCP servers that Codex would start. Codex contacts each enabled one, so the pins must disable those that we know. */
 export async function listEnabledServers(launch: Launch, pins: Pins, signal: AbortSignal): Promise<string[]> {
   const args = [...profileFlags(launch), ...toFlags(pins), 'mcp', 'list', '--json'];
   const { exitCode, stdout, stderr } = await captureProcess(launch, args, signal);

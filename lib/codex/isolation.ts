@@ -1,4 +1,4 @@
-// Every `-c` that we pass to Codex is built in this file.
+// The settings that we pin with `-c`, so that the user's own Codex config cannot loosen a review.
 import type { ReadList } from './readable.js';
 
 type Value = string | number | boolean | Value[] | { [key: string]: Value };
@@ -155,6 +155,7 @@ function noShellPins({ catalogFile }: WithoutShell): Pins {
     include_permissions_instructions: false,
     'features.shell_tool': false,
     'features.unified_exec': false,
+    'features.view_image': false,
     // "functions" is the namespace of Codex's own tools, none of which is of use here.
     'features.code_mode.excluded_tool_namespaces': ['clock', 'functions'],
   };
@@ -164,7 +165,7 @@ function profilePins({ readable, denied }: ReadList): Pins {
   const paths = [...readable.map((path) => [path, 'read']), ...denied.map((path) => [path, 'deny'])];
   return {
     default_permissions: permissionProfile,
-    // The reviewer's own folder goes by this name, under which its path may hold any character.
+    // The reviewer's folder is named by `:workspace_roots`, because a literal path cannot contain glob characters.
     [`permissions.${permissionProfile}.filesystem`]: {
       ':minimal': 'read',
       ':workspace_roots': { '.': 'read' },

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import spawn from 'cross-spawn';
 import type { Environment } from '../schema/options.js';
+import { withDeadline } from '../util/deadline.js';
 import { messageOf } from '../util/words.js';
 import { startWatchdog, watch } from './watchdog.js';
 
@@ -28,6 +29,8 @@ interface ProcessOptions {
   isWatched?: boolean;
 }
 
+/** Long enough for a first start under a virus scanner. */
+export const probeSeconds = 30;
 const killAfterMs = 1500;
 const taskkillMs = 3000;
 // 8,191 characters, less room for what the launcher adds.
@@ -89,13 +92,17 @@ export async function runProcess(
   return { exitCode: child.exitCode, stderr };
 }
 
+/** For a command that calls no model. One that hangs is ended, and has a null exit code. */
 export async function captureProcess(
   launch: Launch,
   args: string[],
   signal: AbortSignal,
 ): Promise<Ending & { stdout: string }> {
   const lines: string[] = [];
-  const ending = await runProcess(launch, args, { signal, onLine: (line) => lines.push(line) });
+  const ending = await runProcess(launch, args, {
+    signal: withDeadline(signal, probeSeconds),
+    onLine: (line) => lines.push(line),
+  });
   signal.throwIfAborted();
   return { ...ending, stdout: lines.join('\n') };
 }

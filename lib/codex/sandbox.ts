@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { isWithin, realPaths } from '../util/files.js';
 import { parseJson } from '../util/json.js';
+import { messageOf } from '../util/words.js';
 import { lastWords } from './failures.js';
 import { isolationPins, permissionProfile, toFlags, type WithShell } from './isolation.js';
 import { captureProcess, type Launch, profileFlags } from './process.js';
@@ -61,9 +62,15 @@ export async function checkSandbox(launch: Launch, paths: Paths, signal: AbortSi
     // Behind a wrapper script or a version manager's shim, only this message tells where Codex's own binary is.
     const behind = /execvp (.+[\\/]codex[\w-]*): No such file/.exec(stderr)?.[1];
     if (behind !== undefined && binary === launch.file && !isWithin(behind, installation)) return tryWith(behind);
-    return explainSandboxError(lastWords(stderr) || `exit code ${exitCode}`);
+    return explainSandboxError(
+      lastWords(stderr) || (exitCode === null ? 'it did not finish' : `exit code ${exitCode}`),
+    );
   };
-  return tryWith(launch.file);
+  return tryWith(launch.file).catch((error) => {
+    // A folder that we cannot inspect rules the shell out, but not the review.
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+    return { cause: `the sandbox could not be set up (${messageOf(error)})`, fix: 'Correct what that message names.' };
+  });
 }
 
 export function planShell({ env, root }: Pick<Launch, 'env' | 'root'>, paths: Paths): WithShell {

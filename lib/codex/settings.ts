@@ -85,7 +85,9 @@ function readProfile({ env, profile }: ConfigChoice): Settings {
 function readSettings(file: string): Settings {
   const bytes = readIfPresent(file);
   try {
-    const settings = settingsSchema.parse(parse(new TextDecoder().decode(bytes ?? undefined)));
+    const settings = settingsSchema.parse(
+      parse(new TextDecoder().decode(bytes ?? undefined), { integersAsBigInt: 'asNeeded' }),
+    );
     if (settings.model_catalog_json) settings.model_catalog_json = resolve(dirname(file), settings.model_catalog_json);
     return settings;
   } catch (error) {

@@ -110,16 +110,19 @@ export async function doctor(
     const setup = await check('sandbox', () => codex && checking.then((found) => [found, describeAccess(found)]));
     if (!withModel) return { checks, access: setup?.access ?? null };
 
-    const run = codex && (await sayHello({ ...setting, effort: defaultEffort(codex, 'low') }, codex));
+    const effort = config?.effort ?? (codex ? defaultEffort(codex, 'low') : 'low');
+    const request = codex && sayHello({ ...setting, effort }, codex);
+    // If the request cannot even be made, the model's check says why.
+    const run = await request?.catch(() => undefined);
     await check('login', () => codex && checkLogin(codex, run, signal));
-    await check('model', () => (run && run.failure?.reason !== 'auth' ? checkModel(run) : undefined));
+    await check('model', () => (run?.failure?.reason === 'auth' ? undefined : request?.then(checkModel)));
     return { checks, access: setup?.access ?? null };
   });
 }
 
 function describeAccess({ access, obstacle }: Setup): string {
   if (access === 'shell')
-    return 'reviews get a shell, which can read the copy and not your own files, and cannot write';
+    return 'reviews get a shell, which can read the copy but not change it, and cannot read your own files';
   if (access === 'diff') return 'not needed, because reviews see the diff only';
   const files = 'reviews get the file tools and no shell';
   if (obstacle === null) return `${files}, because the config has shell = false`;

@@ -5,6 +5,7 @@ import { findClones, linkDependencies } from '../change/dependencies.js';
 import { maskerFor } from '../change/secrets.js';
 import { confine, fallBackToFiles, type Setup } from '../codex/access.js';
 import type { Task } from '../codex/command.js';
+import { keyIn } from '../codex/policy.js';
 import { type Run, runCodex } from '../codex/run.js';
 import { describeServiceTier } from '../codex/settings.js';
 import type { Content } from '../file-tools/contract.js';
@@ -36,7 +37,8 @@ interface Folder {
 
 /**
  * Fills the reviewer's folder while the set-up is being checked, and then runs `work`.
- * If the shell turns out to be broken or not confined, `work` runs again with the file tools, and gets its first value.
+ * If the shell turns out to be broken or not confined, `work` runs again with the file tools.
+ * That second run receives the first one's result as `abandoned`.
  */
 export function withReviewer<Value>(
   setting: Setting,
@@ -52,10 +54,19 @@ export function withReviewer<Value>(
     if (cause === undefined || setting.job.signal.aborted) return value;
 
     setting.job.tell({ kind: 'step', text: 'continuing with the file tools' });
-    const obstacle = { cause, fix: 'Run `codex-review doctor`.' };
-    const second = createReviewer(setting, await fallBackToFiles(setup, obstacle, setting.job.signal), folder);
-    const note = `The shell could not be used, so the reviewer started again with the file tools. ${cause}`;
-    return work({ ...second, notes: () => [note, ...second.notes()] }, value);
+    const replaced = keyIn(cause);
+    const known = { ...setup, overridden: replaced ? [...setup.overridden, replaced] : setup.overridden };
+    try {
+      const withFiles = await fallBackToFiles(known, { cause, fix: 'Run `codex-review doctor`.' }, setting.job.signal);
+      const second = createReviewer(setting, withFiles, folder);
+      const note = `The shell could not be used, so the reviewer started again with the file tools. ${cause}`;
+      return await work({ ...second, notes: () => [note, ...second.notes()] }, value);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      // The first attempt was paid for, so its failure and its findings must reach the log.
+      setting.job.tell({ kind: 'warning', text: error.message });
+      return value;
+    }
   };
 
   if (material.kind === 'commits') {
@@ -127,6 +138,10 @@ function describePolicy(setup: Setup, runs: Run[]): string[] {
   const overridden = new Set([...setup.overridden, ...runs.flatMap((run) => run.overridden)]);
   const messages = new Set([...(setup.policy?.messages ?? []), ...runs.flatMap((run) => run.policyMessages)]);
   const notes = [...messages].map((message) => `Codex said: ${message}`);
+  if (!setup.sandbox.hasShell && setup.sandbox.catalogFile === undefined)
+    notes.push(
+      'Codex printed no model catalog, so we could not remove its apply_patch tool, which can confirm a guess about a file.',
+    );
   if (overridden.size > 0)
     notes.unshift(
       `An administrator's policy for Codex overrides these settings of ours: ${[...overridden].join(', ')}.`,

@@ -95,6 +95,11 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
   policyTest.each([
     ['forces the shell on', { 'requirements.toml': `${enterprisePolicy}[features]\nshell_tool = true` }, 'codex_setup'],
     [
+      'forces the image viewer on',
+      { 'requirements.toml': `${enterprisePolicy}[features]\nview_image = true` },
+      'codex_setup',
+    ],
+    [
       'forces the tools of an MCP server on',
       { 'managed_config.toml': '[mcp_servers.disk]\ncommand = "true"\nenabled = true\nenabled_tools = ["read"]' },
       'codex_setup',
@@ -156,6 +161,7 @@ test('a Codex that does not report its config gets no shell', async () => {
   const world = await withSnoopingReviewer('newest');
   wrapCodex(world, 'echo "$*" | grep -q "app-server$" && exit 2\nexec "$real" "$@"');
   expect(await world.review()).toMatchObject({ code: 0, access: 'files' });
+  expect(world.model.requests[0].prompt).toContain('You are reviewing a code change');
   expectConfined(world);
 });
 
