@@ -40,6 +40,7 @@ interface FoundRun extends Stores {
 }
 
 const heartbeatMs = 200;
+const pollMs = 50;
 const silentForMs = 15_000;
 
 /** `worker` is the command line that calls `runInBackground` with the id that is appended to it. */
@@ -127,14 +128,20 @@ export async function cancelRun(id: string | undefined, context: Context): Promi
 }
 
 async function awaitResult(job: Job, { id, run, runs, results }: FoundRun): Promise<Result> {
+  let lastBeat = 0;
+  let silentPolls = 0;
   for (;;) {
+    // Silence is counted in polls and not by the clock, which jumps when a laptop wakes up.
+    const beat = statSync(runs.path(id)).mtimeMs;
+    silentPolls = beat === lastBeat ? silentPolls + 1 : 0;
+    lastBeat = beat;
     // Checked before the result is read, so that a run which has just finished is not taken for dead.
-    const wasAlive = isAlive(run.pid) && Date.now() - statSync(runs.path(id)).mtimeMs < silentForMs;
+    const wasAlive = isAlive(run.pid) && silentPolls * pollMs < silentForMs;
     const result = results.read(`${id}.result`);
     if (result) return result;
     if (!wasAlive)
       return job.failure(new Problem('run_died', `Review ${id} is dead: its process ended without a result.`), { id });
-    await sleep(50, null, { signal: job.signal });
+    await sleep(pollMs, null, { signal: job.signal });
   }
 }
 
