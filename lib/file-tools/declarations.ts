@@ -34,7 +34,7 @@ const tools = {
 };
 
 export function declareTools(): Tool[] {
-  // Limits would be sent with every request, and a call that passes one gets an error that names it.
+  // The limits are left out to save tokens. A call that exceeds one gets an error that names it.
   const dropped = ['$schema', 'minimum', 'maximum', 'minLength', 'maxLength', 'maxItems'];
   return Object.entries(tools).map(([name, { description, input }]) => ({
     name,

@@ -47,7 +47,9 @@ export function createFilter(globs: string[], root: string): PathFilter {
 function compile(globs: string[]): (path: string) => boolean {
   const patterns: string[] = [];
   for (const glob of globs) {
-    const anywhere = glob.includes('/') ? glob : `**/${glob}`;
+    // picomatch would read these as a regular expression, and routes such as app/(auth)/ are common.
+    const literal = glob.replace(/(?<!\\)[()|]/g, '\\$&');
+    const anywhere = glob.includes('/') ? literal : `**/${literal}`;
     patterns.push(...(glob === '.' ? ['**'] : [anywhere, `${anywhere}/**`]));
   }
   return picomatch(patterns, { dot: true });

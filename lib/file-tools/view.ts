@@ -65,7 +65,7 @@ export async function openView(content: Content, version: Version): Promise<View
     const isFolder = location !== null || [...tracked.keys()].some((file) => file.startsWith(`${resolved}/`));
     if (isFolder || resolved === '.') throw new ToolError('That is not a file. For a folder, use list_files.');
     // A link that leads outside gets the same answer, so that the reviewer cannot learn what exists there.
-    throw new ToolError(`There is no such file in the version "${version}". list_files shows the paths.`);
+    throw new ToolError(`There is no such file in the version "${version}".`);
   };
 
   const list = (filter: PathFilter): File[] => {

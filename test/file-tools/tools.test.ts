@@ -22,6 +22,7 @@ function createContent() {
     'gone.js': null,
     'src/app.js': 'const one = 1;\nconst two = 2;\nconst three = 3;\nexport { one };\n',
     'src/[id]/page.tsx': 'route\n',
+    'app/(auth)/c++.h': 'header\n',
     'src/windows.cs': '\uFEFFfirst\r\nsecond\r\n',
     'packages/lib/index.js': 'WORKSPACE\n',
     'logo.png': Buffer.from([137, 0, 1, 2]),
@@ -93,6 +94,8 @@ test.each([
 
 test.each([
   [['src/', '!*.cs'], 'src/[id]/page.tsx\nsrc/app.js'],
+  [['app/(auth)/**'], 'app/(auth)/c++.h'],
+  [['c++.h'], 'app/(auth)/c++.h'],
   [['*.{cs,png}'], 'logo.png\nsrc/windows.cs'],
   [['node_modules'], 'node_modules/dep/index.js'],
 ])('list_files %j', async (globs, text) => {
