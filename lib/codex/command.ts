@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import * as z from 'zod';
 import { inlineAnswerSchema } from '../schema/answer.js';
+import { schemaForModel } from '../util/json-schema.js';
 import type { Codex } from './access.js';
 import { fileServerName, fileToolPins, isolationPins, type Pins, toFlags, tuningPins } from './isolation.js';
 import { findOverridden } from './policy.js';
@@ -67,19 +67,11 @@ export function buildCommand(task: Task, { codex, scratch, model, effort, conten
   const args = ['exec', '--json', '--ignore-rules', '--skip-git-repo-check', ...profileFlags(codex), ...toFlags(pins)];
   if (task.kind === 'native') return { args: [...args, 'review', '--base', 'base'], input: '', overridden };
 
-  if (task.kind === 'inline') args.push('--output-schema', save(outputSchema()));
+  if (task.kind === 'inline') args.push('--output-schema', save(schemaForModel(inlineAnswerSchema)));
   else if (task.resume) args.push('resume', task.resume);
   const prompt = task.kind === 'inline' ? task.prompt() : task.prompt;
   // If the administrator's instructions replace ours, the prompt is the only place left for the rubric.
   const mayLoseRubric = codex.policy === null || overridden.includes('model_instructions_file');
   const input = mayLoseRubric ? `${task.instructions}\n${prompt}` : prompt;
   return { args: [...args, '-'], input, statusFile, overridden };
-}
-
-// Strict mode takes only a subset of JSON Schema, and zod's bounds on integers are noise to the model.
-function outputSchema(): string {
-  const dropped = ['$schema', 'minimum', 'maximum'];
-  return JSON.stringify(z.toJSONSchema(inlineAnswerSchema), (key, value) =>
-    dropped.includes(key) ? undefined : value,
-  );
 }

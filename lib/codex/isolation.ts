@@ -1,4 +1,5 @@
 // The settings that we pin with `-c`, so that the user's own Codex config cannot loosen a review.
+import { withoutGitConfig } from '../util/git-environment.js';
 import type { ReadList } from './readable.js';
 
 type Value = string | number | boolean | Value[] | { [key: string]: Value };
@@ -57,8 +58,6 @@ const offFeatures = [
 ];
 const visibleVariables =
   'PATH HOME USER LOGNAME SHELL LANG LC_* TMPDIR TEMP TMP PATHEXT COMSPEC SYSTEMROOT USERPROFILE';
-// On macOS an unreadable file gives EPERM, and git then refuses to start because of ~/.gitconfig.
-const gitVariables = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
 
 export function isolationPins(confinement: Confinement): Pins {
   const { sandbox } = confinement;
@@ -133,7 +132,8 @@ export function toFlags(pins: Pins): string[] {
 }
 
 function shellPins({ readList, variables }: WithShell): Pins {
-  const set = { ...variables, ...gitVariables };
+  // On macOS an unreadable file gives EPERM, and git would refuse to start because of ~/.gitconfig.
+  const set = { ...variables, ...withoutGitConfig };
   return {
     ...profilePins(readList),
     // A login shell would export the tokens in the user's profile again.

@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../schema/options.js';
 import { memoize } from '../util/collections.js';
 import { realPaths, userHome } from '../util/files.js';
-import { findProgram } from '../util/programs.js';
+import { findProgram, foldersOnPath } from '../util/programs.js';
 
 // Never a tool's whole folder, which also holds its credentials.
 const cachesInHome = [
@@ -101,10 +101,6 @@ export function resolveSearchPath(env: Environment): string {
 
 // Each search tries every folder on PATH, and one run needs the answer four times.
 const findRuntimes = memoize((env: Environment) => runtimes.flatMap((name) => findProgram(name, env) ?? []));
-
-function foldersOnPath(env: Environment): string[] {
-  return (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-}
 
 // GOPATH can be a list.
 function firstFolder(value: string | undefined): string | undefined {

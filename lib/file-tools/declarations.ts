@@ -1,5 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { schemaForModel } from '../util/json-schema.js';
 import { shorten } from '../util/words.js';
 import { type Call, versions } from './contract.js';
 
@@ -34,14 +35,10 @@ const tools = {
 };
 
 export function declareTools(): Tool[] {
-  // The limits are left out to save tokens. A call that exceeds one gets an error that names it.
-  const dropped = ['$schema', 'minimum', 'maximum', 'minLength', 'maxLength', 'maxItems'];
   return Object.entries(tools).map(([name, { description, input }]) => ({
     name,
     description,
-    inputSchema: JSON.parse(
-      JSON.stringify(z.toJSONSchema(input), (key, value) => (dropped.includes(key) ? undefined : value)),
-    ),
+    inputSchema: JSON.parse(schemaForModel(input)),
     // Codex asks for no approval of a tool with these hints.
     annotations: { readOnlyHint: true, destructiveHint: false, openWorldHint: false },
   }));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../schema/options.js';
 import { readIfPresent } from '../util/files.js';
+import { withoutGitConfig } from '../util/git-environment.js';
 import { parseJson } from '../util/json.js';
 import { settleAll } from '../util/settle-all.js';
 import { renameLimit } from './patches.js';
@@ -48,8 +49,7 @@ export function openCopy(folder: string, env: Environment): GitPlace {
   const own = {
     GIT_DIR: join(folder, '.git'),
     GIT_WORK_TREE: folder,
-    GIT_CONFIG_GLOBAL: '/dev/null',
-    GIT_CONFIG_NOSYSTEM: '1',
+    ...withoutGitConfig,
   };
   return { root: folder, env: { ...Object.fromEntries(withoutGit), ...own } };
 }

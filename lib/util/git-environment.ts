@@ -7,3 +7,6 @@ const reshaping = /^GIT_(DIFF_OPTS|EXTERNAL_DIFF|GRAFT_FILE|\w+_PATHSPECS)$/;
 export function withoutGitState(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !local.test(name) && !reshaping.test(name)));
 }
+
+/** Makes git ignore the user's and the machine's config. */
+export const withoutGitConfig = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
