@@ -99,7 +99,7 @@ function findWorkspaceLinks({ path, target }: Folder, all: Folder[]): Map<string
     }
   }
 
-  // This is another worktree, if ours only has a link to that one's folder.
+  // If the folder is a link into another worktree, this is that worktree's root.
   const checkout = resolve(target, ...path.split('/').map(() => '..'));
   const workspaceLinks = new Map<string, string>();
   for (const link of links) {

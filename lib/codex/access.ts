@@ -20,7 +20,7 @@ import { checkSandbox, type Paths, planShell, withRealPath } from './sandbox.js'
 import { overriddenByPolicy, type ShellObstacle } from './shell-obstacles.js';
 
 /** Codex as it is set up on this machine. `root` is an empty folder of ours. */
-export interface Setup extends Launch, Inspection {
+export interface CheckedCodex extends Launch, Inspection {
   access: Access;
   /** Set if the reviewer was to have a shell and cannot. */
   obstacle: ShellObstacle | null;
@@ -31,15 +31,20 @@ export interface Setup extends Launch, Inspection {
 }
 
 /** Codex, ready to run in the reviewer's folder. */
-export interface Codex extends Launch, Inspection, Confinement {}
+export interface ConfinedCodex extends Launch, Inspection, Confinement {}
 
-type Inspected = Omit<Setup, 'access' | 'obstacle' | 'sandbox'>;
+type Inspected = Omit<CheckedCodex, 'access' | 'obstacle' | 'sandbox'>;
 
 const noShell: WithoutShell = { hasShell: false };
 const askAdministrator = "Ask the administrator of Codex's requirements.toml or managed_config.toml to allow it.";
 
 /** Gives the reviewer the access that is wanted, or the file tools in place of a shell that would not work or be safe. */
-export async function setUpCodex(launch: Launch, wanted: Access, paths: Paths, signal: AbortSignal): Promise<Setup> {
+export async function setUpCodex(
+  launch: Launch,
+  wanted: Access,
+  paths: Paths,
+  signal: AbortSignal,
+): Promise<CheckedCodex> {
   createEmptyRepository(launch.root);
   const [inspection, check, catalogFile] = await settleAll([
     inspectCodex(launch, signal),
@@ -61,15 +66,19 @@ export async function setUpCodex(launch: Launch, wanted: Access, paths: Paths, s
   return { ...codex, access: 'shell', obstacle: null, sandbox: { hasShell: true, installation: check.installation } };
 }
 
-export async function fallBackToFiles(codex: Inspected, obstacle: ShellObstacle, signal: AbortSignal): Promise<Setup> {
+export async function fallBackToFiles(
+  codex: Inspected,
+  obstacle: ShellObstacle,
+  signal: AbortSignal,
+): Promise<CheckedCodex> {
   const catalogFile = await writeCatalogWithoutPatching(codex, signal);
-  const setup: Setup = { ...codex, access: 'files', obstacle, sandbox: { ...noShell, catalogFile } };
+  const setup: CheckedCodex = { ...codex, access: 'files', obstacle, sandbox: { ...noShell, catalogFile } };
   await assertUsable(setup, signal);
   return setup;
 }
 
 /** Confines Codex to the reviewer's folder. */
-export function confine(setup: Setup, folder: string, paths: Paths): Codex {
+export function confine(setup: CheckedCodex, folder: string, paths: Paths): ConfinedCodex {
   if (setup.sandbox.hasShell) {
     const wanted = [setup.sandbox.installation, ...paths.wanted];
     return withRealPath({
@@ -84,7 +93,7 @@ export function confine(setup: Setup, folder: string, paths: Paths): Codex {
 }
 
 // With no shell, Codex's profile lets its own tools read the whole disk, so they must all be off.
-async function assertUsable(setup: Setup, signal: AbortSignal): Promise<void> {
+async function assertUsable(setup: CheckedCodex, signal: AbortSignal): Promise<void> {
   const forced = overriddenPins(setup, noShell).find((key) => /^features\.(shell_tool|view_image)$/.test(key));
   if (forced !== undefined) {
     const why = setup.obstacle ? ` It cannot be confined either, because ${setup.obstacle.cause}.` : '';

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { inlineAnswerSchema } from '../schema/answer.js';
 import { schemaForModel } from '../util/json-schema.js';
-import type { Codex } from './access.js';
+import type { ConfinedCodex } from './access.js';
 import { fileServerName, fileToolPins, isolationPins, type Pins, toFlags, tuningPins } from './isolation.js';
 import { findOverridden } from './policy.js';
 import { profileFlags } from './process.js';
@@ -17,7 +17,7 @@ export type Task =
   | { kind: 'conversation'; instructions: string; prompt: string; resume?: string };
 
 export interface CommandOptions {
-  codex: Codex;
+  codex: ConfinedCodex;
   model?: string;
   effort: string;
   scratch: string;

@@ -28,14 +28,14 @@ function explainCertificates(failure: Problem, env: Environment): Problem {
     return new Problem('network', failure.message, `Check the network. If a proxy inspects TLS, ${fix}.`);
 
   const file = env[variable] as string;
-  const fault = findFault(file);
+  const fault = describeCertificateProblem(file);
   if (fault)
     return new Problem('codex_setup', `${variable} is ${file}, ${fault}. ${failure.message}`, `Correct that: ${fix}.`);
   const next = `Check the network, and that ${file} has the CA certificate of any proxy. Otherwise ${fix}.`;
   return new Problem('network', failure.message, next);
 }
 
-function findFault(file: string): string | undefined {
+function describeCertificateProblem(file: string): string | undefined {
   try {
     return /-----BEGIN (TRUSTED )?CERTIFICATE-----/.test(readFileSync(file, 'latin1'))
       ? undefined

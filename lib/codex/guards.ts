@@ -1,7 +1,7 @@
 // The set-up was checked before the run. These functions notice when the run itself shows something else.
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent } from '../util/files.js';
-import type { Codex } from './access.js';
+import type { ConfinedCodex } from './access.js';
 import type { Command } from './command.js';
 import type { Transcript } from './events.js';
 import { isSandboxFailure } from './failures.js';
@@ -9,7 +9,7 @@ import { fileServerName } from './isolation.js';
 import { keyIn, rulesOutShell } from './policy.js';
 
 /** A sign that the reviewer is not confined. The call must stop at once. */
-export function findBreach(transcript: Transcript, { sandbox, mcpServers }: Codex): Problem | null {
+export function findBreach(transcript: Transcript, { sandbox, mcpServers }: ConfinedCodex): Problem | null {
   const replaced = transcript.policyMessages.find((message) => rulesOutShell(keyIn(message) ?? ''));
   if (sandbox.hasShell && replaced !== undefined) return new Problem('sandbox_unavailable', replaced);
 

@@ -68,6 +68,7 @@ function dropNested(paths: string[], folders: string[]): string[] {
 // A denied folder hides what is readable inside it, so it is taken apart down to those paths.
 function denyAllBut(path: string, spared: string[]): string[] {
   if (spared.includes(path)) return [];
+  // Codex cannot deny a path with a glob character, so its nearest plain parent is denied.
   if (globCharacter.test(path)) return [path.slice(0, path.lastIndexOf(sep, path.search(globCharacter)))];
   if (!spared.some((inner) => isWithin(inner, path))) return [path];
   // The sandbox does not start if it must hide a link.

@@ -22,7 +22,7 @@ const settingsSchema = z.lazy(() =>
   }),
 );
 
-type Settings = z.infer<typeof settingsSchema>;
+type CodexConfig = z.infer<typeof settingsSchema>;
 
 /** What decides which config Codex reads. */
 export interface ConfigChoice {
@@ -35,13 +35,13 @@ export function codexHome(env: Environment): string {
 }
 
 /** The few keys of Codex's config that we need before Codex runs. */
-export function readCodexSettings(choice: ConfigChoice): Settings {
+export function readCodexSettings(choice: ConfigChoice): CodexConfig {
   const layers = [
     process.platform === 'win32' ? {} : readSettings('/etc/codex/config.toml'),
     readSettings(join(codexHome(choice.env), 'config.toml')),
     readProfile(choice),
   ];
-  const merged: Settings = {};
+  const merged: CodexConfig = {};
   for (const layer of layers) {
     Object.assign(merged, layer, {
       mcp_servers: { ...merged.mcp_servers, ...layer.mcp_servers },
@@ -75,14 +75,14 @@ export function readStandingInstructions(choice: ConfigChoice): { source: string
 }
 
 // Codex ignores a profile that does not exist, so a typo would send the code to the default provider.
-function readProfile({ env, profile }: ConfigChoice): Settings {
+function readProfile({ env, profile }: ConfigChoice): CodexConfig {
   if (profile === undefined) return {};
   const file = join(codexHome(env), `${profile}.config.toml`);
   if (existsSync(file)) return readSettings(file);
   throw new Problem('usage', `Codex has no profile ${profile}: there is no ${file}.`, 'Create it, or name another.');
 }
 
-function readSettings(file: string): Settings {
+function readSettings(file: string): CodexConfig {
   const bytes = readIfPresent(file);
   try {
     const settings = settingsSchema.parse(

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Setup } from '../codex/access.js';
+import type { CheckedCodex } from '../codex/access.js';
 import type { Launch } from '../codex/process.js';
 import { type Run, readLogin } from '../codex/run.js';
 import { defaultEffort, describeServiceTier } from '../codex/settings.js';
@@ -120,7 +120,7 @@ export async function doctor(
   });
 }
 
-function describeAccess({ access, obstacle }: Setup): string {
+function describeAccess({ access, obstacle }: CheckedCodex): string {
   if (access === 'shell')
     return 'reviews get a shell, which can read the copy but not change it, and cannot read your own files';
   if (access === 'diff') return 'not needed, because reviews see the diff only';
@@ -130,7 +130,7 @@ function describeAccess({ access, obstacle }: Setup): string {
 }
 
 // Codex runs as it would for a review, so this also shows whether the file tools start.
-function sayHello(setting: Setting, setup: Setup): Promise<Run> {
+function sayHello(setting: Setting, setup: CheckedCodex): Promise<Run> {
   const task = { kind: 'conversation', instructions: 'Answer in one word.', prompt: 'Say OK.' } as const;
   return withReviewer(setting, { kind: 'nothing' }, Promise.resolve(setup), (reviewer) =>
     reviewer.run(task, setting.job.signal),

@@ -1,4 +1,4 @@
-import type { Setup } from '../codex/access.js';
+import type { CheckedCodex } from '../codex/access.js';
 import { describeServiceTier, readCodexSettings } from '../codex/settings.js';
 import { estimateRun } from '../prompt/estimate.js';
 import { instructionsFor } from '../prompt/prompts.js';
@@ -19,7 +19,7 @@ export async function preview(
   request: Request,
   history: History,
   prepared: Prepared,
-  { setting, checking }: { setting: Setting; checking: Promise<Setup> },
+  { setting, checking }: { setting: Setting; checking: Promise<CheckedCodex> },
 ): Promise<Result> {
   const { job, change, config } = session;
   const { material, facts } = prepared;

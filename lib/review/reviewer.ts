@@ -3,7 +3,7 @@ import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { findClones, linkDependencies } from '../change/dependencies.js';
 import { maskerFor } from '../change/secrets.js';
-import { confine, fallBackToFiles, type Setup } from '../codex/access.js';
+import { type CheckedCodex, confine, fallBackToFiles } from '../codex/access.js';
 import type { Task } from '../codex/command.js';
 import { keyIn } from '../codex/policy.js';
 import { type Run, runCodex } from '../codex/run.js';
@@ -43,7 +43,7 @@ interface Folder {
 export function withReviewer<Value>(
   setting: Setting,
   material: Material,
-  checking: Promise<Setup>,
+  checking: Promise<CheckedCodex>,
   work: (reviewer: Reviewer, abandoned?: Value) => Promise<Value>,
 ): Promise<Value> {
   const fillAndRun = async (folder: Folder, filling: Promise<unknown> | undefined): Promise<Value> => {
@@ -87,7 +87,7 @@ export function withReviewer<Value>(
 
 function createReviewer(
   setting: Setting,
-  setup: Setup,
+  setup: CheckedCodex,
   folder: Folder,
 ): Reviewer & { whyShellWasLost: () => string | undefined } {
   const { job, place, model, effort, scratch } = setting;
@@ -134,7 +134,7 @@ function createReviewer(
   };
 }
 
-function describePolicy(setup: Setup, runs: Run[]): string[] {
+function describePolicy(setup: CheckedCodex, runs: Run[]): string[] {
   const overridden = new Set([...setup.overridden, ...runs.flatMap((run) => run.overridden)]);
   const messages = new Set([...(setup.policy?.messages ?? []), ...runs.flatMap((run) => run.policyMessages)]);
   const notes = [...messages].map((message) => `Codex said: ${message}`);

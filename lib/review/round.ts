@@ -1,7 +1,7 @@
 import type { Assessment } from '../assess/assess.js';
 import type { Range } from '../assess/range.js';
 import { recordsBehind, type Settlement, settle } from '../assess/settle.js';
-import type { Setup } from '../codex/access.js';
+import type { CheckedCodex } from '../codex/access.js';
 import { price } from '../config/prices.js';
 import { listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
@@ -53,7 +53,7 @@ export async function askReviewer(
   session: Session,
   request: Request,
   { plan, planFor, material, shown, files }: Prepared,
-  { setting, checking }: { setting: Setting; checking: Promise<Setup> },
+  { setting, checking }: { setting: Setting; checking: Promise<CheckedCodex> },
 ): Promise<Asked> {
   const { job, repository, project, change, config } = session;
   if (plan === null) return nothingAsked;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { type Setup, setUpCodex } from '../codex/access.js';
+import { type CheckedCodex, setUpCodex } from '../codex/access.js';
 import { locateCodex } from '../codex/binary.js';
 import { defaultEffort } from '../codex/settings.js';
 import type { Access } from '../schema/result.js';
@@ -37,13 +37,16 @@ export function settingOf({ job, repository, project, config, folders }: Session
 }
 
 /** Finds Codex, and finds out whether the reviewer can have the access that is wanted. It calls no model. */
-export async function checkSetup({ job, place, read, profile, scratch }: Setting, wanted: Access): Promise<Setup> {
+export async function checkSetup(
+  { job, place, read, profile, scratch }: Setting,
+  access: Access,
+): Promise<CheckedCodex> {
   const launch = locateCodex(join(scratch, randomUUID()), job.env, profile);
-  return setUpCodex(launch, wanted, { private: [place.root, place.project.home], wanted: read }, job.signal);
+  return setUpCodex(launch, access, { private: [place.root, place.project.home], wanted: read }, job.signal);
 }
 
 /** For a dry run, which also works where Codex does not. It then shows the access that is wanted. */
-export function expectedAccess(checking: Promise<Setup>, wanted: Access): Promise<Access> {
+export function expectedAccess(checking: Promise<CheckedCodex>, wanted: Access): Promise<Access> {
   return checking.then(
     ({ access }) => access,
     () => wanted,
