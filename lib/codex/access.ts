@@ -17,6 +17,7 @@ import {
 import { findOverridden, rulesOutFolder, rulesOutShell } from './policy.js';
 import type { Launch } from './process.js';
 import { checkSandbox, type Paths, planShell, withRealPath } from './sandbox.js';
+import { readProfile } from './settings.js';
 import { overriddenByPolicy, type ShellObstacle } from './shell-obstacles.js';
 
 /** Codex as it is set up on this machine. `root` is an empty folder of ours. */
@@ -54,6 +55,7 @@ export async function setUpCodex(
   const inspected = { ...launch, ...inspection };
   const codex = { ...inspected, overridden: overriddenPins(inspected, wanted === 'shell' ? sampleShell : noShell) };
   refuseForcedServers(codex);
+  refuseReplacedProvider(codex);
   if (check === undefined) {
     const setup = { ...codex, access: wanted, obstacle: null, sandbox: { ...noShell, catalogFile } };
     await assertUsable(setup, signal);
@@ -140,6 +142,16 @@ function refuseForcedServers({ mcpServers, overridden }: Inspected): void {
       throw new Problem('codex_setup', message, askAdministrator);
     }
   }
+}
+
+// A profile often exists to keep the code on a local model, so it must not go to another provider unnoticed.
+function refuseReplacedProvider(codex: Inspected): void {
+  if (codex.policy === null) return;
+  const provider = Object.entries(readProfile(codex)).filter(([key]) => /^model_provider|base_url$/.test(key));
+  const [key] = findOverridden(Object.fromEntries(provider), { ...codex.policy, messages: [] });
+  if (key === undefined) return;
+  const message = `An administrator's policy replaces ${key} of the profile ${codex.profile}, so the code would go elsewhere.`;
+  throw new Problem('codex_setup', message, askAdministrator);
 }
 
 // Requirements can list the MCP servers that are allowed. Codex then drops ours without a word.

@@ -36,7 +36,12 @@ const configSchema = z.object({
   layers: z.array(z.object({ name: z.object({ type: z.string() }), config: z.unknown() })),
 });
 const requirementsSchema = z.object({
-  requirements: z.object({ featureRequirements: z.record(z.string(), z.boolean()).nullish() }).nullable(),
+  requirements: z
+    .object({
+      featureRequirements: z.record(z.string(), z.boolean()).nullish(),
+      modelCatalogJson: z.unknown().optional(),
+    })
+    .nullable(),
 });
 
 /** Asks what Codex makes of its config with these pins. Null if it gives no answer that we understand. */
@@ -74,9 +79,12 @@ export async function readEffectiveConfig(
   if (!read || !required || ourLayer < 0) return null;
 
   const forcedFeatures = required.requirements?.featureRequirements ?? {};
+  const managedConfigs = read.layers.slice(0, ourLayer).map(({ config }) => config);
+  const catalog = required.requirements?.modelCatalogJson;
+  if (catalog) managedConfigs.push({ model_catalog_json: catalog });
   return {
     policy: {
-      managedConfigs: read.layers.slice(0, ourLayer).map(({ config }) => config),
+      managedConfigs,
       forcedFeatures,
       hasRequirements: required.requirements !== null,
       messages,

@@ -92,9 +92,10 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
 
   if (item?.type === 'mcp_tool_call') {
     transcript.message = '';
-    // Codex itself offers the tools for MCP resources, and reports them under any server's name.
-    if (/^(list|read)_mcp_resource/.test(item.tool ?? '')) return null;
+    // Codex itself offers the tools for MCP resources. Listing them reads nothing, and our server has none.
+    if (item.tool?.startsWith('list_mcp_resource')) return null;
     transcript.serversCalled.add(item.server ?? '');
+    if (item.tool === 'read_mcp_resource') return null;
     // Codex rejects arguments that are no object. That is the model's mistake, and says nothing about the tools.
     const isWellFormed =
       typeof item.arguments === 'object' && item.arguments !== null && !Array.isArray(item.arguments);

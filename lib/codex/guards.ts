@@ -1,12 +1,14 @@
 // The set-up was checked before the run. These functions notice when the run itself shows something else.
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent } from '../util/files.js';
+import { shorten } from '../util/words.js';
 import type { ConfinedCodex } from './access.js';
 import type { Command } from './command.js';
 import type { Transcript } from './events.js';
 import { isSandboxFailure } from './failures.js';
 import { fileServerName } from './isolation.js';
 import { keyIn, rulesOutShell } from './policy.js';
+import type { Rollout } from './rollout.js';
 
 /** A sign that the reviewer is not confined. The call must stop at once. */
 export function findBreach(transcript: Transcript, { sandbox, mcpServers }: ConfinedCodex): Problem | null {
@@ -22,9 +24,16 @@ export function findBreach(transcript: Transcript, { sandbox, mcpServers }: Conf
 }
 
 /** A sign that the reviewer could read no file, so that its verdict means little. */
-export function findReadFailure({ outputs, toolFailures }: Transcript, { statusFile }: Command): Problem | null {
+export function findReadFailure(
+  { outputs, toolFailures }: Transcript,
+  { statusFile }: Command,
+  rollout: Rollout,
+): Problem | null {
   const problem = (message: string): Problem => new Problem('sandbox_unavailable', message);
   if (outputs[0] !== undefined && outputs.every(isSandboxFailure)) return problem(outputs[0]);
+  // A command that a policy's rules reject leaves no event, only an output in Codex's record.
+  const rejection = rollout.outputs?.find((output) => /^exec_command failed/m.test(output));
+  if (outputs.length === 0 && rejection !== undefined) return problem(shorten(rejection, 300));
   if (statusFile === undefined) return null;
 
   const status = readIfPresent(statusFile)?.toString() ?? '';

@@ -1,7 +1,6 @@
 // An administrator can overrule our pins in two ways. Requirements forbid values, and Codex usually says so. A managed
 // config simply outranks our flags, and Codex says nothing. Either can come from a file, from MDM or from the cloud.
 import { isDeepStrictEqual } from 'node:util';
-import type { Pins } from './isolation.js';
 
 export interface Policy {
   /** The layers of config that outrank our flags. */
@@ -31,7 +30,7 @@ const commandPins = [
 const folderPins = ['project_doc_max_bytes', 'projects', 'skills'];
 
 /** The dotted keys of the pins that the policy overrides. */
-export function findOverridden(pins: Pins, policy: Policy): string[] {
+export function findOverridden(pins: Record<string, unknown>, policy: Policy): string[] {
   const overridden = new Set(policy.messages.flatMap((message) => keyIn(message) ?? []));
   const layers = [...policy.managedConfigs, { features: policy.forcedFeatures }];
   for (const [key, value] of Object.entries(pins)) {

@@ -72,7 +72,7 @@ export async function runCodex(task: Task, call: Call): Promise<Run> {
   const tokens = task.kind === 'native' ? rollout.tokens : (transcript.tokens ?? rollout.tokens);
   const failure = signal.aborted
     ? toProblem(signal.reason)
-    : (failureOf(transcript, exitCode, stderr) ?? findReadFailure(transcript, command));
+    : (failureOf(transcript, exitCode, stderr) ?? findReadFailure(transcript, command, rollout));
   return {
     failure: failure && addContext(failure, call.codex.env, rollout),
     message: rollout.endedOnTool ? '' : transcript.message,

@@ -14,6 +14,9 @@ const settingsSchema = z.lazy(() =>
     review_model: optional(z.string()),
     model_reasoning_effort: optional(z.string()),
     model_catalog_json: optional(z.string()),
+    model_provider: optional(z.string()),
+    model_providers: optional(z.record(z.string(), z.unknown())),
+    openai_base_url: optional(z.string()),
     service_tier: optional(z.string()),
     web_search: optional(z.unknown()),
     developer_instructions: optional(z.string()),
@@ -75,7 +78,7 @@ export function readStandingInstructions(choice: ConfigChoice): { source: string
 }
 
 // Codex ignores a profile that does not exist, so a typo would send the code to the default provider.
-function readProfile({ env, profile }: ConfigChoice): CodexConfig {
+export function readProfile({ env, profile }: ConfigChoice): CodexConfig {
   if (profile === undefined) return {};
   const file = join(codexHome(env), `${profile}.config.toml`);
   if (existsSync(file)) return readSettings(file);

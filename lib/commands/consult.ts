@@ -34,13 +34,21 @@ import { digest } from '../util/digest.js';
 import { readText } from '../util/text-file.js';
 import { shorten } from '../util/words.js';
 
-const conversationSchema = z.object({ thread: z.uuid(), tokens: tokensSchema.nullable() });
+const conversationSchema = z.object({
+  thread: z.uuid(),
+  tokens: tokensSchema.nullable(),
+  profile: z.string().optional(),
+});
+
+type Conversation = z.infer<typeof conversationSchema>;
 
 interface Consultation extends Setting {
   job: Job;
   config: Config;
   options: ConsultOptions;
   material: Material;
+  /** The conversation to continue. */
+  last: Conversation | undefined;
   /** The prompt that opens a conversation, and the one that continues it. */
   prompts: { opening: string; continuing: string };
   facts: Pick<Result, 'focus' | 'diff_only' | 'notes'>;
@@ -58,7 +66,10 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
     const { config, notes: remarks } = await loadConfig(place, job.env);
     job.setDeadline(options.timeout ?? config.timeout ?? defaultTimeout);
     const { prompts, focus, wasMasked } = await writePrompts(job, place, options);
-    const profile = options.profile ?? config.profile;
+    const earlier = options.continue ? openConversation(place).read() : undefined;
+    // A conversation stays with its profile, which may have kept it on a local model.
+    const profile = options.profile ?? (earlier ? earlier.profile : config.profile);
+    const last = earlier?.profile === profile ? earlier : undefined;
     const effort = effortOf(options, config) ?? defaultEffort({ env: job.env, profile }, 'medium');
     const diff_only = wantedAccess(options, config) === 'diff';
 
@@ -71,7 +82,7 @@ export function consult(input: ConsultOptions & Context = {}): Promise<Result> {
         diff_only,
         notes: [...remarks, ...(wasMasked ? ['A secret in the question or the plan was masked.'] : []), ...notes],
       };
-      const consultation = { ...setting, config, options, prompts, facts, material };
+      const consultation = { ...setting, config, options, prompts, facts, material, last };
       if (options.dryRun) return preview(consultation, await expectedAccess(checkSetup(setting, wanted), wanted));
 
       checkWritable(place.project, place.repository?.branch ?? null);
@@ -119,10 +130,9 @@ async function writePrompts(
 }
 
 async function converse(
-  { job, place, config, options, prompts, facts, material }: Consultation,
+  { job, place, config, options, prompts, facts, material, last, profile }: Consultation,
   reviewer: Reviewer,
 ): Promise<Result> {
-  const { root, repository, project } = place;
   const throttle = createThrottle(1, job.signal, job.deadline);
   const instructions = consultInstructions(material, reviewer.access);
   const ask = async (prompt: string, resume?: string): Promise<Run> => {
@@ -130,9 +140,6 @@ async function converse(
     return (await throttle(() => reviewer.run(task, job.signal))).at(-1) as Run;
   };
 
-  const conversations = openJsonStore(project, 'conversations', conversationSchema);
-  const name = digest([root, repository?.branch]);
-  const last = options.continue ? conversations.read(name) : undefined;
   job.tell({ kind: 'step', text: 'consulting Codex' });
   const resumed = last && (await ask(prompts.continuing, last.thread));
   const isLost = !resumed || /no rollout found/.test(resumed.failure?.message ?? '');
@@ -145,7 +152,8 @@ async function converse(
     run.tokens && before && run.tokens.input_tokens > before.input_tokens
       ? addTokens(run.tokens, before, -1)
       : run.tokens;
-  if (run.threadId && !run.failure) conversations.write(name, { thread: run.threadId, tokens: run.tokens });
+  if (run.threadId && !run.failure)
+    openConversation(place).write({ thread: run.threadId, tokens: run.tokens, profile });
 
   const output = withoutLocalPaths((await maskerFor([run.message]))(run.message), [reviewer.folder], job.env).trim();
   const failure = run.failure ?? (output === '' ? new Problem('empty_output') : null);
@@ -161,6 +169,13 @@ async function converse(
     output,
     usage: tokens && price(tokens, run.model, config.prices),
   });
+}
+
+// Each branch of a checkout remembers its last conversation.
+function openConversation({ root, repository, project }: Place) {
+  const store = openJsonStore(project, 'conversations', conversationSchema);
+  const name = digest([root, repository?.branch]);
+  return { read: () => store.read(name), write: (conversation: Conversation) => store.write(name, conversation) };
 }
 
 function consultInstructions(material: Material, access: Access): string {

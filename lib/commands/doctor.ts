@@ -84,7 +84,10 @@ export async function doctor(
     'config',
     () =>
       place &&
-      loadConfig(place, env).then(({ config: loaded }): [Config, string] => [loaded, `fail_on is ${loaded.fail_on}`]),
+      loadConfig(place, env).then(({ config: loaded, notes }): [Config, string] => [
+        loaded,
+        [`fail_on is ${loaded.fail_on}`, ...notes].join('. '),
+      ]),
   );
   if (!place) {
     const skipped: Check['name'][] = withModel ? ['codex', 'sandbox', 'login', 'model'] : ['codex', 'sandbox'];

@@ -138,9 +138,9 @@ function describePolicy(setup: CheckedCodex, runs: Run[]): string[] {
   const overridden = new Set([...setup.overridden, ...runs.flatMap((run) => run.overridden)]);
   const messages = new Set([...(setup.policy?.messages ?? []), ...runs.flatMap((run) => run.policyMessages)]);
   const notes = [...messages].map((message) => `Codex said: ${message}`);
-  if (!setup.sandbox.hasShell && setup.sandbox.catalogFile === undefined)
+  if (!setup.sandbox.hasShell && (setup.sandbox.catalogFile === undefined || overridden.has('model_catalog_json')))
     notes.push(
-      'Codex printed no model catalog, so we could not remove its apply_patch tool, which can confirm a guess about a file.',
+      "We could not remove Codex's apply_patch tool, with which the reviewer can confirm a guess about a file.",
     );
   if (overridden.size > 0)
     notes.unshift(

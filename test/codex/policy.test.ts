@@ -117,6 +117,50 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
     expect(world.model.requests).toEqual([]);
   });
 
+  policyTest("a managed provider that would replace a profile's is refused", async () => {
+    const world = await withSnoopingReviewer(codex, {
+      '../home/.codex/local.config.toml': 'model_provider = "ollama"',
+    });
+    applyPolicy(world, { 'managed_config.toml': 'model_provider = "test"' });
+    expect(await world.review('--profile', 'local')).toMatchObject({
+      reason: 'codex_setup',
+      message: expect.stringContaining('model_provider of the profile local'),
+    });
+    expect(world.model.requests).toEqual([]);
+  });
+
+  policyTest('if rules reject every command, the reviewer starts again with the file tools', async () => {
+    const world = await withSnoopingReviewer(codex);
+    const rules = '[rules]\nprefix_rules = [{ pattern = [{ token = "cat" }], decision = "forbidden" }]';
+    applyPolicy(world, { 'requirements.toml': rules });
+    world.model.script = ({ outputs }) =>
+      outputs.length > 0 ? say(answer()) : [run('cat caller.js'), useTool('read_file', { path: 'caller.js' })];
+    expect(await world.review('--engine', 'inline')).toMatchObject({ code: 0, access: 'files' });
+    expectConfined(world);
+  });
+
+  policyTest('a reviewer that asks a forced MCP server for a resource is stopped', async () => {
+    const world = await withSnoopingReviewer(codex);
+    applyPolicy(world, { 'managed_config.toml': '[mcp_servers.docs]\ncommand = "true"\nenabled = true' });
+    const readResource = { ...useTool('read_mcp_resource', { server: 'docs', uri: 'doc://a' }), namespace: undefined };
+    world.model.script = ({ outputs }) => (outputs.length > 0 ? say(answer()) : readResource);
+    expect(await world.review('--no-shell', '--model', 'gpt-5.5')).toMatchObject({
+      reason: 'codex_setup',
+      message: expect.stringContaining('MCP server "docs"'),
+    });
+  });
+
+  policyTest.each(['requirements.toml', 'managed_config.toml'])(
+    'a catalog that %s forces is reported',
+    async (file) => {
+      const world = await withSnoopingReviewer(codex);
+      const { stdout } = await world.exec(world.env.CODEX_REVIEW_CODEX, ['debug', 'models']);
+      world.write({ '../models.json': stdout });
+      applyPolicy(world, { [file]: `model_catalog_json = "${world.dir}/models.json"` });
+      expect((await world.review('--no-shell')).notes.join()).toContain('apply_patch');
+    },
+  );
+
   policyTest('a policy that forces unified_exec on does not bring the shell back', async () => {
     const world = await withSnoopingReviewer(codex);
     applyPolicy(world, { 'requirements.toml': `${enterprisePolicy}[features]\nunified_exec = true` });

@@ -39,11 +39,14 @@ url = "${local.url}/mcp"`,
       await world.review('--profile', 'local'),
       await world.review('--profile', 'local', '--no-shell', '--full'),
     ];
+    await world.json(['consult', '--profile', 'local', 'Why?']);
+    await world.json(['consult', '--continue', 'And why?']);
     local.close();
+    expect(local.requests.at(-1).prompt).toContain('And why?');
     expect(results).toMatchObject([{ code: 0, reused: false }, { code: 0 }]);
     expect({ usual: world.model.calls, local: local.calls, mcp: local.others }).toEqual({
       usual: 1,
-      local: 2,
+      local: 3,
       mcp: [],
     });
     expect(effortsSent(local)).toEqual(['low']);
