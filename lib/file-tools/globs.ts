@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch/posix.js';
-import { ToolError } from './contract.js';
+import { type Content, ToolError } from './contract.js';
 
 export interface PathFilter {
   matches: (path: string) => boolean;
@@ -20,12 +20,18 @@ export function toRelative(given: string, root: string): string {
 }
 
 /** Globs work as in ripgrep: one with no slash matches at any depth, a folder matches its files, and "!" excludes. */
-export function createFilter(globs: string[], root: string): PathFilter {
+export function createFilter(globs: string[], { root, workspaceLinks }: Content): PathFilter {
+  // A workspace package's files are listed under their own folder, and not under its link.
+  const resolve = (glob: string): string => {
+    const path = toRelative(glob, root);
+    const link = workspaceLinks.find((candidate) => `${path}/`.startsWith(`${candidate.path}/`));
+    return link ? posix.join(link.target, path.slice(link.path.length)) : path;
+  };
   const included: string[] = [];
   const excluded: string[] = [];
   for (const glob of globs) {
-    if (glob.startsWith('!')) excluded.push(toRelative(glob.slice(1), root));
-    else included.push(toRelative(glob, root));
+    if (glob.startsWith('!')) excluded.push(resolve(glob.slice(1)));
+    else included.push(resolve(glob));
   }
   const isIncluded = included.length === 0 ? () => true : compile(included);
   const isExcluded = compile(excluded);
@@ -50,7 +56,9 @@ function compile(globs: string[]): (path: string) => boolean {
     // picomatch would read these as a regular expression, and routes such as app/(auth)/ are common.
     const literal = glob.replace(/(?<!\\)[()|]/g, '\\$&');
     const anywhere = glob.includes('/') ? literal : `**/${literal}`;
-    patterns.push(...(glob === '.' ? ['**'] : [anywhere, `${anywhere}/**`]));
+    // Brackets can be a set of characters, or a part of a name such as [...slug].
+    for (const pattern of new Set([anywhere, anywhere.replace(/(?<!\\)[[\]]/g, '\\$&')]))
+      patterns.push(...(glob === '.' ? ['**'] : [pattern, `${pattern}/**`]));
   }
   return picomatch(patterns, { dot: true });
 }

@@ -21,22 +21,24 @@ async function answer(content: Content, call: Call): Promise<string> {
   const view = await openView(content, (call.tool !== 'list_files' && call.version) || 'head');
   if (call.tool === 'read_file') return readFile(view, toRelative(call.path, content.root), call);
 
-  const files = view.list(createFilter(call.globs ?? [], content.root));
+  const files = view.list(createFilter(call.globs ?? [], content));
   const installed = content.folders.map(({ path }) => path).filter((path) => path !== '.');
   const hint =
     installed.length > 0
       ? `\n[Installed packages count only if a glob starts with their folder: ${nameSome(installed)}]`
       : '';
   if (files.length === 0) return `No file matches the globs.${hint}`;
-  if (call.tool === 'search')
-    return (await search(view, files, call.pattern, call.context ?? 0)) ?? `No matches.${hint}`;
+  if (call.tool === 'search') {
+    const found = await search(view, files, call.pattern, call.context ?? 0);
+    return found.startsWith('No matches.') ? found + hint : found;
+  }
   return listPaths(files.map(({ path }) => path)) + (call.globs?.length ? '' : hint);
 }
 
 async function readFile(view: View, path: string, range: { start?: number; end?: number }): Promise<string> {
   let lines: string[] | undefined;
   await view.read([await view.find(path)], (_, text) => {
-    if (text !== null) lines = splitLines(text);
+    if (typeof text === 'string') lines = splitLines(text);
   });
   if (lines === undefined) throw new ToolError(`That file is binary, unreadable or above ${formatBytes(largestFile)}.`);
   if (lines.length === 0) return '[The file is empty.]';

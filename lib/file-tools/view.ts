@@ -18,8 +18,8 @@ export interface View {
   /** Throws a `ToolError` unless the path is a file that the reviewer may read. */
   find: (path: string) => Promise<File>;
   list: (filter: PathFilter) => File[];
-  /** Calls `visit` for each file. The text is null for a binary file and for one above `largestFile`. */
-  read: (files: File[], visit: (file: File, text: string | null) => void) => Promise<void>;
+  /** Calls `visit` for each file. The text is null for a binary file, and undefined for one that is too large to read. */
+  read: (files: File[], visit: (file: File, text: string | null | undefined) => void) => Promise<void>;
 }
 
 export const largestFile = 32 * 1024 ** 2;
@@ -103,8 +103,8 @@ export function splitLines(text: string): string[] {
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
 
-function textOf(path: string, blob: Blob | null): string | null {
-  if (blob === null || blob.size > largestFile) return null;
+function textOf(path: string, blob: Blob | null): string | null | undefined {
+  if (blob === null || blob.size > largestFile) return undefined;
   const content = inspect(blob);
   if (isBinary(path, content)) return null;
   // Without its NUL bytes, the ASCII in a UTF-16 file is readable. The diff shows such a file in the same way.

@@ -23,6 +23,8 @@ function createContent() {
     'src/app.js': 'const one = 1;\nconst two = 2;\nconst three = 3;\nexport { one };\n',
     'src/[id]/page.tsx': 'route\n',
     'app/(auth)/c++.h': 'header\n',
+    'app/[...slug]/title.txt': '日本\n',
+    'huge.sql': 'x'.repeat(33 * 1024 ** 2),
     'src/windows.cs': '\uFEFFfirst\r\nsecond\r\n',
     'packages/lib/index.js': 'WORKSPACE\n',
     'logo.png': Buffer.from([137, 0, 1, 2]),
@@ -79,15 +81,19 @@ test("read_file takes a path that starts with the reviewer's folder", async () =
 test.each([
   [{ pattern: '\\bone\\b', globs: ['*.js'] }, 'src/app.js:1:const one = 1;\nsrc/app.js:4:export { one };'],
   [
-    { pattern: 'two', context: 1 },
+    { pattern: 'two', context: 1, globs: ['src'] },
     'src/app.js-1-const one = 1;\nsrc/app.js:2:const two = 2;\nsrc/app.js-3-const three = 3;',
   ],
   [{ pattern: '(?i)CONST[[:space:]]+OLD', version: 'base', globs: 'src' }, 'src/app.js:1:const old = 1;'],
-  [{ pattern: 'second$' }, 'src/windows.cs:2:second'],
+  [{ pattern: 'second$', globs: ['src'] }, 'src/windows.cs:2:second'],
   [{ pattern: 'route', globs: ['src/[id]/page.tsx'] }, 'src/[id]/page.tsx:1:route'],
   [{ pattern: 'INSTALLED', globs: ['node_modules/dep/**'] }, 'node_modules/dep/index.js:1:INSTALLED'],
   [{ pattern: 'INSTALLED' }, expect.stringMatching(/^No matches.*glob starts with their folder: node_modules/s)],
-  [{ pattern: 'NEEDLE' }, expect.stringMatching(/^min\.js:1:…x{100}NEEDLEy+…$/)],
+  [{ pattern: '\\A\\x{65E5}\\p{L}\\z', globs: ['app'] }, 'app/[...slug]/title.txt:1:日本'],
+  [{ pattern: 'export { one', globs: ['src'] }, 'src/app.js:4:export { one };'],
+  [{ pattern: 'one\\|two', globs: ['src'] }, expect.stringMatching(/^No matches.*are literal/s)],
+  [{ pattern: 'x', globs: ['*.sql'] }, expect.stringMatching(/Not searched.*huge\.sql/)],
+  [{ pattern: 'NEEDLE', globs: ['*.js'] }, expect.stringMatching(/^min\.js:1:…x{100}NEEDLEy+…$/)],
 ])('search %j', async (args, text) => {
   expect(await call('search', args)).toEqual({ text, isError: false });
 });
@@ -95,6 +101,8 @@ test.each([
 test.each([
   [['src/', '!*.cs'], 'src/[id]/page.tsx\nsrc/app.js'],
   [['app/(auth)/**'], 'app/(auth)/c++.h'],
+  [['app/[...slug]/*.txt'], 'app/[...slug]/title.txt'],
+  [['node_modules/@demo/lib/**'], 'packages/lib/index.js'],
   [['c++.h'], 'app/(auth)/c++.h'],
   [['*.{cs,png}'], 'logo.png\nsrc/windows.cs'],
   [['node_modules'], 'node_modules/dep/index.js'],
@@ -157,6 +165,7 @@ test.each([
   ['read_file', { path: 'src/app.js', lines: '1-2' }, /lines/],
   ['search', { pattern: 'total(' }, /not a valid.*Unterminated group/],
   ['search', { pattern: 'x'.repeat(5000) }, /^pattern: /],
+  ['search', { pattern: '\\Qa.b\\E' }, /\\Q is not supported/],
   ['write_file', {}, /no such tool/],
 ])('a bad call of %s gets a short error (%#)', async (tool, args, message) => {
   const reply = await call(tool, args);
