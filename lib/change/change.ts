@@ -79,7 +79,7 @@ export async function spansBranch(
 ): Promise<boolean> {
   if (change.base.isBranch || change.base.commit === null) return true;
   try {
-    const { commit } = await findBase(repository, change.tip, configuredBase);
+    const { commit } = await findBase(repository, change.tip, { config: configuredBase });
     return (
       commit !== null && commit !== change.tip.commit && (await isAncestor(repository, change.base.commit, commit))
     );
@@ -120,7 +120,7 @@ async function chooseBase(
 ): Promise<Base> {
   if (scope.commit && tip.commit) return parentOf(repository, tip.commit);
   if (scope.uncommitted || (scope.staged && !scope.base)) return { name: 'HEAD', commit: tip.commit, isBranch: false };
-  return findBase(repository, tip, scope.base ?? configured);
+  return findBase(repository, tip, { flag: scope.base, config: configured });
 }
 
 async function treeOf(repository: Repository, commit: string | null): Promise<string> {

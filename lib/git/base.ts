@@ -1,6 +1,6 @@
 import type { Environment } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { mainRemote, type Repository } from './repository.js';
+import { listRemotes, mainRemote, type Repository } from './repository.js';
 import { gitText, tryGit } from './run.js';
 
 export interface Base {
@@ -22,8 +22,14 @@ export interface Tip {
 
 const emptyBase: Base = { name: 'the empty tree', commit: null, isBranch: true };
 
-/** `named` comes from the flag or the config. */
-export async function findBase(repository: Repository, tip: Tip, named: string | undefined): Promise<Base> {
+/** The names that the user gave for the base. */
+export interface BaseNames {
+  flag?: string;
+  config?: string;
+}
+
+export async function findBase(repository: Repository, tip: Tip, { flag, config }: BaseNames): Promise<Base> {
+  const named = flag ?? config;
   if (named === repository.emptyTree) return emptyBase;
   const name = named ?? baseFromCi(repository.env) ?? defaultBranch(repository);
   if (name === undefined) {
@@ -38,14 +44,19 @@ export async function findBase(repository: Repository, tip: Tip, named: string |
   const branches = branchRefs(repository, name);
   if (named !== undefined) await refuseAmbiguous(repository, named, branches);
   // On the base branch itself, the work is what the remote does not have yet.
-  const refs = tip.branch === name ? branches.slice(0, 1) : branches;
+  let refs =
+    tip.branch === name
+      ? branches.slice(0, 1)
+      : [...new Set([...branches, ...trackedRef(repository, tip.branch, name)])];
+  // The flag can name the parent of a stacked branch, whose unpushed commits do belong to the base.
+  if (flag === undefined) refs = await withoutUnpushed(repository, refs, name);
   const candidates = refs.length > 0 ? refs : [await resolveCommit(repository, name)];
   if (tip.commit === null) return emptyBase;
 
   const commit = await findMergeBase(repository, tip.commit, candidates);
   if (commit === null) throw unknownRef(repository, `${name} has no history in common with the content under review.`);
   return {
-    name: refs.length === 1 ? (refs[0] as string).replace(/^refs\/\w+\//, '') : nameOf(repository, name),
+    name: (refs.length === 1 && /^refs\/\w+\/(.+)/.exec(refs[0] as string)?.[1]) || nameOf(repository, name),
     commit: await advanceForMerge(repository, tip, candidates, commit),
     isBranch:
       refs.length > 0 ||
@@ -54,6 +65,28 @@ export async function findBase(repository: Repository, tip: Tip, named: string |
         (ref) => /^refs\/(heads|remotes)\//.test(ref) && repository.refs.has(ref),
       ),
   };
+}
+
+/** The remote's ref for the branch `name`, if `branch` is set to track it. */
+export function trackedRef({ settings, refs }: Repository, branch: string | null, name: string): string[] {
+  const ref = `refs/remotes/${settings.get(`branch.${branch}.remote`)}/${name}`;
+  return settings.get(`branch.${branch}.merge`) === `refs/heads/${name}` && refs.has(ref) ? [ref] : [];
+}
+
+// Commits that only the local base branch has would ship with the change, so they must be reviewed with it.
+// The local branch is therefore replaced with its newest commit that a remote's branch of that name has.
+async function withoutUnpushed(repository: Repository, refs: string[], name: string): Promise<string[]> {
+  const local = `refs/heads/${name}`;
+  const onRemotes = listRemotes(repository).flatMap(
+    (remote) => repository.refs.get(`refs/remotes/${remote}/${name}`) ?? [],
+  );
+  const isPushed = onRemotes.includes(repository.refs.get(local) ?? '');
+  if (!refs.includes(local) || onRemotes.length === 0 || isPushed) return refs;
+
+  const others = refs.filter((ref) => ref !== local);
+  const pushed = await findMergeBase(repository, local, onRemotes);
+  if (pushed === null) return refs;
+  return others.some((ref) => repository.refs.get(ref) === pushed) ? others : [...others, pushed];
 }
 
 // The pre-push hook gives an object id, and people know it by the remote's branch.

@@ -29,7 +29,7 @@ const facts =
   '--show-toplevel --git-dir --git-common-dir --git-path index --git-path objects --is-shallow-repository --show-object-format';
 // Before the first commit, git prints the facts and then fails here.
 const headFacts = 'HEAD HEAD^{tree} --symbolic-full-name HEAD';
-const settingNames = String.raw`^(remote\..*\.(url|promisor)|extensions\.partialclone|branch\..*\.remote|user\.(name|email)|core\.worktree)$`;
+const settingNames = String.raw`^(remote\..*\.(url|promisor)|extensions\.partialclone|branch\..*\.(remote|merge)|user\.(name|email)|core\.worktree)$`;
 
 export async function openRepository(start: GitPlace): Promise<Repository> {
   if (!existsSync(`${start.root}/.`)) throw new Problem('usage', `There is no folder ${start.root}.`);
@@ -143,9 +143,13 @@ export async function findCommits(repository: Repository, ids: string[]): Promis
   return new Set((await gitText(repository, args, { input: `${input}\n` })).match(/\w+/g));
 }
 
+export function listRemotes({ settings }: Repository): string[] {
+  return [...settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+}
+
 /** `origin`, else the first remote. */
-export function mainRemote({ settings }: Repository): string {
-  const names = [...settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+export function mainRemote(repository: Repository): string {
+  const names = listRemotes(repository);
   return names.includes('origin') ? 'origin' : (names[0] ?? 'origin');
 }
 

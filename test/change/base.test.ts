@@ -71,8 +71,43 @@ test('of the local and the remote base branch, the later merge base wins', async
 
   world.git('branch', '-f', 'main');
   world.commit({ 'later.js': '1\n' });
-  expect(await filesOf(world)).toEqual(['later.js']);
+  expect(await filesOf(world, '--base', 'main')).toEqual(['later.js']);
   world.git('checkout', '-q', 'main');
+  expect(await filesOf(world)).toEqual(['mine.js']);
+});
+
+test('commits that only the local base branch has are part of the change, even once a feature branch is pushed', async () => {
+  const world = await setUp();
+  world.addRemote();
+  world.commit({ 'unpushed.js': '1\n' });
+  world.git('branch', '-f', 'main');
+  world.commit({ 'README.md': 'Words\n' });
+  expect(await world.status()).toMatchObject({ change: { base: 'origin/main', files: 2 } });
+  world.git('push', '-q', 'origin', 'feature');
+  world.write({ [`${world.state}/config.toml`]: 'base = "main"' });
+  expect(await filesOf(world)).toEqual(['README.md', 'unpushed.js']);
+});
+
+test.each([
+  ['the branch tracks it', (world) => world.git('checkout', '-qb', 'work', '--track', 'company/main')],
+  [
+    'the local main was pulled from it',
+    (world) => {
+      world.git('branch', '-f', '--no-track', 'main', 'company/main');
+      world.git('checkout', '-q', 'main');
+      world.commit({ 'mine.js': 'unpushed\n' });
+      world.git('checkout', '-qb', 'work');
+    },
+  ],
+])("a second remote's main is the base, and not a stale origin's, if %s", async (_, branchOff) => {
+  const world = await setUp();
+  world.git('remote', 'add', 'company', world.addRemote());
+  const other = world.clone('other');
+  other.commit({ 'theirs.js': '1\n' });
+  other.git('push', '-q');
+  world.git('fetch', '-q', 'company');
+  branchOff(world);
+  world.commit({ 'mine.js': '1\n' });
   expect(await filesOf(world)).toEqual(['mine.js']);
 });
 
