@@ -1,5 +1,14 @@
-import { defaultBranch, findCommit, findMergeBase, isAncestor, resolveCommit } from '../git/base.js';
-import type { Repository } from '../git/repository.js';
+import {
+  branchRefs,
+  commitOnTop,
+  defaultBranch,
+  findCommit,
+  findMergeBase,
+  isAncestor,
+  resolveCommit,
+  trackedRef,
+} from '../git/base.js';
+import { listRemotes, type Repository } from '../git/repository.js';
 import { loadConfig } from '../review/settings.js';
 import { openWorkspace } from '../review/workspace.js';
 import type { Context } from '../schema/options.js';
@@ -19,21 +28,40 @@ export interface Push {
   before: string | undefined;
 }
 
+interface Bases {
+  base: string;
+  /** An older base, if this remote lacks work that the base has. */
+  wider?: string;
+  /** The last commit that the remote's branch shares with the push, if the base is another branch. */
+  previous: string | null;
+  /** The remote's tip, if it is its own base and the push is forced over it. */
+  replaced?: string;
+}
+
 /** Judges what a push would make the remote's branch hold: from the log when that is enough, else by a review. */
 export async function judgePush(push: Push, context: Context): Promise<Result> {
   const workspace = await openWorkspace(context);
   const { repository } = workspace;
   const target = (await loadConfig(workspace, repository.env)).config.base ?? defaultBranch(repository);
   const commit = await resolveCommit(repository, push.head);
-  const { base, wider, previous } = await findBases({ ...push, head: commit }, target, repository);
+  const bases = await findBases({ ...push, head: commit }, target, repository);
   // A whole ref name cannot be mistaken, and sends the record to that branch's log.
   const head = push.local.startsWith('refs/heads/') && repository.refs.get(push.local) === commit ? push.local : commit;
-  const scope = { ...context, head, base };
+  const added = await judgeAdded({ ...context, head, base: bases.base }, bases);
+  const isAccepted = added.verdict === 'pass' || added.reason === 'no_changes';
+  if (!isAccepted || bases.replaced === undefined) return added;
 
+  // A forced push also takes commits away, and one of them may have been a fix.
+  const removal = { ...context, base: bases.replaced, head: await commitOnTop(repository, commit, bases.replaced) };
+  return added.reason === 'no_changes' || hasFindings(await status(removal)) ? review(removal) : added;
+}
+
+async function judgeAdded(
+  scope: Context & { head: string; base: string },
+  { wider, previous }: Bases,
+): Promise<Result> {
   // Work that another remote has needs no second review, but its open findings travel with it.
   const below = wider === undefined ? undefined : await status({ ...scope, base: wider });
-  const hasFindings = (result?: Result): boolean =>
-    result?.findings.some(({ blocking, in_doubt }) => blocking || in_doubt) ?? false;
   if (hasFindings(below) && below?.verdict !== 'pass') {
     const own = await status(scope);
     if (below?.findings.some(({ id, state }) => state === 'open' && !own.findings.some((finding) => finding.id === id)))
@@ -47,13 +75,13 @@ export async function judgePush(push: Push, context: Context): Promise<Result> {
   return added?.verdict === 'pass' ? added : review(scope);
 }
 
+function hasFindings(result: Result | undefined): boolean {
+  return result?.findings.some(({ blocking, in_doubt }) => blocking || in_doubt) ?? false;
+}
+
 // Only object ids leave here: a short name such as origin/main could be a local branch's.
-async function findBases(
-  push: Push,
-  target: string | undefined,
-  repository: Repository,
-): Promise<{ base: string; wider?: string; previous: string | null }> {
-  const remotes = [...repository.settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+async function findBases(push: Push, target: string | undefined, repository: Repository): Promise<Bases> {
+  const remotes = listRemotes(repository);
   const name = remotes.reduce(
     (short, remote) => (short?.startsWith(`${remote}/`) ? short.slice(remote.length + 1) : short),
     target?.replace(/^refs\/(heads|remotes)\//, ''),
@@ -65,15 +93,21 @@ async function findBases(
   const [previous, own] = [await closestOf(before ? [before] : []), await closestOf(tipOn(push.remote))];
   // A shallow clone cannot tell whether two histories are related, and `status` says how to mend that.
   const unrelated = (repository.shallow && (tipOn(push.remote)[0] ?? before)) || repository.emptyTree;
-  const onThatRemote = previous ?? own ?? unrelated;
-  if (name === undefined || name === push.branch) return { base: onThatRemote, previous: null };
+  const replaced = before && before !== previous ? before : undefined;
+  const onThatRemote = { base: previous ?? own ?? unrelated, previous: null, replaced };
+  if (name === undefined || name === push.branch) return onThatRemote;
 
   // A base in the config can also be a tag or a commit.
   const isBranch = repository.refs.has(`refs/heads/${name}`) || remotes.some((remote) => tipOn(remote).length > 0);
   const fixed = isBranch ? null : await findCommit(repository, target as string);
-  const start = await closestOf(fixed ? [fixed] : remotes.flatMap(tipOn));
+  // Only the remotes that a review compares with count. Anything can have been pushed to one for deployments.
+  const localBranch = push.local === 'HEAD' ? repository.branch : push.local.replace(/^refs\/heads\//, '');
+  const upstreams = [...branchRefs(repository, name), ...trackedRef(repository, localBranch, name)]
+    .filter((ref) => ref.startsWith('refs/remotes/'))
+    .flatMap((ref) => repository.refs.get(ref) ?? []);
+  const start = await closestOf(fixed ? [fixed] : [...tipOn(push.remote), ...upstreams]);
   // With no work of its own, as in `git push production main:live`, the branch brings all that the remote lacks.
-  if (start === null || start === push.head) return { base: onThatRemote, previous: null };
+  if (start === null || start === push.head) return onThatRemote;
   const wider = own ?? previous ?? start;
   return {
     base: start,

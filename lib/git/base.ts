@@ -152,6 +152,21 @@ export async function parentOf(repository: Repository, commit: string): Promise<
   return { name: `${commit.slice(0, 7)}^`, commit: await resolveCommit(repository, parent), isBranch: false };
 }
 
+/** A commit with the content of `commit` and the parent `parent`, so that their difference can be reviewed. */
+export function commitOnTop(repository: Repository, commit: string, parent: string): Promise<string> {
+  // With a fixed author and date, the same push gives the same commit.
+  const env: Environment = {};
+  for (const role of ['AUTHOR', 'COMMITTER']) {
+    env[`GIT_${role}_NAME`] = 'codex-review';
+    env[`GIT_${role}_EMAIL`] = '';
+    env[`GIT_${role}_DATE`] = '2000-01-01T00:00:00Z';
+  }
+  const message = `Force-push ${commit.slice(0, 7)} over ${parent.slice(0, 7)}`;
+  return gitText(repository, ['commit-tree', '--no-gpg-sign', '-p', parent, '-m', message, `${commit}^{tree}`], {
+    env,
+  });
+}
+
 /** Given several others, git picks the merge base that is closest to the tip. */
 export async function findMergeBase(repository: Repository, tip: string, others: string[]): Promise<string | null> {
   const found = await tryGit(repository, ['merge-base', tip, ...others]);

@@ -84,6 +84,41 @@ test('judges what a second remote would hold, whatever origin has', async () => 
   ]);
 });
 
+test("a push that bypassed the hook to a deployment's main hides nothing from a later push", async () => {
+  const { world, push } = await pushing();
+  world.git('init', '-q', '--bare', '../staging.git');
+  world.git('remote', 'add', 'staging', '../staging.git');
+  await world.cli(['install', 'git-hook']);
+  world.git('push', '-q', '--no-verify', 'staging', 'bad:main');
+  world.commit({ 'more.js': 'fine\n' });
+  expect(await push('bad')).toBe(false);
+});
+
+test.each([
+  ['back to the bug', () => {}],
+  ['of other work on top of the bug', (world) => world.commit({ 'other.js': 'fine\n' })],
+])('a forced push %s is stopped, once the remote has the fix', async (_, addWork) => {
+  const { world, push } = await pushing();
+  expect(await world.review()).toMatchObject({ code: 1 });
+  world.commit({ 'bad.js': 'const value = 1;\n' });
+  await world.cli(['install', 'git-hook']);
+  expect(await push('bad:main')).toBe(true);
+  world.git('reset', '-q', '--hard', 'HEAD^');
+  addWork(world);
+  expect(await world.exec('git', ['push', '-f', 'origin', 'bad:main'])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('BUG_pushed'),
+  });
+});
+
+test('a forced push that takes a bug away goes through', async () => {
+  const { world, push } = await pushing();
+  await world.review();
+  await push('bad:main');
+  await world.cli(['install', 'git-hook']);
+  expect(await push('-f', 'main')).toBe(true);
+});
+
 test('a local branch named origin/main hides nothing from the hook, and is refused as a base', async () => {
   const { world, push } = await pushing();
   await world.cli(['install', 'git-hook']);
