@@ -4,6 +4,7 @@ import { utimes } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import type { Change } from '../change/change.js';
 import { type JsonStore, openJsonStore } from '../log/json-store.js';
 import type { Project } from '../log/project.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
@@ -28,6 +29,12 @@ const runSchema = z.object({
   /** Null if the run failed before its process started. */
   pid: z.int().nullable(),
 });
+
+/** What the process gets on its stdin. The change is frozen beforehand, because the user may switch branches at once. */
+interface Assignment {
+  options: unknown;
+  change: Change;
+}
 
 interface Stores {
   runs: JsonStore<z.infer<typeof runSchema>>;
@@ -64,7 +71,7 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
     const options = parseOptions(reviewOptions, given);
     refuseUnderCodex(job, options);
     // A wrong ref or an empty change is reported now, and not by `wait`.
-    return withSession(job, options, async ({ repository, project }) => {
+    return withSession(job, options, async ({ repository, project, change }) => {
       const { id } = job;
       const child = spawn(process.execPath, [...worker, id], {
         cwd: job.cwd,
@@ -81,7 +88,7 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
         child
           .on('error', reject)
           .stdin.on('error', reject)
-          .end(JSON.stringify(options), () => resolve(null));
+          .end(JSON.stringify({ options, change } satisfies Assignment), () => resolve(null));
       });
       return job.result(
         verdictOf(
@@ -96,7 +103,7 @@ function launch(given: unknown, context: Context, worker: string[]): Promise<Res
   });
 }
 
-export async function runInBackground(id: string, options: unknown, context: Context): Promise<void> {
+export async function runInBackground(id: string, { options, change }: Assignment, context: Context): Promise<void> {
   const { runs, results } = await findRun(context, id);
   const cancelled = new AbortController();
   const heartbeat = setInterval(() => {
@@ -105,7 +112,7 @@ export async function runInBackground(id: string, options: unknown, context: Con
     if (existsSync(runs.path(`${id}.cancel`))) cancelled.abort();
   }, heartbeatMs);
   const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
-  const result = await runJob('review', { ...context, signal }, (job) => reviewFor(job, options, true), id);
+  const result = await runJob('review', { ...context, signal }, (job) => reviewFor(job, options, change), id);
   clearInterval(heartbeat);
   results.write(`${id}.result`, result);
   runs.remove(`${id}.cancel`);

@@ -1,3 +1,4 @@
+import type { Change } from '../change/change.js';
 import { type Job, runJob, splitInput } from '../review/job.js';
 import { runReview } from '../review/run.js';
 import {
@@ -17,10 +18,10 @@ export function review(input: ReviewOptions & Context = {}): Promise<Result> {
 }
 
 /** @internal */
-export async function reviewFor(job: Job, given: unknown, isInBackground = false): Promise<Result> {
+export async function reviewFor(job: Job, given: unknown, backgroundChange?: Change): Promise<Result> {
   const options = parseOptions(reviewOptions, given);
   const run = (own: Job, isRepeat = false): Promise<Result> =>
-    runReview(own, 'review', isRepeat ? { ...options, full: false } : options, isInBackground);
+    runReview(own, 'review', isRepeat ? { ...options, full: false } : options, backgroundChange);
   if (!wantsPublishing(options) || options.dryRun) return run(job);
   const target = { pr: options.pr, head: options.commit ?? options.head };
   return (await import('./publish.js')).reviewAndPublish(job, target, run);

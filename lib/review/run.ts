@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { type Assessment, assess, bySeverity, type Criteria, isSettled } from '../assess/assess.js';
 import { type Case, judge } from '../assess/verdict.js';
+import type { Change } from '../change/change.js';
 import { withLock } from '../log/lock.js';
 import { type Logged, openLog } from '../log/log.js';
 import { checkWritable, prune } from '../log/project.js';
@@ -23,13 +24,14 @@ export async function runReview(
   job: Job,
   mode: Request['mode'],
   given: unknown,
-  isInBackground = false,
+  /** Set for a background run: the change that was frozen when it was started. */
+  backgroundChange?: Change,
 ): Promise<Result> {
   const options: Request['options'] = parseOptions(mode === 'review' ? reviewOptions : challengeOptions, given);
   refuseUnderCodex(job, options);
   job.setDeadline(options.timeout ?? defaultTimeout);
 
-  return withSession(job, options, async (session) => {
+  const review = async (session: Session): Promise<Result> => {
     job.setDeadline(options.timeout ?? session.config.timeout ?? defaultTimeout);
     const request = createRequest(session, mode, options);
     const criteria = {
@@ -53,7 +55,7 @@ export async function runReview(
       try {
         prepared = await prepare(session, request, assessment);
         if (options.dryRun) return await preview(session, request, history, prepared, { setting, checking });
-        if (isInBackground || job.env.CI) allowForWaves(session, request, prepared);
+        if (backgroundChange || job.env.CI) allowForWaves(session, request, prepared);
         outcome = await askReviewer(session, request, prepared, { setting, checking });
       } finally {
         // The check's processes must end before their folder is removed.
@@ -96,7 +98,8 @@ export async function runReview(
       if (recorded === result && settlement.evidence.covered) outcome.forgetParts();
       return recorded;
     });
-  });
+  };
+  return withSession(job, options, review, backgroundChange);
 }
 
 // Runs of one question take turns, so that the later ones find the answer in the log. A run that fails is logged too.

@@ -24,11 +24,12 @@ export interface Session extends Workspace {
   notes: readonly string[];
 }
 
-/** Freezes the change and runs `work` on it. An empty change ends as `no_changes`. */
+/** Freezes the change, unless it is given as `frozen`, and runs `work` on it. An empty change ends as `no_changes`. */
 export async function withSession(
   job: Job,
   scope: Scope,
   work: (session: Session) => Promise<Result>,
+  frozen?: Change,
 ): Promise<Result> {
   const workspace = await openWorkspace(job);
   return withScratch(workspace.project.home, async (scratch) => {
@@ -37,7 +38,7 @@ export async function withSession(
     const base = loading.then(({ config }) => config.base);
     const [{ config, notes: remarks }, change] = await settleAll([
       loading,
-      findChange(workspace.repository, scope, folders, base),
+      frozen ?? findChange(workspace.repository, scope, folders, base),
       base,
     ]);
     const unrecorded = `What is not committed inside ${nameSome(change.unrecorded)} is not reviewed. Run codex-review there.`;
@@ -49,7 +50,7 @@ export async function withSession(
         : []),
     ];
     try {
-      refuseUnfinished(workspace.repository, change);
+      if (!frozen) refuseUnfinished(workspace.repository, change);
       if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
       return await work({
         ...workspace,

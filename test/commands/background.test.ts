@@ -47,6 +47,23 @@ fs.renameSync = (from, to) => {
   expect(await world.json(['wait'])).toMatchObject({ code: 0, verdict: 'pass' });
 });
 
+test.each([[['--head', 'HEAD']], [[]]])('reviews what was there when it returned (%j)', async (flags) => {
+  const world = await setUp();
+  world.git('checkout', '-qb', 'other');
+  world.commit({ 'other.js': 'fine\n' });
+  world.git('checkout', '-q', 'feature');
+  world.commit({ 'new.js': 'BUG_frozen\n' });
+  // The background process does not start its work until the branch has been switched.
+  const switched = `${world.dir}/switched`;
+  const wait = `while (process.argv.includes('(worker)') && !require('fs').existsSync('${switched}'));`;
+  world.write({ '../wait.cjs': wait });
+  const env = { NODE_OPTIONS: `--require ${world.dir}/wait.cjs` };
+  const { id } = await world.json(['review', '--background', ...flags], { env });
+  world.git('checkout', '-q', 'other');
+  world.write({ [switched]: '' });
+  expect(await world.json(['wait', id])).toMatchObject({ code: 1, findings: [{ title: 'BUG_frozen' }] });
+});
+
 test('cancel ends it', async () => {
   const { world, id } = await started(stall);
   expect((await world.cli(['cancel'])).stdout).toBe(`Review ${id} is cancelled.`);
