@@ -59,6 +59,7 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
     root,
     settings.some((setting) => setting.startsWith('core.worktree\n')),
   );
+  refuseOtherWorkspace(start.root, root);
   return {
     root,
     env: { ...withoutGitState(start.env), GIT_DIR: gitDir, GIT_WORK_TREE: root },
@@ -105,6 +106,20 @@ function refuseOtherCheckout(start: GitPlace, root: string, isRedirected: boolea
       ? 'Take `core.worktree` out of the shared config. With several worktrees it belongs in `git config --worktree`.'
       : 'Unset GIT_WORK_TREE, or run the command there.',
   );
+}
+
+// A workspace of Jujutsu, Mercurial or Sapling has no .git, so git finds the checkout around it.
+function refuseOtherWorkspace(start: string, root: string): void {
+  const top = realpathSync.native(root);
+  for (let folder = realpathSync.native(start); folder !== top && isWithin(folder, top); folder = dirname(folder)) {
+    const marker = ['.jj', '.hg', '.sl'].find((name) => existsSync(join(folder, name)));
+    if (marker === undefined) continue;
+    throw new Problem(
+      'usage',
+      `${folder} has ${marker} and no .git, so the checkout around it, ${root}, would be judged.`,
+      'Run the command in a git checkout. With jj, use a colocated workspace.',
+    );
+  }
 }
 
 /** The same repository, with new objects going to `store` and not into .git. */

@@ -149,3 +149,20 @@ test('--head HEAD names the commit, and says that edits were left out', async ()
     new RegExp(`^Base: .* of commit ${commit.slice(0, 7)}.*^Note: Uncommitted edits were left out`, 'ms'),
   );
 });
+
+test.each(['.jj', '.hg'])(
+  'a %s workspace inside a checkout is refused, and not taken for that checkout',
+  async (marker) => {
+    const world = await setUp({ files: { '.gitignore': 'workspaces\n' } });
+    world.commit({ 'outer.js': 'fine\n' });
+    world.write({
+      [`workspaces/a/${marker}/repo`]: '',
+      'workspaces/a/src/inner.js': 'BUG_inner\n',
+      [`${marker}/.gitignore`]: '*',
+    });
+    const cwd = `${world.root}/workspaces/a/src`;
+    expect(await world.json(['review'], { cwd })).toMatchObject({ code: 2, message: expect.stringContaining(marker) });
+    // A workspace that shares its folder with git is fine.
+    expect(await world.review()).toMatchObject({ code: 0 });
+  },
+);
