@@ -40,13 +40,15 @@ export function findings(input: FindingsOptions & Context = {}): Promise<Result>
     const open = [
       ...new Map(branches.flatMap((each) => each.findings).map((finding) => [finding.id, finding])).values(),
     ];
-    return job.result({
-      ...describeList(open),
-      fail_on: listed.find(({ fail_on }) => fail_on)?.fail_on ?? null,
-      findings: open,
-      branches,
-      notes,
-    });
+    const fail_on = listed.find((result) => result.fail_on)?.fail_on ?? null;
+    // Each branch's list already tells a challenge's advice from what blocks, which the threshold alone cannot.
+    const blocking = new Set(
+      branches.flatMap((each) => each.findings.filter((finding) => finding.blocking).map(({ id }) => id)),
+    );
+    return {
+      ...job.result({ ...describeList(open), fail_on, branches, notes }),
+      findings: open.map((finding) => ({ ...finding, blocking: blocking.has(finding.id) })),
+    };
   });
 }
 

@@ -100,3 +100,16 @@ test.each([
   const [{ path, line_start }] = (await world.review()).findings;
   expect([path, line_start]).toEqual(place);
 });
+
+test("findings --all does not mark a challenge's advice as blocking", async () => {
+  const world = await setUp();
+  world.commit({ 'gated.js': 'BUG_gated\n' });
+  await world.review();
+  world.git('checkout', '-qb', 'advised', 'main');
+  world.commit({ 'advised.js': 'BUG_advice\n' });
+  await world.json(['challenge']);
+  expect((await world.json(['findings', '--all'])).findings).toMatchObject([
+    { title: 'BUG_advice', blocking: false },
+    { title: 'BUG_gated', blocking: true },
+  ]);
+});
