@@ -7,6 +7,7 @@ const isolation = 'codex/isolation';
 const policy = 'codex/policy';
 const rounds = 'review/rounds';
 const habits = 'review/habits';
+const scenarios = 'assess/scenarios';
 const inline = (name) => [isolation, `inline.*${name}`];
 const features =
   'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock';
@@ -28,7 +29,7 @@ export const mutations = [
     ['an incomplete answer', '!answer.complete', 'false', properties],
     ['incorrect with no finding', 'answer.incorrect &&', 'false &&', properties],
     ['coverage', 'if (coverage instanceof Problem) return verdictOf(coverage);', '', properties],
-    ['a finding in doubt', 'doubtful.length > 0', 'false', habits, 'guard is taken out'],
+    ['a finding in doubt', 'doubtful.length > 0', 'false', scenarios, 'guard is taken out'],
     ['content that moved', 'moved.length > 0', 'false', properties],
   ]),
   ...inFile('gate', 'schema/result.ts', [
@@ -49,13 +50,19 @@ export const mutations = [
     ['what the native reviewer saw', '!isShown(patch)', 'false', 'codex/verdicts', 'never looks'],
   ]),
   ...inFile('gate', 'assess/settle.ts', [
-    ['no fix without an edit', 'wasEditedSince(round, record)', 'true', rounds, 'a rebase onto'],
-    ['a rebase of a slice is no edit', '&& hasBaseMoved(range, record)', '&& false', habits, 'a rebase does not fix'],
-    ['silence is no fix', "says(item, 'fixed') && ", '', habits, 'guard is taken out|follows its cause'],
-    ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', rounds, 'an unverified run'],
+    ['no fix without an edit', 'wasEditedSince(round, record)', 'true', scenarios, 'a rebase onto'],
+    [
+      'a rebase of a slice is no edit',
+      '&& hasBaseMoved(range, record)',
+      '&& false',
+      scenarios,
+      'a review of one commit',
+    ],
+    ['silence is no fix', "says(item, 'fixed') && ", '', scenarios, 'silence leaves'],
+    ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', scenarios, 'an incomplete answer'],
   ]),
   ...inFile('gate', 'assess/findings.ts', [
-    ['a fix can be undone', "holdsFix(range, 'head', fix) && ", '', habits, 'guard is taken out'],
+    ['a fix can be undone', "holdsFix(range, 'head', fix) && ", '', scenarios, 'guard is taken out'],
     ['a fix in the base can be undone', 'undoesFix(range, fix)', 'false', habits, 'a guard that was edited'],
     ['a finding follows its cause', ' || bringsSnippets(range, file)', '', habits, 'follows its cause'],
     ['a dismissal lapses', 'finding.path === null ||', 'true ||', rounds, 'lapses'],
@@ -67,7 +74,7 @@ export const mutations = [
   ...inFile('gate', 'assess/coverage.ts', [
     ['a looser exclude', '!record.excluded.includes(entry.path)', 'true', 'review/binding', 'a looser run'],
     ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
-    ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', habits, 'without the others'],
+    ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', scenarios, 'without the others'],
   ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],

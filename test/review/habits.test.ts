@@ -1,4 +1,5 @@
-// Ordinary git habits, against a reviewer that reports each defect once.
+// Ordinary git habits, against a reviewer that reports each defect once. These need real git, the log's lookups or the
+// prompt. A history that needs only the pure assessment belongs in test/assess/scenarios.test.ts.
 import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -51,37 +52,6 @@ describe('a finding is not forgotten', () => {
   });
 
   test.each([
-    ['taken out', source('use(input);', '// A comment')],
-    ['moved below what it guards', source('use(input);', 'guard(input);')],
-    ['commented out', source('/*', 'guard(input);', '*/', 'use(input);')],
-  ])('when its guard is %s', async (_, undone) => {
-    const world = await start();
-    world.commit({ 'app.js': source('use(input);') });
-    await reviewWith(world, reporting());
-    world.commit({ 'app.js': source('guard(input);', 'use(input);') });
-    expect((await reviewWith(world, liar)).code).toBe(0);
-    world.git('branch', 'fixed');
-    world.commit({ 'app.js': undone });
-    await expectRemembered(world);
-
-    // Also by a later branch, once the fix is merged.
-    world.git('branch', '-f', 'main', 'fixed');
-    world.git('checkout', '-qb', 'later', 'main');
-    world.commit({ 'app.js': `// Later\n${undone}` });
-    await expectRemembered(world);
-  });
-
-  test('when uncommitted work on main moves to a branch, and a formatter wraps the line', async () => {
-    const world = await start();
-    world.git('checkout', '-q', 'main');
-    world.write({ 'app.js': source("charge(user, 'EUR', total)") });
-    await reviewWith(world, reporting());
-    world.git('checkout', '-qb', 'work');
-    world.write({ 'app.js': source('charge(', '  user,', '  "EUR",', '  total,', ');') });
-    await expectRemembered(world);
-  });
-
-  test.each([
     ['with a comment', source('// A comment', 'return items[count];')],
     ['with the line rewritten', source('yield list.at(size);')],
   ])('when it points at an untouched caller, and a detached commit is amended %s', async (_, amended) => {
@@ -121,15 +91,6 @@ describe('a finding is not forgotten', () => {
     await expectRemembered(world, fork);
   });
 
-  test('when an earlier commit of a branch that passed fails on a removed guard', async () => {
-    const world = await start({ 'app.js': source('requireAdmin();') });
-    world.commit({ 'app.js': source() });
-    world.commit({ 'doc.md': 'Words\n' });
-    await reviewWith(world, silent);
-    expect((await reviewWith(world, reporting(), '--commit', 'HEAD^')).code).toBe(1);
-    expect((await world.status()).code).toBe(1);
-  });
-
   test('when CI reviews a force-pushed branch from a fresh clone', async () => {
     const world = await start();
     world.addRemote();
@@ -152,15 +113,6 @@ describe('a finding is not forgotten', () => {
 });
 
 describe('a fixed finding is not stuck', () => {
-  sandboxTest.each(['app.js', 'guard.js'])('when the reviewer is silent about a fix in %s once', async (path) => {
-    const world = await start();
-    world.commit({ 'app.js': source('use(input);') });
-    await reviewWith(world, reporting());
-    world.commit({ [path]: source('guard(input);', 'use(input);') });
-    expect((await reviewWith(world, silent)).reason).toBe('in_doubt');
-    expect([(await reviewWith(world, liar)).code, (await world.status()).code, sentFiles(world)]).toEqual([0, 0, null]);
-  });
-
   test('when the FAIL came from a clock that was ahead', async () => {
     const world = await start();
     world.commit({ 'app.js': source('use(input);') });
@@ -216,7 +168,7 @@ test('a finding that is reported again in other words stays one, with all that w
 });
 
 describe('only what is unread is sent', () => {
-  test.each(['rebase', 'merge'])('after a %s over one of 21 reviewed files', async (command) => {
+  test('after a merge over one of 21 reviewed files', async () => {
     const names = Array.from({ length: 21 }, (_, index) => `f${index}.js`);
     const world = await start(Object.fromEntries(names.map((name) => [name, source(name)])));
     world.commit(Object.fromEntries(names.map((name) => [name, `${source(name)}mine();\n`])));
@@ -224,19 +176,9 @@ describe('only what is unread is sent', () => {
     world.git('checkout', '-q', 'main');
     world.commit({ 'f7.js': `theirs();\n${source('f7.js')}`, 'elsewhere.js': '1\n' });
     world.git('checkout', '-q', 'feature');
-    world.git(command, '-q', 'main');
+    world.git('merge', '-q', 'main');
     expect((await world.status()).gaps).toMatchObject([{ command: 'codex-review review' }]);
     expect([(await world.review()).code, sentFiles(world), (await world.status()).code]).toEqual([0, ['f7.js'], 0]);
-  });
-
-  test('on the top of a stack whose branches were each reviewed: nothing', async () => {
-    const world = await start();
-    world.commit({ 'app.js': source('one();') });
-    await world.review();
-    world.git('checkout', '-qb', 'top');
-    world.commit({ 'app.js': source('one();', 'two();'), 'top.js': '1\n' });
-    await world.review('--base', 'feature');
-    expect([await world.review(), world.model.calls]).toMatchObject([{ code: 0, reused: true }, 2]);
   });
 
   test('for a file that was dropped from a reviewed change: that file', async () => {
@@ -342,19 +284,6 @@ describe('code that moves, or stays as it was', () => {
     await expectRemembered(world);
   });
 
-  test.each([['rebase'], ['merge', '--no-edit']])(
-    'a %s does not fix what a review of one commit found',
-    async (...how) => {
-      const world = await start();
-      world.commit({ 'doc.md': 'Words\n' });
-      world.commit({ 'app.js': source('BUG_a();') });
-      await reviewWith(world, honest, '--commit', 'HEAD');
-      onMain(world, { 'other.md': 'More\n' });
-      world.git(...how, 'main');
-      expect((await reviewWith(world, liar)).code).toBe(1);
-    },
-  );
-
   test('moving a line after a rebase is a fix', async () => {
     const world = await start({ 'app.js': source('use(input);') });
     world.commit({ 'app.js': source('use(input);', 'guard(input);') });
@@ -386,12 +315,4 @@ test('a finding follows an amend that keeps none of the faulted lines', async ()
   world.write({ 'app.js': source('const top = items.at(0);') });
   world.git('commit', '-qa', '--amend', '--no-edit');
   await expectRemembered(world);
-});
-
-test('a review does not cover some of its files without the others', async () => {
-  const world = await start();
-  world.write({ 'use.js': 'use(input);\n', 'guard.js': 'guard(input);\n' });
-  await reviewWith(world, silent);
-  world.write({ 'guard.js': null });
-  expect((await world.status()).reason).toBe('not_covered');
 });

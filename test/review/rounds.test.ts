@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { say, stall } from '../support/model.js';
+import { stall } from '../support/model.js';
 import { answer, answering, diffIn, earlierFindings, finding, honest, liar } from '../support/reviewer.js';
 import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
@@ -131,49 +131,15 @@ describe('a fix round', () => {
     world.write({ 'a.js': null });
     expect(await world.review()).toMatchObject({ code: 0, incremental: false });
   });
-
-  test('accepts a fix in another file, also across a rebase', async () => {
-    const { world } = await failing();
-    world.commit({ 'other.js': 'guard\n' });
-    moveMain(world, { 'elsewhere.js': '1\n' });
-    world.git('rebase', '-q', 'main');
-    world.model.script = liar;
-    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
-    world.model.script = silent;
-    world.commit({ 'later.js': '1\n' });
-    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
-  });
 });
 
 describe('no washing', () => {
   const washes = {
-    '--full': () => ['--full'],
     'another focus': () => ['another focus'],
     'another model': () => ['-m', 'gpt-5.5'],
-    'another branch': (world) => {
-      world.git('checkout', '-qb', 'fresh');
-      return ['--full'];
-    },
-    'another scope': () => ['--commit', 'HEAD', '--full'],
-    'a clean rebase': (world) => {
-      moveMain(world, { 'elsewhere.js': '1\n' });
-      world.git('rebase', '-q', 'main');
-      return ['--full'];
-    },
     'a rebase onto an edit of the same file': (world) => {
       moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
       world.git('rebase', '-q', 'main');
-    },
-    'a merge of main': (world) => {
-      moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
-      world.git('merge', '-q', 'main');
-    },
-    'a merge into main, among other work': (world) => {
-      world.git('tag', 'v1', 'main');
-      moveMain(world, { 'elsewhere.js': '1\n' });
-      world.git('checkout', '-q', 'main');
-      world.git('merge', '-q', 'feature');
-      return ['--base', 'v1'];
     },
   };
   test.each(Object.entries(washes))('%s stays FAIL, although the model calls the finding fixed', async (_, wash) => {
@@ -181,11 +147,10 @@ describe('no washing', () => {
     world.model.script = liar;
     const args = wash(world) ?? [];
     expect(await world.review(...args)).toMatchObject({ code: 1, reused: false, findings: [{ id, state: 'open' }] });
-    expect((await world.status(...(args[0] === '--base' ? args : []))).code).toBe(1);
+    expect((await world.status()).code).toBe(1);
   });
 
   const edits = {
-    'an edit of another file': (world) => world.write({ 'other.js': 'edited\n' }),
     'an amended edit of its lines': (world) => {
       world.write({ 'app.js': source('const total = 1 + BUG_sum;') });
       world.git('commit', '-qa', '--amend', '--no-edit');
@@ -193,10 +158,6 @@ describe('no washing', () => {
     'a renamed file on a new branch': (world) => {
       world.git('checkout', '-qb', 'fresh', 'main');
       world.commit({ 'app.js': null, 'moved.js': `// moved\n${faulty}` });
-    },
-    'a squash onto a new branch, with an edit': (world) => {
-      world.git('checkout', '-qb', 'fresh', 'main');
-      world.commit({ 'app.js': `// edited\n${faulty}` });
     },
   };
   test.each(Object.entries(edits))(
@@ -216,68 +177,6 @@ describe('no washing', () => {
     },
   );
 
-  test('a later FAIL on content that passed stands', async () => {
-    const world = await setUp();
-    world.commit({ 'app.js': faulty });
-    world.model.script = silent;
-    await world.review();
-    world.model.script = honest;
-    await world.review('a focus');
-    expect([(await world.review()).code, (await world.status()).code]).toEqual([1, 1]);
-  });
-
-  test('a finding of an unverified run stays, and an unverified run fixes nothing', async () => {
-    const { world } = await failing();
-    world.write({ 'app.js': mended });
-    world.model.script = (request) =>
-      say(
-        answer([], {
-          complete: false,
-          prior_findings: [{ id: earlierFindings(request)[0].id, state: 'fixed', note: '' }],
-        }),
-      );
-    expect(titles(await world.review())).toEqual(['BUG_sum']);
-    world.model.script = honest;
-    expect((await world.review()).code).toBe(0);
-  });
-
-  sandboxTest('FAIL, fix, rebase, review ends in PASS', async () => {
-    for (const reviewFirst of [true, false]) {
-      const { world } = await failing();
-      world.commit({ 'app.js': mended });
-      if (reviewFirst) await world.review();
-      if (reviewFirst) world.model.script = silent;
-      moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
-      world.git('rebase', '-q', 'main');
-      expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
-    }
-  });
-
-  test('state belongs to content: going back restores the PASS, and going forward the FAIL', async () => {
-    const world = await setUp();
-    world.commit({ 'app.js': mended });
-    await world.review();
-    world.commit({ 'caller.js': 'calls it\n' });
-    world.model.script = answering(answer([finding({ path: 'caller.js' })]));
-    expect((await world.review()).code).toBe(1);
-    world.git('revert', '--no-edit', 'HEAD');
-    expect([(await world.status()).code, await world.review()]).toMatchObject([0, { code: 0, reused: true }]);
-    world.git('revert', '--no-edit', 'HEAD');
-    expect([(await world.status()).code, await world.review()]).toMatchObject([1, { code: 1, reused: true }]);
-  });
-
-  test('undoing a fix reopens the finding', async () => {
-    const { world, id } = await failing();
-    world.commit({ 'app.js': mended });
-    await world.review();
-    world.commit({ 'app.js': faulty, 'other.js': 'edited\n' });
-    world.model.script = silent;
-    expect([await world.status(), await world.review()]).toMatchObject([
-      { code: 1, findings: [{ id }] },
-      { code: 3, findings: [{ id }] },
-    ]);
-  });
-
   sandboxTest('other work inherits nothing, even under the same branch name and in the same file', async () => {
     const { world } = await failing();
     world.model.script = silent;
@@ -290,94 +189,23 @@ describe('no washing', () => {
   });
 });
 
-describe('a finding on removed code', () => {
-  async function guardRemoved() {
-    const world = await setUp({ files: { 'app.js': source('requireAdmin();') } });
-    world.commit({ 'app.js': source('') });
-    world.model.script = answering(answer([finding({ title: 'The guard is gone', line: 10 })]));
-    await world.review();
-    world.model.script = silent;
-    return world;
-  }
-  const rebase = (world) => {
-    moveMain(world, { 'app.js': source('requireAdmin();', '// header\n') });
-    world.git('rebase', '-q', 'main');
-  };
-
-  test('outlasts a rebase and a passing review of another commit', async () => {
-    const world = await guardRemoved();
-    world.commit({ 'doc.md': 'Words\n' });
-    rebase(world);
-    expect([(await world.review('--commit', 'HEAD')).code, (await world.review()).reason]).toEqual([0, 'in_doubt']);
-  });
-
-  test('outlasts a rebase and a new branch name', async () => {
-    const world = await guardRemoved();
-    rebase(world);
-    world.git('checkout', '-qb', 'renamed');
-    expect((await world.review()).reason).toBe('in_doubt');
-  });
+test('a finding on removed code outlasts a rebase and a passing review of another commit', async () => {
+  const world = await setUp({ files: { 'app.js': source('requireAdmin();') } });
+  world.commit({ 'app.js': source('') });
+  world.model.script = answering(answer([finding({ title: 'The guard is gone', line: 10 })]));
+  await world.review();
+  world.model.script = silent;
+  world.commit({ 'doc.md': 'Words\n' });
+  moveMain(world, { 'app.js': source('requireAdmin();', '// header\n') });
+  world.git('rebase', '-q', 'main');
+  expect(await world.review('--commit', 'HEAD')).toMatchObject({ verdict: 'pass' });
+  expect(await world.review()).toMatchObject({ reason: 'in_doubt' });
 });
 
-describe('a fix in another file', () => {
-  test.each([
-    ['reverted, with other work on top', (world) => world.commit({ 'guard.js': null, 'more.js': '1\n' })],
-    [
-      'dropped before a rebase',
-      (world) => {
-        world.git('reset', '-q', '--hard', 'HEAD^');
-        moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
-        world.git('rebase', '-q', 'main');
-      },
-    ],
-  ])('does not hold once it is %s', async (_, undo) => {
-    const { world } = await failing();
-    world.commit({ 'guard.js': 'guard\n' });
-    world.model.script = liar;
-    expect((await world.review()).code).toBe(0);
-    undo(world);
-    world.model.script = silent;
-    expect([(await world.review()).reason, (await world.status()).reason]).toEqual(['in_doubt', 'in_doubt']);
-  });
-
-  test('is accepted on a branch that had merged another before the finding', async () => {
-    const world = await setUp();
-    world.git('checkout', '-qb', 'side');
-    world.commit({ 'side.js': '1\n' });
-    world.git('checkout', '-q', 'feature');
-    world.commit({ 'app.js': faulty });
-    world.git('merge', '-q', 'side');
-    await world.review();
-    world.commit({ 'guard.js': 'guard\n' });
-    world.model.script = liar;
-    expect((await world.review()).code).toBe(0);
-  });
-});
-
-describe('a way out', () => {
-  test('moving a line is a fix', async () => {
-    const world = await setUp({ files: { 'app.js': mended } });
-    world.write({ 'app.js': `${mended}check(BUG_late);\n` });
-    await world.review();
-    world.write({ 'app.js': `check(BUG_late);\n${mended}` });
-    world.model.script = liar;
-    expect((await world.review()).code).toBe(0);
-  });
-
-  test('a commit does not fail for a file that it does not touch, and taking the faulted change back is enough', async () => {
-    const world = await setUp();
-    world.commit({ 'bad.js': faulty });
-    world.commit({ 'mine.js': 'fine\n' });
-    expect([(await world.review()).code, (await world.review('--commit', 'HEAD')).code]).toEqual([1, 0]);
-    world.commit({ 'bad.js': null, 'mine.js': 'finer\n' });
-    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
-  });
-
-  test('a claim that is not accepted is explained', async () => {
-    const { world, id } = await failing();
-    world.model.script = liar;
-    expect((await world.review('--full')).notes).toEqual([expect.stringContaining(`Codex calls ${id}`)]);
-  });
+test('a claim of a fix that is not accepted is explained', async () => {
+  const { world, id } = await failing();
+  world.model.script = liar;
+  expect((await world.review('--full')).notes).toEqual([expect.stringContaining(`Codex calls ${id}`)]);
 });
 
 test('an untracked file that is renamed and edited keeps its finding', async () => {
