@@ -76,6 +76,12 @@ export const mutations = [
     ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
     ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', scenarios, 'without the others'],
   ]),
+  ...inFile('snippets', 'assess/snippets.ts', [
+    ['the order of tokens', 'const multiplier = 0x01000193', 'const multiplier = 1', 'assess/snippets'],
+    ['removed lines are sampled', ", ...cut.map((text) => ({ text, sign: '-' }))", '', 'assess/snippets'],
+    ['one line of its own is enough', 'done.some(isOwn)', 'false', 'assess/snippets'],
+    ['another file needs most lines', '2 * done.length > added.length', 'true', 'assess/snippets'],
+  ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],
   ]),
