@@ -82,6 +82,11 @@ export const mutations = [
     ['one line of its own is enough', 'done.some(isOwn)', 'false', 'assess/snippets'],
     ['another file needs most lines', '2 * done.length > added.length', 'true', 'assess/snippets'],
   ]),
+  ...inFile('anchor', 'assess/anchor.ts', [
+    ['short lines are not distinct', '>= distinctLength', '>= 0', 'assess/anchor'],
+    ['the nearest copy', 'distance(a) - distance(b)', '0', 'assess/anchor'],
+    ['lines move to other files', '...elsewhere.map(({ path }) => path)', '', 'assess/anchor'],
+  ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],
   ]),
