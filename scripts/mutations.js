@@ -87,6 +87,17 @@ export const mutations = [
     ['the nearest copy', 'distance(a) - distance(b)', '0', 'assess/anchor'],
     ['lines move to other files', '...elsewhere.map(({ path }) => path)', '', 'assess/anchor'],
   ]),
+  ...inFile('fixes', 'assess/fixes.ts', [
+    ['a moved guard', '[...lines, ...pairsOf(lines)]', 'lines', 'assess/fixes'],
+    ['a removed line comes back', 'findSnippet(key, file).length > most', 'false', 'assess/fixes'],
+    [
+      'every file counts',
+      '.every((file) => holdsFile(range, end, file))',
+      '.some((file) => holdsFile(range, end, file))',
+      'assess/fixes',
+    ],
+    ['a missing record', 'earlier.every((upheld) => upheld?.files)', 'true', 'assess/fixes'],
+  ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],
   ]),
