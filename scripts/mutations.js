@@ -98,6 +98,17 @@ export const mutations = [
     ],
     ['a missing record', 'earlier.every((upheld) => upheld?.files)', 'true', 'assess/fixes'],
   ]),
+  ...inFile('coverage', 'assess/coverage.ts', [
+    ['an incomplete review', '.filter(({ covered }) => covered)', '.slice()', 'assess/coverage'],
+    ['the chain has the review of a dropped file', 'if (next) chain.add(next.record);', '', 'assess/coverage'],
+    ['an amended version is the start', 'reviewed.filter(isSameWork)', '[]', 'assess/coverage'],
+    [
+      'later reviews still count',
+      'if (reviewedSince.length > 0) return { walk, unread: { ...entry, from, reviewedSince } };',
+      'reviewedSince.length = 0;',
+      'assess/coverage',
+    ],
+  ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],
   ]),
