@@ -6,7 +6,10 @@ export default ({ mode }) => ({
     include: mode === 'quick' ? quick : ['test/**/*.test.ts'],
     env: mode === 'quick' ? { HISTORIES: '300' } : {},
     globalSetup: 'test/support/machine.js',
-    reporters: ['default', './test/support/skipped.js'],
+    tags: [{ name: 'slow', description: 'Runs in `npm run test:slow`, and not in `npm test`.' }],
+    provide: { suite: ['slow', 'all'].includes(mode) ? mode : 'main' },
+    setupFiles: 'test/support/select.js',
+    reporters: ['./test/support/reporter.js'],
     testTimeout: 90_000,
     // Most of a test's time is spent waiting for git and Codex.
     maxWorkers: 3,

@@ -20,7 +20,7 @@ const vitest = join(source, 'test/node_modules/vitest/vitest.mjs');
 // A failure counts only if a test ran and failed, and the same tests pass on the unbroken code.
 async function failingTests([file, name = '.']) {
   await build({ root });
-  const flags = ['--bail', '1', '--reporter', 'json', `--testNamePattern=${name}`];
+  const flags = ['--mode', 'all', '--bail', '1', '--reporter', 'json', `--testNamePattern=${name}`];
   const run = await execa(process.execPath, [vitest, 'run', ...flags, file], { cwd: root, reject: false });
   const { numFailedTests, numPassedTests } = JSON.parse(run.stdout);
   if (numFailedTests + numPassedTests === 0) throw new Error(`No test matches ${file} ${name}`);

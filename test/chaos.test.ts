@@ -8,6 +8,7 @@ import { projectRoot } from './support/world.js';
 sandboxTest(
   'kills at random points lose no record, leave no process or lock, and pass nothing wrongly',
   {
+    tags: ['slow'],
     timeout: 240_000,
   },
   async () => {

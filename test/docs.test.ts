@@ -27,14 +27,18 @@ async function project() {
   return world;
 }
 
-test.each(pages.filter((page) => commandsIn(read(page)).length > 0))('every command in %s runs', async (page) => {
-  const world = await project();
-  const { findings } = await world.review();
-  for (const command of commandsIn(read(page))) {
-    const { exitCode, stderr } = await world.cli(wordsOf(command.replace('f0123456789', findings[0].id)));
-    expect([command, exitCode], stderr).toEqual([command, /--dry-run|--background/.test(command) ? 4 : 0]);
-  }
-});
+test.each(pages.filter((page) => commandsIn(read(page)).length > 0))(
+  'every command in %s runs',
+  { tags: ['slow'] },
+  async (page) => {
+    const world = await project();
+    const { findings } = await world.review();
+    for (const command of commandsIn(read(page))) {
+      const { exitCode, stderr } = await world.cli(wordsOf(command.replace('f0123456789', findings[0].id)));
+      expect([command, exitCode], stderr).toEqual([command, /--dry-run|--background/.test(command) ? 4 : 0]);
+    }
+  },
+);
 
 test('every link leads to a file and a heading', () => {
   for (const page of pages) {
@@ -51,7 +55,7 @@ test('every link leads to a file and a heading', () => {
   }
 });
 
-test('the release script refuses, then lists the chain', async () => {
+test('the release script refuses, then lists the chain', { tags: ['slow'] }, async () => {
   const world = await project();
   world.write({ '../release.mjs': blockOf('docs/log.md', '// release.mjs') });
   const release = () => world.exec(toolPath('zx'), ['../release.mjs']);
@@ -60,7 +64,7 @@ test('the release script refuses, then lists the chain', async () => {
   expect(await release()).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(id) });
 });
 
-testWith('jq')('the jq line lists the gated runs', async () => {
+testWith('jq')('the jq line lists the gated runs', { tags: ['slow'] }, async () => {
   const world = await project();
   const { change } = await world.review();
   await world.json(['consult', 'Hello']);
@@ -70,7 +74,7 @@ testWith('jq')('the jq line lists the gated runs', async () => {
   );
 });
 
-test('the library example and the config example work', async () => {
+test('the library example and the config example work', { tags: ['slow'] }, async () => {
   const world = await project();
   world.write({ '../review.mjs': blockOf('docs/library.md', '// review.mjs') });
   mkdirSync(join(world.dir, 'node_modules'));

@@ -116,7 +116,7 @@ test.each([
   ['not set', undefined, 'network', /If a proxy inspects TLS, set CODEX_CA_CERTIFICATE/],
   ['missing', '../missing.pem', 'codex_setup', /CODEX_CA_CERTIFICATE is .*missing\.pem, which cannot be read/],
   ['not PEM', 'app.js', 'codex_setup', /app\.js, which has no certificate/],
-])('a failed TLS connection points to the CA certificate, which is %s', async (_, file, reason, message) => {
+])('a TLS failure of the oldest Codex points to the CA certificate, which is %s', async (_, file, reason, message) => {
   const world = await changed('oldest');
   world.configureCodex({ url: world.model.url.replace('http:', 'https:') });
   const result = await world.json(['review'], { env: { CODEX_CA_CERTIFICATE: file } });

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { claude, runClaude } from '../support/claude.js';

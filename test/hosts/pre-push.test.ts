@@ -183,14 +183,14 @@ async function expectGuarded({ world, push }) {
   expect(world.records().map(({ gate }) => gate)).toEqual(['fail', 'pass']);
 }
 
-test('works under husky', async () => {
+test('works under husky', { tags: ['slow'] }, async () => {
   const setting = await pushing();
   setting.world.write({ '.husky/pre-push': template('templates/hook-manager.sh') });
   await setting.world.exec(toolPath('husky'), []);
   await expectGuarded(setting);
 });
 
-testWith('lefthook')('works under lefthook', async () => {
+testWith('lefthook')('works under lefthook', { tags: ['slow'] }, async () => {
   const setting = await pushing();
   setting.world.write({
     'lefthook.yml': template('templates/lefthook.yml'),
@@ -200,7 +200,7 @@ testWith('lefthook')('works under lefthook', async () => {
   await expectGuarded(setting);
 });
 
-testWith('pre-commit')('works under the pre-commit framework', async () => {
+testWith('pre-commit')('works under the pre-commit framework', { tags: ['slow'] }, async () => {
   const setting = await pushing();
   const { world } = setting;
   const source = world.clone('hooks');

@@ -1,3 +1,4 @@
+// @module-tag slow
 // The scripts of both templates, over the life of a request. Each job has a new checkout and an empty state folder.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -82,7 +82,7 @@ test('json: results and records follow the published schemas', async () => {
   expect((await world.cli(['review', '--json'])).stdout).not.toMatch(/(?!\n)\p{Cc}|##\[/u);
 });
 
-test('sarif: passes the validator, and an unverified run never looks clean', async () => {
+test('sarif: passes the validator, and an unverified run never looks clean', { tags: ['slow'] }, async () => {
   const validator = requireTool('@microsoft/sarif-multitool');
   // Its install script would do this.
   chmodSync(validator, 0o755);

@@ -218,7 +218,7 @@ sandboxTest.each([
     (round) => ({ [`f${round - 1}.js`]: `fine(${round});\n`, [`f${round}.js`]: `use(BUG_number${round});\n` }),
   ],
   ['leaves one more finding open', (round) => ({ [`f${round}.js`]: `use(BUG_number${round}_P3);\n` })],
-])('the log grows with the rounds, where each %s', { timeout: 180_000 }, async (_, edit) => {
+])('the log grows with the rounds, where each %s', { tags: ['slow'], timeout: 180_000 }, async (_, edit) => {
   const world = await start();
   const sizes = [];
   for (let round = 1; round <= 30; round++) {

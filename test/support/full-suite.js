@@ -1,4 +1,4 @@
-// The packages that only the full suite installs. They are outside test/, so a plain import would not find them.
+// The packages that only the slow suite needs. They are outside test/, so a plain import would not find them.
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { projectRoot } from './world.js';

@@ -5,6 +5,9 @@ import { bin, createWorld } from './world.js';
 
 /** A world that is removed when the test ends. Where Codex's sandbox cannot start, its reviews use the file tools. */
 export async function setUp(options) {
+  // Without this, the test would pass for anyone who has run the slow suite, and fail in a fresh clone.
+  if (options?.codex === 'oldest' && inject('suite') === 'main')
+    throw new Error('`npm test` does not install the oldest Codex. Put "oldest" in the name of this test.');
   const world = await createWorld(options);
   onTestFinished(world.close);
   return world;
