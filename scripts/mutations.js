@@ -13,6 +13,11 @@ const features =
   'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock';
 
 export const mutations = [
+  ...inFile('sight', 'review/prepare.ts', [
+    ['an omitted file', 'hidden.add(path);', ';', rounds, 'is not put to it'],
+    ['a deleted file', 'files.has(path) && !isShownInPart', '!isShownInPart', rounds, 'deleting the file'],
+    ['the diff only', "'diff' && unjudged.length > 0", "'diff' && false", rounds, 'however far away'],
+  ]),
   ...inFile('gate', 'codex/run.ts', [
     ['a failed turn', 'transcript.failure !== null', 'false', properties],
     ['the exit code', 'if (exitCode !== 0)', 'if (false)', properties],

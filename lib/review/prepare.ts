@@ -1,4 +1,5 @@
 import type { Assessment } from '../assess/assess.js';
+import type { UnfixedFinding } from '../assess/findings.js';
 import { findGenerated } from '../change/generated.js';
 import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
@@ -9,7 +10,7 @@ import { formatRules } from '../prompt/prompts.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
 import type { Patch } from '../schema/patch.js';
-import type { Access, Result } from '../schema/result.js';
+import type { Access, Finding, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Standing } from './deep.js';
@@ -26,6 +27,10 @@ export interface Prepared {
   planFor: (access: Access) => Plan;
   material: Material;
   shown: Shown;
+  /** The earlier findings that the reviewer is told of. */
+  told: UnfixedFinding[];
+  /** The blocking findings that it is not asked about, because it cannot see their files. */
+  outOfSight: Finding[];
   /** What a complete answer covers. */
   entries: ReviewedEntry[];
   patchKey: string | null;
@@ -73,15 +78,21 @@ export async function prepare(session: Session, request: Request, assessment: St
     caveats: caveatsOf(material),
     isFixRound,
   };
-  const earlier = assessment.unfixed.map(({ finding }) => finding);
+  const hidden = findHiddenFiles(shown, files);
+  const isInSight = ({ path }: Finding): boolean => path === null || !hidden.has(path);
+  const told = assessment.unfixed.filter(({ finding }) => isInSight(finding));
+  const earlier = told.map(({ finding }) => finding);
   const situation = { mode: request.mode, wanted: request.engine, lacking, platform: process.platform };
   const createPlan = (access: Access): Plan => planRun(patches, earlier, { ...briefing, access }, situation);
-  const plan = patches.length + assessment.unjudged.length > 0 ? createPlan(request.access) : null;
+  const hasQuestion = patches.length > 0 || assessment.unjudged.some(isInSight);
+  const plan = hasQuestion ? createPlan(request.access) : null;
   return {
     plan,
     planFor: (access) => (plan?.access === access ? plan : createPlan(access)),
     material,
     shown,
+    told,
+    outOfSight: assessment.unjudged.filter((finding) => !isInSight(finding)),
     entries: markWhole(
       isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries,
       patches,
@@ -92,15 +103,24 @@ export async function prepare(session: Session, request: Request, assessment: St
   };
 }
 
+// A reviewer that cannot find a file takes its findings for fixed. That is right only if the file was really deleted.
+function findHiddenFiles({ omitted }: Shown, files: Map<string, FileVersion>): Set<string> {
+  const hidden = new Set<string>();
+  for (const { path, reason } of omitted) {
+    const isShownInPart = reason === 'embedded_data' || reason === 'lock_file';
+    if (files.has(path) && !isShownInPart) hidden.add(path);
+  }
+  return hidden;
+}
+
 // Null means the whole change.
 async function chooseUnread(
   { repository, change }: Session,
   request: Request,
   { chain, unread, unjudged }: Assessment,
 ): Promise<Entry[] | null> {
-  // A reviewer that can read no file can judge a finding only in the diff.
-  const needsAll =
-    request.access === 'diff' && unjudged.some((finding) => !unread.some(({ path }) => path === finding.path));
+  // A reviewer that can read no file needs a finding's lines in the diff, and the latest edit may be far from them.
+  const needsAll = request.access === 'diff' && unjudged.length > 0;
   const isAll = unread.length === change.entries.length && chain.length === 0;
   return needsAll || isAll || request.engine === 'native' ? null : resolveUnread(repository, unread);
 }

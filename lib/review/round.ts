@@ -87,7 +87,6 @@ export async function askReviewer(
 export async function settleRound(
   session: Session,
   history: History,
-  { unfixed }: Assessment,
   prepared: Prepared,
   { attempts, replaced }: Asked,
 ): Promise<{
@@ -97,12 +96,13 @@ export async function settleRound(
   moved: { tree: string | null; paths: string[] };
 }> {
   const { job, change } = session;
+  const { told } = prepared;
   const late = { ...session, repository: withCleanupDeadline(session.repository) };
   const answers = [...attempts.map(({ answer }) => answer), ...replaced];
   const calledFixed = new Set(
     answers.flatMap(({ judgements }) => judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id)),
   );
-  const candidates = unfixed.filter(({ finding }) => calledFixed.has(finding.id));
+  const candidates = told.filter(({ finding }) => calledFixed.has(finding.id));
   // Some of those calls may not be accepted, and then others build on different records.
   const trees = new Set(
     [
@@ -120,7 +120,7 @@ export async function settleRound(
     ),
     ...prepared.entries,
   ];
-  const paths = reported.length + unfixed.length > 0 ? [...reported, ...changed] : [];
+  const paths = reported.length + told.length > 0 ? [...reported, ...changed] : [];
   const range = await withTexts(
     late,
     { ...history.range, files: prepared.files },
@@ -133,7 +133,7 @@ export async function settleRound(
     range,
     patchKey: prepared.patchKey,
     shown: prepared.entries,
-    told: unfixed,
+    told,
     attempts,
     replaced,
     takenIds,
@@ -160,7 +160,7 @@ export function describeRound(
   session: Session,
   request: Request,
   history: History,
-  { facts, plan }: Prepared,
+  { facts, plan, outOfSight }: Prepared,
   outcome: Asked,
   { unproven }: Settlement,
   { unfixed }: Assessment,
@@ -172,6 +172,8 @@ export function describeRound(
     inherited && `Still open in the base, and not counted against this change: ${inherited}.`,
     names(unproven) &&
       `Codex calls ${names(unproven)} fixed, but the content that was faulted has not changed. Change it, or dismiss the finding.`,
+    names(outOfSight) &&
+      `Codex was not asked about ${names(outOfSight)}, because it cannot see an omitted file. Review without excluding the file, or dismiss the finding.`,
   ];
   const usages = outcome.calls.map(({ tokens, model }) => tokens && price(tokens, model, session.config.prices));
   return {

@@ -61,7 +61,7 @@ export async function runReview(
         // The check's processes must end before their folder is removed.
         await checked;
       }
-      const { settlement, record, range, moved } = await settleRound(session, history, assessment, prepared, outcome);
+      const { settlement, record, range, moved } = await settleRound(session, history, prepared, outcome);
 
       // The verdict is the log's, with this round in it. That is what `status` will say too.
       const after = assess([...history.records, record], range, {

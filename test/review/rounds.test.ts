@@ -285,3 +285,37 @@ describe('dismiss', () => {
     expect((await world.review()).code).toBe(1);
   });
 });
+
+describe('a reviewer closes only what it can see', () => {
+  test('a finding in an excluded file is not put to it, and still fails a plain status', async () => {
+    const { world, id } = await failing();
+    world.commit({ 'other.js': 'edited\n' });
+    const excluding = await world.review('--exclude', 'app.js');
+    expect(earlierFindings(world.model.requests.at(-1))).toEqual([]);
+    expect(excluding).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
+    expect(excluding.notes.join('\n')).toContain(`not asked about ${id}`);
+    expect((await world.status()).code).toBe(1);
+  });
+
+  test('a fix made while the file is excluded stays in doubt, until a review sees it', async () => {
+    const { world, id } = await failing();
+    world.commit({ 'app.js': mended });
+    const calls = world.model.requests.length;
+    expect(await world.review('--exclude', 'app.js')).toMatchObject({ code: 3, reason: 'in_doubt' });
+    expect(world.model.requests).toHaveLength(calls);
+    expect(await world.review()).toMatchObject({ code: 0, findings: [{ id, state: 'fixed' }] });
+  });
+
+  test('deleting the file is a fix, even where it is excluded', async () => {
+    const { world, id } = await failing();
+    world.git('rm', '-q', 'app.js');
+    world.commit();
+    expect(await world.review('--exclude', 'app.js')).toMatchObject({ code: 0, findings: [{ id, state: 'fixed' }] });
+  });
+
+  test("with the diff only, it gets the finding's lines, however far away the edit is", async () => {
+    const { world, id } = await failing();
+    world.commit({ 'app.js': source('const total = BUG_sum;', '// A header\n') });
+    expect(await world.review('--diff-only')).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
+  });
+});
