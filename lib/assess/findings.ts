@@ -134,7 +134,12 @@ function describe(range: Range, { reports, dismissals }: FindingHistory): Findin
   // A record that came through sync may have no body.
   const said = reports
     .map(({ finding }) => finding)
-    .sort((a, b) => Number(b.new) - Number(a.new) || Number(b.body !== '') - Number(a.body !== ''));
+    .sort(
+      (a, b) =>
+        (a.priority ?? 3) - (b.priority ?? 3) ||
+        Number(b.new) - Number(a.new) ||
+        Number(b.body !== '') - Number(a.body !== ''),
+    );
   const first = said[0] as Finding;
   const wordings = uniqueBy(
     said.flatMap((finding) => [finding, ...finding.also]),

@@ -76,7 +76,7 @@ export function joinReports(
 }
 
 function merge(finding: Finding, report: Report): Finding {
-  const { title, body, path, line_start, line_end } = report;
+  const { path, line_start, line_end } = report;
   const priorities = [finding.priority, report.priority].filter((priority) => priority !== null);
   return {
     ...finding,
@@ -86,8 +86,17 @@ function merge(finding: Finding, report: Report): Finding {
     line_end,
     priority: priorities.length > 0 ? Math.min(...priorities) : null,
     patch_incorrect: finding.patch_incorrect || report.patch_incorrect,
-    also: isSaid(finding, report) ? finding.also : [...finding.also, { title, body }],
+    ...mergeWords(finding, report),
   };
+}
+
+// The title must explain the priority beside it, so the more severe report leads.
+function mergeWords(finding: Finding, report: Report): Pick<Finding, 'title' | 'body' | 'also'> {
+  const known = { title: finding.title, body: finding.body };
+  const added = { title: report.title, body: report.body };
+  if (isSaid(finding, report)) return { ...known, also: finding.also };
+  const isMoreSevere = bySeverity(report, finding) < 0;
+  return isMoreSevere ? { ...added, also: [known, ...finding.also] } : { ...known, also: [...finding.also, added] };
 }
 
 function isSaid(finding: Finding, { title, body }: Report): boolean {

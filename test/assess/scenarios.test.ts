@@ -333,3 +333,20 @@ describe('only what is unread is sent', () => {
     expect(repo.review(silent)).toMatchObject({ ...pass, sent: ['guard.js'] });
   });
 });
+
+describe('two reports on one line are shown in the words of the more severe', () => {
+  const minor = { priority: 3, title: 'Name could be clearer', body: 'Call it sum.' };
+  const severe = { priority: 0, title: 'SQL injection', body: 'The total reaches a query.' };
+
+  test.each([
+    ['the minor one', minor, severe],
+    ['the severe one', severe, minor],
+  ])('if %s came first', (_, first, second) => {
+    const repo = new GatedRepository({ 'app.js': original });
+    repo.commit({ 'app.js': buggy });
+    repo.review(reports('app.js', 4, first));
+    const expected = [{ ...severe, also: [{ title: minor.title, body: minor.body }] }];
+    expect(repo.review(reports('app.js', 4, second), { full: true }).findings).toMatchObject(expected);
+    expect(repo.status().findings).toMatchObject(expected);
+  });
+});

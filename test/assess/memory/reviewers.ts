@@ -16,8 +16,8 @@ export const callsOpen: Reviewer = (earlier) => ({
   judgements: earlier.map(({ id }) => ({ id, state: 'open', note: '' })),
 });
 
-/** Reports one P1 finding. */
-export function reports(path: string, line: number): Reviewer {
+/** Reports one finding, by default a P1. */
+export function reports(path: string, line: number, details: Partial<Report> = {}): Reviewer {
   const report: Report = {
     priority: 1,
     title: 'Something is wrong',
@@ -28,6 +28,7 @@ export function reports(path: string, line: number): Reviewer {
     confidence: null,
     seen_by: [],
     patch_incorrect: true,
+    ...details,
   };
   return () => ({ reports: [report], incorrect: true });
 }
