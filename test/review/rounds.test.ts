@@ -317,5 +317,6 @@ describe('a reviewer closes only what it can see', () => {
     const { world, id } = await failing();
     world.commit({ 'app.js': source('const total = BUG_sum;', '// A header\n') });
     expect(await world.review('--diff-only')).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
+    expect(diffIn(world.model.requests.at(-1))).toContain('+const total = BUG_sum;');
   });
 });
