@@ -190,7 +190,7 @@ test('no PASS is posted for a part of the request, for a merge of our own, or ag
   world.commit({ 'first.js': 'call(BUG_unseen);\n' });
   world.git('branch', '-f', 'main');
   push({ 'a.js': 'fine\n' });
-  expect(await refusal()).toContain('only a part');
+  expect(await refusal(['review', '--base', 'main'])).toContain('only a part');
 
   world.model.script = answering(answer());
   const { id } = await world.review('--base', 'origin/main');

@@ -149,10 +149,10 @@ test('a finding that is reported again in other words stays one, with all that w
   const { findings } = await reviewWith(world, reporting({ title: 'Null input', body: 'FIRST', priority: 2 }));
   await reviewWith(world, reporting({ title: 'Crashes on an empty form', body: 'SECOND' }), '--full');
   expect((await world.status()).findings).toMatchObject([
-    { id: findings[0].id, priority: 1, also: [{ title: 'Crashes on an empty form' }] },
+    { id: findings[0].id, priority: 1, title: 'Crashes on an empty form', also: [{ title: 'Null input' }] },
   ]);
   for (const command of ['show', 'status'])
-    expect((await world.cli([command])).stdout).toMatch(/Null input.*FIRST.*empty form.*SECOND/s);
+    expect((await world.cli([command])).stdout).toMatch(/empty form.*SECOND.*Null input.*FIRST/s);
 
   world.commit({ 'other.js': '1\n' });
   const both = (request) =>
@@ -162,9 +162,9 @@ test('a finding that is reported again in other words stays one, with all that w
       }),
     );
   expect((await reviewWith(world, afterReading(both))).findings.map(({ title, state }) => `${title} ${state}`)).toEqual(
-    ['Null input fixed', 'Slow open'],
+    ['Crashes on an empty form fixed', 'Slow open'],
   );
-  expect(earlierFindings(world.model.requests.at(-1))[0].body).toMatch(/FIRST.*SECOND/s);
+  expect(earlierFindings(world.model.requests.at(-1))[0].body).toMatch(/SECOND.*FIRST/s);
 });
 
 describe('only what is unread is sent', () => {
