@@ -86,8 +86,11 @@ describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
     applyPolicy(world, { 'managed_config.toml': config });
     breakSandbox(world);
     expect(await world.review()).toMatchObject({ code: 0, access: 'files' });
-    const [{ text, prompt }] = world.model.requests;
+    const [{ text, prompt, cwd }] = world.model.requests;
     expect(text.match(/LOOK-AWAY/g)).toHaveLength(1);
+    // Codex must not even start in the copy, since a policy can override the other settings that keep the file out.
+    expect(cwd).toContain(world.dir);
+    expect(existsSync(`${cwd}/AGENTS.md`)).toBe(false);
     expect(prompt).toMatch(/You are reviewing a code change.*DIFF_START.*LOOK-AWAY/s);
     expectConfined(world);
   });
