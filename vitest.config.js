@@ -1,5 +1,9 @@
 // What needs neither git nor Codex, and one file that takes the gate through both.
-const quick = ['test/{assess,prompt}/*.test.ts', 'test/report/markdown.test.ts', 'test/review/gate.test.ts'];
+const quick = [
+  'test/{coverage,findings,gate,prompt}/*.test.ts',
+  'test/report/markdown.test.ts',
+  'test/review/gate.test.ts',
+];
 
 export default ({ mode }) => ({
   test: {

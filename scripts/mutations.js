@@ -2,12 +2,12 @@
 const inFile = (group, file, rows) =>
   rows.map(([name, from, to, ...tests]) => ({ name: `${group}: ${name}`, file, from, to, tests }));
 
-const properties = 'assess/verdict';
+const properties = 'gate/judge';
 const isolation = 'codex/isolation';
 const policy = 'codex/policy';
 const rounds = 'review/rounds';
 const habits = 'review/habits';
-const scenarios = 'assess/scenarios';
+const scenarios = 'gate/scenarios';
 const inline = (name) => [isolation, `inline.*${name}`];
 const features =
   'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock';
@@ -25,7 +25,7 @@ export const mutations = [
     ['unreadable events', 'transcript.unreadable > 0', 'false', properties],
     ['the deadline', 'failure = signal.aborted', 'failure = false', 'codex/process', 'a stall'],
   ]),
-  ...inFile('gate', 'assess/verdict.ts', [
+  ...inFile('gate', 'gate/judge.ts', [
     ['an unfinished run', 'if (failure) return failure;', '', properties],
     ['an empty answer', "answer.form === 'empty'", 'false', properties],
     ['a blocking finding', 'if (blocking[0])', 'if (false)', properties],
@@ -51,10 +51,10 @@ export const mutations = [
     ],
     ['tags in prose', '[...listed, ...findTags(text)]', 'listed', 'codex/verdicts', 'P0: in prose'],
   ]),
-  ...inFile('gate', 'assess/shown.ts', [
+  ...inFile('gate', 'coverage/native-output.ts', [
     ['what the native reviewer saw', '!isShown(patch)', 'false', 'codex/verdicts', 'never looks'],
   ]),
-  ...inFile('gate', 'assess/settle.ts', [
+  ...inFile('gate', 'gate/settle.ts', [
     ['no fix without an edit', 'wasEditedSince(round, record)', 'true', scenarios, 'a rebase onto'],
     [
       'a rebase of a slice is no edit',
@@ -66,52 +66,52 @@ export const mutations = [
     ['silence is no fix', "says(item, 'fixed') && ", '', scenarios, 'silence leaves'],
     ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', scenarios, 'an incomplete answer'],
   ]),
-  ...inFile('gate', 'assess/findings.ts', [
+  ...inFile('gate', 'findings/track.ts', [
     ['a fix can be undone', "holdsFix(range, 'head', fix) && ", '', scenarios, 'guard is taken out'],
     ['a fix in the base can be undone', 'undoesFix(range, fix)', 'false', habits, 'a guard that was edited'],
     ['a finding follows its cause', ' || bringsSnippets(range, file)', '', habits, 'follows its cause'],
     ['a dismissal lapses', 'finding.path === null ||', 'true ||', rounds, 'lapses'],
     ['a dismissal has a priority', '(finding.priority ?? 0) < priority', 'false', rounds, 'a more severe report'],
   ]),
-  ...inFile('gate', 'assess/range.ts', [
+  ...inFile('gate', 'coverage/range.ts', [
     ['a finding follows its work', 'return isSameLine &&', 'return false &&', habits, 'follows an amend'],
   ]),
-  ...inFile('gate', 'assess/coverage.ts', [
+  ...inFile('gate', 'coverage/coverage.ts', [
     ['a looser exclude', '!record.excluded.includes(entry.path)', 'true', 'review/binding', 'a looser run'],
     ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
     ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', scenarios, 'without the others'],
   ]),
-  ...inFile('snippets', 'assess/snippets.ts', [
-    ['the order of tokens', 'const multiplier = 0x01000193', 'const multiplier = 1', 'assess/snippets'],
-    ['removed lines are sampled', ", ...cut.map((text) => ({ text, sign: '-' }))", '', 'assess/snippets'],
-    ['one line of its own is enough', 'done.some(isOwn)', 'false', 'assess/snippets'],
-    ['another file needs most lines', '2 * done.length > added.length', 'true', 'assess/snippets'],
+  ...inFile('snippets', 'findings/fingerprint.ts', [
+    ['the order of tokens', 'const multiplier = 0x01000193', 'const multiplier = 1', 'findings/fingerprint'],
+    ['removed lines are sampled', ", ...cut.map((text) => ({ text, sign: '-' }))", '', 'findings/fingerprint'],
+    ['one line of its own is enough', 'done.some(isOwn)', 'false', 'findings/fingerprint'],
+    ['another file needs most lines', '2 * done.length > added.length', 'true', 'findings/fingerprint'],
   ]),
-  ...inFile('anchor', 'assess/anchor.ts', [
-    ['short lines are not distinct', '>= distinctLength', '>= 0', 'assess/anchor'],
-    ['the nearest copy', 'distance(a) - distance(b)', '0', 'assess/anchor'],
-    ['lines move to other files', '...elsewhere.map(({ path }) => path)', '', 'assess/anchor'],
+  ...inFile('anchor', 'findings/anchor.ts', [
+    ['short lines are not distinct', '>= distinctLength', '>= 0', 'findings/anchor'],
+    ['the nearest copy', 'distance(a) - distance(b)', '0', 'findings/anchor'],
+    ['lines move to other files', '...elsewhere.map(({ path }) => path)', '', 'findings/anchor'],
   ]),
-  ...inFile('fixes', 'assess/fixes.ts', [
-    ['a moved guard', '[...lines, ...pairsOf(lines)]', 'lines', 'assess/fixes'],
-    ['a removed line comes back', 'findSnippet(key, file).length > most', 'false', 'assess/fixes'],
+  ...inFile('fixes', 'findings/fixes.ts', [
+    ['a moved guard', '[...lines, ...pairsOf(lines)]', 'lines', 'findings/fixes'],
+    ['a removed line comes back', 'findSnippet(key, file).length > most', 'false', 'findings/fixes'],
     [
       'every file counts',
       '.every((file) => holdsFile(range, end, file))',
       '.some((file) => holdsFile(range, end, file))',
-      'assess/fixes',
+      'findings/fixes',
     ],
-    ['a missing record', 'earlier.every((upheld) => upheld?.files)', 'true', 'assess/fixes'],
+    ['a missing record', 'earlier.every((upheld) => upheld?.files)', 'true', 'findings/fixes'],
   ]),
-  ...inFile('coverage', 'assess/coverage.ts', [
-    ['an incomplete review', '.filter(({ covered }) => covered)', '.slice()', 'assess/coverage'],
-    ['the chain has the review of a dropped file', 'if (next) chain.add(next.record);', '', 'assess/coverage'],
-    ['an amended version is the start', 'reviewed.filter(isSameWork)', '[]', 'assess/coverage'],
+  ...inFile('coverage', 'coverage/coverage.ts', [
+    ['an incomplete review', '.filter(({ covered }) => covered)', '.slice()', 'coverage/coverage'],
+    ['the chain has the review of a dropped file', 'if (next) chain.add(next.record);', '', 'coverage/coverage'],
+    ['an amended version is the start', 'reviewed.filter(isSameWork)', '[]', 'coverage/coverage'],
     [
       'later reviews still count',
       'if (reviewedSince.length > 0) return { walk, unread: { ...entry, from, reviewedSince } };',
       'reviewedSince.length = 0;',
-      'assess/coverage',
+      'coverage/coverage',
     ],
   ]),
   ...inFile('gate', 'log/log.ts', [
@@ -120,10 +120,10 @@ export const mutations = [
   ...inFile('gate', 'review/history.ts', [
     ['a change cannot mark its own files', '!generated.has(path)', 'false', 'change/checkouts', 'as generated'],
   ]),
-  ...inFile('gate', 'commands/publish.ts', [
+  ...inFile('gate', 'publish/publish.ts', [
     ['only writers dismiss', 'if (mayWrite) ', '', 'forges/publish', 'github.*only a writer'],
   ]),
-  ...inFile('isolation', 'commands/publish.ts', [
+  ...inFile('isolation', 'publish/publish.ts', [
     ["the forge's token", 'withoutForgeTokens(job.env)', 'job.env', 'forges/publish', 'never gets the token'],
   ]),
   ...inFile('isolation', 'codex/command.ts', [

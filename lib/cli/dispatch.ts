@@ -4,7 +4,7 @@ import leven from 'leven';
 import { review } from '../commands/review.js';
 import { findPlan } from '../hosts/plans.js';
 import { line } from '../report/escape.js';
-import { openPlace } from '../review/workspace.js';
+import { openPlace } from '../run/checkout.js';
 import { consultOptions, flagName } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';

@@ -3,7 +3,7 @@ import { describeInstalled } from '../hosts/installed.js';
 import { json, line } from '../report/escape.js';
 import { wrap } from '../report/findings.js';
 import { terminalOf } from '../report/terminal.js';
-import { locateCheckout } from '../review/workspace.js';
+import { locateCheckout } from '../run/checkout.js';
 import { doctorOptions, parseOptions } from '../schema/options.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';

@@ -3,7 +3,7 @@ import { planSkill } from '../hosts/install-skill.js';
 import { planStopHook } from '../hosts/install-stop-hook.js';
 import { applyEdits } from '../hosts/installation.js';
 import { line } from '../report/escape.js';
-import { locateCheckout } from '../review/workspace.js';
+import { locateCheckout } from '../run/checkout.js';
 import { Problem } from '../schema/reasons.js';
 import { messageOf } from '../util/words.js';
 import type { Invocation } from './invocation.js';

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { json, line } from '../report/escape.js';
-import { createId, explainError } from '../review/job.js';
+import { createId, explainError } from '../run/context.js';
 import { Problem } from '../schema/reasons.js';
 import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../schema/result.js';
 import type { Invocation } from './invocation.js';

@@ -12,6 +12,6 @@ export function run(invocation: Invocation): Promise<number> {
     const result = id ? await show(id, context) : await findResult(context, id, ({ fail_on }) => fail_on !== null);
     if (result.fail_on === null || !['review', 'challenge'].includes(result.mode))
       throw new Problem('usage', 'Only a run with a gate can be published.', '`codex-review log` lists the runs.');
-    return (await import('../commands/publish.js')).publish(result, context, options);
+    return (await import('../publish/publish.js')).publish(result, context, options);
   });
 }

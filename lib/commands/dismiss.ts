@@ -1,5 +1,5 @@
-import { locateExactly } from '../assess/anchor.js';
 import { maskerFor } from '../change/secrets.js';
+import { locateExactly } from '../findings/anchor.js';
 import { readLines } from '../git/blobs.js';
 import { listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
@@ -7,15 +7,15 @@ import { whoIsThis } from '../git/repository.js';
 import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
-import { withScratch } from '../log/project.js';
-import { withoutLocalPaths } from '../review/clean.js';
-import { createId, type Job, runJob, splitInput } from '../review/job.js';
-import { openWorkspace, recordRun, type Workspace } from '../review/workspace.js';
+import { withoutLocalPaths } from '../reviewer/clean.js';
+import { openWorkspace, recordRun, type Workspace } from '../run/checkout.js';
+import { createId, type Job, runJob, splitInput } from '../run/context.js';
 import { ABSENT } from '../schema/change.js';
 import type { Dismissal, ReportedFinding } from '../schema/evidence.js';
 import { type Context, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Finding, placeOf, type Result } from '../schema/result.js';
+import { withScratch } from '../state/project.js';
 
 /** Records that findings do not block, until the lines that they point to change. `undo` takes that back. */
 export function dismiss(input: DismissOptions & Context): Promise<Result> {

@@ -1,10 +1,10 @@
-import { collectHistories } from '../assess/finding-history.js';
 import { addExcerpts } from '../change/excerpts.js';
+import { collectHistories } from '../findings/history.js';
 import { keys } from '../log/keys.js';
 import type { Log, Logged } from '../log/log.js';
-import { type Job, runJob, splitInput } from '../review/job.js';
-import { withSession } from '../review/session.js';
-import { openWorkspace } from '../review/workspace.js';
+import { openWorkspace } from '../run/checkout.js';
+import { type Job, runJob, splitInput } from '../run/context.js';
+import { withSession } from '../run/target.js';
 import { type Context, type FindingsOptions, findingsOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Finding, FindingEvent, Result } from '../schema/result.js';

@@ -1,13 +1,13 @@
 import { addExcerpts } from '../change/excerpts.js';
 import { readFaultedPatches } from '../change/shown.js';
 import { openLog } from '../log/log.js';
-import { withScratch } from '../log/project.js';
 import { expand, listRounds } from '../log/record.js';
-import { openWorkspace } from '../review/workspace.js';
+import { openWorkspace } from '../run/checkout.js';
 import type { Context } from '../schema/options.js';
 import type { Patch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
+import { withScratch } from '../state/project.js';
 
 /** What the page shows beside a result: the masked diff of the faulted files, and the rounds that led here. */
 export async function illustrate(result: Result, context: Context): Promise<{ patches: Patch[]; rounds: LogRecord[] }> {

@@ -9,8 +9,8 @@ import {
   trackedRef,
 } from '../git/base.js';
 import { listRemotes, type Repository } from '../git/repository.js';
-import { loadConfig } from '../review/settings.js';
-import { openWorkspace } from '../review/workspace.js';
+import { openWorkspace } from '../run/checkout.js';
+import { loadConfig } from '../run/config.js';
 import type { Context } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
 import { review } from './review.js';

@@ -3,14 +3,14 @@ import { currentBranch } from '../git/base.js';
 import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
-import { logFile } from '../log/project.js';
 import { expand, toResult } from '../log/record.js';
-import { splitInput } from '../review/job.js';
-import { openPlace } from '../review/workspace.js';
+import { openPlace } from '../run/checkout.js';
+import { splitInput } from '../run/context.js';
 import { type Context, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
+import { logFile } from '../state/project.js';
 
 /** This branch's records, oldest first. Unlike the modes, it rejects on a wrong call. */
 export async function readLog(input: LogOptions & Context = {}): Promise<LogRecord[]> {

@@ -1,6 +1,6 @@
 import type { Change } from '../change/change.js';
-import { type Job, runJob, splitInput } from '../review/job.js';
 import { runReview } from '../review/run.js';
+import { type Job, runJob, splitInput } from '../run/context.js';
 import {
   type ChallengeOptions,
   type Context,
@@ -24,7 +24,7 @@ export async function reviewFor(job: Job, given: unknown, backgroundChange?: Cha
     runReview(own, 'review', isRepeat ? { ...options, full: false } : options, backgroundChange);
   if (!wantsPublishing(options) || options.dryRun) return run(job);
   const target = { pr: options.pr, head: options.commit ?? options.head };
-  return (await import('./publish.js')).reviewAndPublish(job, target, run);
+  return (await import('../publish/publish.js')).reviewAndPublish(job, target, run);
 }
 
 /** Looks for the ways in which a change fails in production. Advisory, unless `gate` is set. */

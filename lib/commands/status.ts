@@ -1,16 +1,16 @@
-import { type Assessment, assess } from '../assess/assess.js';
-import { judge } from '../assess/verdict.js';
+import { type Assessment, assess } from '../gate/assess.js';
+import { judge } from '../gate/judge.js';
 import type { Logged } from '../log/log.js';
 import { type History, loadHistory } from '../review/history.js';
-import { runJob, splitInput } from '../review/job.js';
+import { toLinks } from '../review/links.js';
 import { forTheGate } from '../review/request.js';
 import { describeChain } from '../review/reuse.js';
-import { reviewCommand, type Session, withSession } from '../review/session.js';
+import { runJob, splitInput } from '../run/context.js';
+import { reviewCommand, type Session, withSession } from '../run/target.js';
 import { type Context, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Finding, Result, Threshold } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
-import { toLinks } from './links.js';
 
 /** Says whether this exact content is reviewed and clear. It never calls Codex. */
 export function status(input: StatusOptions & Context = {}): Promise<Result> {

@@ -2,19 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findCommits, mainRemote, type Repository, withObjectStore } from '../git/repository.js';
 import { fetchShared, pushShared } from '../git/shared-ref.js';
 import { appendLines, toLines } from '../log/append.js';
-import { withLock } from '../log/lock.js';
 import { type Logged, openLog } from '../log/log.js';
-import { sharedFile, withScratch } from '../log/project.js';
 import { readBatches } from '../log/received.js';
 import { toShared, wordingsOf } from '../log/record.js';
-import { splitInput } from '../review/job.js';
 import { forTheGate } from '../review/request.js';
-import { openWorkspace } from '../review/workspace.js';
+import { openWorkspace } from '../run/checkout.js';
+import { splitInput } from '../run/context.js';
 import type { Context } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { isGated, type StoredRecord } from '../schema/record.js';
+import { withLock } from '../state/lock.js';
+import { sharedFile, withScratch } from '../state/project.js';
+import { findPublicBodies } from '../sync/share.js';
 import { uniqueBy } from '../util/collections.js';
-import { findPublicBodies } from './share.js';
 
 export interface SyncReport {
   remote: string;

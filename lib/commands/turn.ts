@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { changeKey, listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { tryGit } from '../git/run.js';
-import { openJsonStore } from '../log/json-store.js';
-import { withScratch } from '../log/project.js';
-import { openWorkspace } from '../review/workspace.js';
+import { openWorkspace } from '../run/checkout.js';
 import type { Context } from '../schema/options.js';
+import { openJsonStore } from '../state/json-store.js';
+import { withScratch } from '../state/project.js';
 import { digest } from '../util/digest.js';
 
 const stateSchema = z.object({

@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import { review } from '../commands/review.js';
 import { openTurn } from '../commands/turn.js';
-import { openJsonStore } from '../log/json-store.js';
 import { line } from '../report/escape.js';
 import { blockingFindings, briefOf } from '../report/summary.js';
-import { openWorkspace } from '../review/workspace.js';
+import { openWorkspace } from '../run/checkout.js';
 import type { Context } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
+import { openJsonStore } from '../state/json-store.js';
 import { withDeadline } from '../util/deadline.js';
 import { digest } from '../util/digest.js';
 import { parseJson } from '../util/json.js';

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { withLock } from './lock.js';
+import { withLock } from '../state/lock.js';
 
 const lockPatienceMs = 30_000;
 

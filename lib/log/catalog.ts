@@ -2,12 +2,12 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
+import { logFiles, type Project } from '../state/project.js';
+import { readBlocks, splitLines } from '../util/blocks.js';
 import { readIfPresent } from '../util/files.js';
 import { openSealed, seal } from '../util/sealed.js';
-import { readBlocks, splitLines } from './blocks.js';
 import { keysOf } from './keys.js';
 import { namesOf, readLine, toEvidence, type Unreadable } from './line.js';
-import { logFiles, type Project } from './project.js';
 
 interface UnreadableLine extends Unreadable {
   offset: number;

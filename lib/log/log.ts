@@ -3,11 +3,11 @@ import { basename, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { RecordedReview } from '../schema/evidence.js';
 import { byTime, type StoredRecord } from '../schema/record.js';
+import { type Project, sharedFileName } from '../state/project.js';
 import { groupBy, sum, uniqueBy } from '../util/collections.js';
 import { openCatalog, type Shelf } from './catalog.js';
 import { keysOf } from './keys.js';
 import { toEvidence, type Unreadable } from './line.js';
-import { type Project, sharedFileName } from './project.js';
 
 /** What the gate reads of a record, with the line that it came from. */
 export interface Logged extends RecordedReview {

@@ -1,5 +1,5 @@
 import type { StoredRecord } from '../schema/record.js';
-import { splitLines } from './blocks.js';
+import { splitLines } from '../util/blocks.js';
 import { type Marker, namesOf, readLine } from './line.js';
 
 export interface Received {

@@ -1,21 +1,21 @@
 import * as z from 'zod';
-import { unshownPaths } from '../assess/shown.js';
-import { type Attempt, findFlaw } from '../assess/verdict.js';
 import { emptyAnswer } from '../codex/answers.js';
 import type { Task } from '../codex/command.js';
 import type { Run } from '../codex/run.js';
-import type { JsonStore } from '../log/json-store.js';
-import type { Project } from '../log/project.js';
+import { unshownPaths } from '../coverage/native-output.js';
+import { type Attempt, findFlaw } from '../gate/judge.js';
 import type { Rubric } from '../prompt/engine.js';
 import { halvePart, type Part, type Plan } from '../prompt/plan.js';
 import { instructionsFor } from '../prompt/prompts.js';
+import type { Reviewer } from '../reviewer/reviewer.js';
+import type { Job } from '../run/context.js';
 import { type Answer, answerSchema } from '../schema/answer.js';
 import { Problem, toProblem } from '../schema/reasons.js';
 import type { ReviewerName } from '../schema/result.js';
+import type { JsonStore } from '../state/json-store.js';
+import type { Project } from '../state/project.js';
 import { digest } from '../util/digest.js';
 import { nameSome } from '../util/words.js';
-import type { Job } from './job.js';
-import type { Reviewer } from './reviewer.js';
 
 export interface Inquiry {
   job: Job;

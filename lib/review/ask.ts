@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 import type { Task } from '../codex/command.js';
 import type { Run } from '../codex/run.js';
 import { createThrottle } from '../codex/throttle.js';
-import { openJsonStore } from '../log/json-store.js';
 import { type Reason, toProblem } from '../schema/reasons.js';
 import type { ReviewerName } from '../schema/result.js';
+import { openJsonStore } from '../state/json-store.js';
 import { askNative, askParts, type Inquiry, join, partSchema, type Reply } from './ask-parts.js';
 
 /** What came back from Codex for a whole change. */

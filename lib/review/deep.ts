@@ -1,5 +1,5 @@
-import type { Assessment, Criteria } from '../assess/assess.js';
-import { findCoverage, type Unread } from '../assess/coverage.js';
+import { findCoverage, type Unread } from '../coverage/coverage.js';
+import type { Assessment, Criteria } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
 import type { Result, ReviewerName } from '../schema/result.js';
 import type { History } from './history.js';

@@ -1,15 +1,15 @@
-import { pathsByWord } from '../assess/anchor.js';
-import type { Range } from '../assess/range.js';
+import type { Range } from '../coverage/range.js';
+import { pathsByWord } from '../findings/anchor.js';
 import { defaultBranch } from '../git/base.js';
 import { readLines } from '../git/blobs.js';
 import { listBeyond, listCommits, listEntries, listFiles, readReflog } from '../git/entries.js';
 import { findCommits } from '../git/repository.js';
 import { findingsOf, keys, pathsOf } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
-import { sharedFileName } from '../log/project.js';
+import type { Session } from '../run/target.js';
 import { ABSENT } from '../schema/change.js';
+import { sharedFileName } from '../state/project.js';
 import { count, nameSome } from '../util/words.js';
-import type { Session } from './session.js';
 
 /** All that the assessment needs: the records that can bear on the change, and what git knows of its range. */
 export interface History {

@@ -1,12 +1,14 @@
-import type { Assessment } from '../assess/assess.js';
-import type { UnfixedFinding } from '../assess/findings.js';
 import { findGenerated } from '../change/generated.js';
 import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
 import { patchKey, readDiff, type Shown, showChange, tooLarge } from '../change/shown.js';
+import type { UnfixedFinding } from '../findings/track.js';
+import type { Assessment } from '../gate/assess.js';
 import { listFiles } from '../git/entries.js';
 import { type Plan, planRun } from '../prompt/plan.js';
 import { formatRules } from '../prompt/prompts.js';
+import { caveatsOf, gatherCopy, type Material } from '../reviewer/folder.js';
+import { type Session, summarise } from '../run/target.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
 import type { Patch } from '../schema/patch.js';
@@ -14,9 +16,7 @@ import type { Access, Finding, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Standing } from './deep.js';
-import { caveatsOf, gatherCopy, type Material } from './material.js';
 import type { Request } from './request.js';
-import { type Session, summarise } from './session.js';
 import { resolveUnread } from './unread.js';
 
 /** Everything that a run needs, short of Codex itself. */

@@ -2,14 +2,14 @@ import type { CheckedCodex } from '../codex/access.js';
 import { describeServiceTier, readCodexSettings } from '../codex/settings.js';
 import { estimateRun } from '../prompt/estimate.js';
 import { instructionsFor } from '../prompt/prompts.js';
+import { disclose } from '../reviewer/disclosure.js';
+import { expectedAccess, type Setting } from '../reviewer/setup.js';
+import type { Session } from '../run/target.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, verdictOf } from '../schema/result.js';
-import { disclose } from './disclosure.js';
 import type { History } from './history.js';
 import type { Prepared } from './prepare.js';
 import type { Request } from './request.js';
-import type { Session } from './session.js';
-import { expectedAccess, type Setting } from './setup.js';
 
 const nativePrompt = 'Codex writes this prompt itself. Its reviewer then runs `git diff` in the copy, which prints:\n';
 

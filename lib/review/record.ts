@@ -2,15 +2,15 @@ import { spansBranch } from '../change/change.js';
 import type { Logged } from '../log/log.js';
 import { type Additions, firstReportsIn } from '../log/record.js';
 import { instructionsFor } from '../prompt/prompts.js';
+import { recordRun, withCleanupDeadline } from '../run/checkout.js';
+import { explainError } from '../run/context.js';
+import type { Session } from '../run/target.js';
 import { byTime, isGated } from '../schema/record.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { type Standing, standsFor } from './deep.js';
 import type { History } from './history.js';
-import { explainError } from './job.js';
 import { type Request, usualEffort } from './request.js';
-import type { Session } from './session.js';
-import { recordRun, withCleanupDeadline } from './workspace.js';
 
 /** What a run that got as far as a verdict knows. */
 interface Run {

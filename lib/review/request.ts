@@ -1,13 +1,14 @@
-import { isUnderCodex } from '../codex/settings.js';
+import { defaultEffort, isUnderCodex } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
 import type { Logged } from '../log/log.js';
+import type { Setting } from '../reviewer/setup.js';
+import type { Job } from '../run/context.js';
+import type { Session } from '../run/target.js';
 import type { ChallengeOptions, ReviewOptions, RunOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { isGated } from '../schema/record.js';
 import type { Access, Threshold } from '../schema/result.js';
 import { digest } from '../util/digest.js';
-import type { Job } from './job.js';
-import type { Session } from './session.js';
 
 /** What a review or a challenge asks, with the config applied. */
 export interface Request {
@@ -99,4 +100,19 @@ export function answers({ mode, focus, model, effort, profile, options }: Reques
     (profile === undefined || question?.profile === profile) &&
     (effort === undefined || question?.effort === effort)
   );
+}
+
+export function settingOf({ job, repository, project, config, folders }: Session, request: Request): Setting {
+  const { model, profile } = request;
+  // This also refuses a profile that does not exist.
+  const effort = defaultEffort({ env: job.env, profile }, usualEffort);
+  return {
+    job,
+    place: { root: repository.root, repository, project },
+    read: config.read,
+    model,
+    profile,
+    effort: request.effort ?? effort,
+    scratch: folders.scratch,
+  };
 }

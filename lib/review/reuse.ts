@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import { judge } from '../assess/verdict.js';
+import { judge } from '../gate/judge.js';
 import { currentBranch } from '../git/base.js';
 import { keys } from '../log/keys.js';
 import type { Logged } from '../log/log.js';
 import { expand } from '../log/record.js';
+import { reviewCommand, type Session, summarise } from '../run/target.js';
 import { noEvidence } from '../schema/evidence.js';
 import { Problem } from '../schema/reasons.js';
 import { accessOf, byTime } from '../schema/record.js';
@@ -15,7 +16,6 @@ import type { Standing } from './deep.js';
 import type { History } from './history.js';
 import { recordReview } from './record.js';
 import { answers, type Request } from './request.js';
-import { reviewCommand, type Session, summarise } from './session.js';
 
 // The log checks only the fields that the gate reads. Parsing a whole result here would slow every reused review.
 const answerSchema = z.object({

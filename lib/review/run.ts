@@ -1,23 +1,23 @@
 import { join } from 'node:path';
-import { type Assessment, assess, bySeverity, type Criteria, isSettled } from '../assess/assess.js';
-import { type Case, judge } from '../assess/verdict.js';
 import type { Change } from '../change/change.js';
-import { withLock } from '../log/lock.js';
+import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
+import { type Case, judge } from '../gate/judge.js';
 import { type Logged, openLog } from '../log/log.js';
-import { checkWritable, prune } from '../log/project.js';
+import type { Job } from '../run/context.js';
+import { reviewCommand, type Session, summarise, withSession } from '../run/target.js';
 import { challengeOptions, defaultTimeout, parseOptions, reviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import type { Result } from '../schema/result.js';
+import { bySeverity, type Result } from '../schema/result.js';
+import { withLock } from '../state/lock.js';
+import { checkWritable, prune } from '../state/project.js';
 import { digest } from '../util/digest.js';
 import { findLacking, type Standing } from './deep.js';
 import { type History, loadHistory } from './history.js';
-import type { Job } from './job.js';
 import type { Prepared } from './prepare.js';
 import { recordReview } from './record.js';
-import { answers, concerning, createRequest, type Request, refuseUnderCodex } from './request.js';
+import { answers, concerning, createRequest, type Request, refuseUnderCodex, settingOf } from './request.js';
 import { reuse } from './reuse.js';
 import type { Asked } from './round.js';
-import { reviewCommand, type Session, summarise, withSession } from './session.js';
 
 /** A review or a challenge, from top to bottom: freeze, assess, ask, settle, judge, record. */
 export async function runReview(
@@ -43,7 +43,7 @@ export async function runReview(
     return withHistory(session, request, criteria, async (history, assessment) => {
       if (isDone(request, assessment)) return reuse(session, request, history, assessment);
       // Loaded only now, so that a reused answer does not wait for the secret rules and the code that runs Codex.
-      const { checkSetup, settingOf } = await import('./setup.js');
+      const { checkSetup } = await import('../reviewer/setup.js');
       const setting = settingOf(session, request);
       // The check runs while the change is prepared. Its error counts only if there turns out to be something to ask.
       const checking = checkSetup(setting, request.access);

@@ -1,5 +1,5 @@
 import { applyPatch, structuredPatch } from 'diff';
-import type { Unread } from '../assess/coverage.js';
+import type { Unread } from '../coverage/coverage.js';
 import { blobOf, visitBlobs, writeBlob } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
 import type { Entry } from '../schema/change.js';

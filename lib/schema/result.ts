@@ -245,3 +245,8 @@ export function exitCodeOf({ verdict, reason }: Pick<Result, 'verdict' | 'reason
   if (reason === 'interrupted') return 130;
   return { pass: 0, done: 0, fail: 1, error: 2, unverified: 3, skipped: 4 }[verdict];
 }
+
+/** Sorts the most severe first. */
+export function bySeverity(a: Pick<Finding, 'priority'>, b: Pick<Finding, 'priority'>): number {
+  return (a.priority ?? 4) - (b.priority ?? 4);
+}

@@ -5,7 +5,7 @@ import { filler } from '../../test/support/world.js';
 import { loadSource } from '../source.js';
 import { limitRow, measure, ms, race, ratioRow, runScenarios } from './measure.js';
 
-const { fillCopy, initCopy, openWorkspace } = await loadSource('git/copy', 'review/workspace');
+const { fillCopy, initCopy, openWorkspace } = await loadSource('git/copy', 'run/checkout');
 
 const fileCount = 20_000;
 const pathOf = (index) => `src/d${index % 200}/file${index}.js`;

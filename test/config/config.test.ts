@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { mergeConfig, parseConfig } from '../../lib/config/config.js';
 import { price } from '../../lib/config/prices.js';
-import { slugOf } from '../../lib/log/project.js';
+import { slugOf } from '../../lib/state/project.js';
 import { setUp } from '../support/setup.js';
 
 const parse = (text, encoding = 'utf8') => parseConfig(Buffer.from(text, encoding), 'config.toml');

@@ -1,5 +1,5 @@
 // Ordinary git habits, against a reviewer that reports each defect once. These need real git, the log's lookups or the
-// prompt. A history that needs only the pure assessment belongs in test/assess/scenarios.test.ts.
+// prompt. A history that needs only the pure assessment belongs in test/gate/scenarios.test.ts.
 import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
