@@ -1,5 +1,5 @@
 // Writes the files that derive from the source. With --check, fails if one is out of date.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { loadSource } from './source.js';
 
 const { createProgram, commands, reasons, exitCodeOf, recordSchema, resultSchema } = await loadSource(
@@ -62,12 +62,18 @@ const files = {
   'schemas/result.schema.json': schemaOf(resultSchema, 'A codex-review result'),
 };
 
+// A plugin is installed as one folder, so it needs its own copy of the skill's mode pages.
+const sections = new URL('../sections/', import.meta.url);
+for (const name of readdirSync(sections)) {
+  files[`plugin/skills/codex-review/sections/${name}`] = readFileSync(new URL(name, sections), 'utf8');
+}
+
 for (const [path, content] of Object.entries(files)) {
   const url = new URL(`../${path}`, import.meta.url);
   if (!process.argv.includes('--check')) {
     mkdirSync(new URL('.', url), { recursive: true });
     writeFileSync(url, content);
-  } else if (readFileSync(url, 'utf8') !== content) {
+  } else if (!existsSync(url) || readFileSync(url, 'utf8') !== content) {
     console.error(`${path} is out of date. Run: npm run generate`);
     process.exitCode = 1;
   }

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import skillPage from '../../plugin/skills/codex-review/SKILL.md?raw';
-import challengePage from '../../plugin/skills/codex-review/sections/challenge.md?raw';
-import consultPage from '../../plugin/skills/codex-review/sections/consult.md?raw';
-import manifest from '../../plugin/skills/codex-review/sections/manifest.json' with { type: 'json' };
-import reviewPage from '../../plugin/skills/codex-review/sections/review.md?raw';
+import challengePage from '../../sections/challenge.md?raw';
+import consultPage from '../../sections/consult.md?raw';
+import manifest from '../../sections/manifest.json' with { type: 'json' };
+import reviewPage from '../../sections/review.md?raw';
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent, userHome } from '../util/files.js';
 import { claudeFolder, type Edit, type Installation } from './installation.js';
