@@ -5,9 +5,9 @@ export { readLog } from './commands/records.js';
 export { challenge, review } from './commands/review.js';
 export { status } from './commands/status.js';
 export type {
+  Caller as Context,
   ChallengeOptions,
   ConsultOptions,
-  Context,
   DismissOptions,
   FindingsOptions,
   LogOptions,

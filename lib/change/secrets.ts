@@ -1,6 +1,4 @@
 import { posix } from 'node:path';
-import { lintSource } from '@secretlint/core';
-import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { groupBy } from '../util/collections.js';
 import { type Match, matchSecrets } from './secret-patterns.js';
 
@@ -11,16 +9,6 @@ interface Source {
   path: string;
   text: string;
 }
-
-// A `secretlint-disable` in the change must switch nothing off. The other three rules take a whole URL or key block
-// for the secret, so patterns of our own stand in for them.
-const scanners = rules
-  .filter((rule) => !/-(filter-comments|basicauth|database-connection-string|privatekey)$/.test(rule.meta.id))
-  .map((rule) => ({
-    id: rule.meta.id,
-    rule,
-    options: rule.meta.id.endsWith('-aws') ? { enableIDScanRule: true } : {},
-  }));
 
 // secretlint has rules that apply to these names only. All other text is scanned in one go, which is much faster.
 const namedFiles = new Set(['.npmrc', 'package.json']);
@@ -33,10 +21,8 @@ export async function findSecrets(sources: Source[]): Promise<Secrets> {
   );
   for (const [filePath, group] of groups) {
     const content = group.map(({ text }) => `\n${text}`).join('');
-    const { messages } = await lintSource({
-      source: { filePath, content, contentType: 'text' },
-      options: { config: { rules: scanners }, noPhysicFilePath: true },
-    });
+    // The rules take a while to load, and a command that finds its answer in the log never needs them.
+    const { messages } = await (await import('./secretlint.js')).lint(filePath, content);
     for (const { range, data, ruleId, messageId } of messages) {
       if (messageId === 'AWSAccountID') continue;
       // Some rules report a range that starts before the value and ends inside it. Their data holds it whole.

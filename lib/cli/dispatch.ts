@@ -4,7 +4,7 @@ import leven from 'leven';
 import { review } from '../commands/review.js';
 import { findPlan } from '../hosts/plans.js';
 import { line } from '../report/escape.js';
-import { openPlace } from '../run/checkout.js';
+import { openCheckoutOrFolder } from '../run/checkout.js';
 import { consultOptions, flagName } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
@@ -107,7 +107,7 @@ function refuseTypo([word, ...rest]: string[]): void {
 }
 
 async function offerPlan({ context, help }: Invocation): Promise<string | undefined> {
-  const plan = findPlan(context.env, basename((await openPlace(context)).root));
+  const plan = findPlan(context.env, basename((await openCheckoutOrFolder(context)).root));
   if (!plan) return void (await print(`\n${help()}`));
   const found = `The newest plan${plan.namesProject ? ' for this project' : ', which does not name this project,'} is ${line(plan.path)}`;
   if (!process.stdin.isTTY || !process.stderr.isTTY) {

@@ -1,5 +1,5 @@
 import packageJson from '../../package.json' with { type: 'json' };
-import type { Context } from '../schema/options.js';
+import type { Caller } from '../schema/options.js';
 
 export const version: string = packageJson.version;
 
@@ -19,7 +19,7 @@ export interface Invocation {
     project?: boolean;
     name?: string;
   };
-  context: Required<Pick<Context, 'cwd' | 'env' | 'signal'>>;
+  context: Required<Pick<Caller, 'cwd' | 'env' | 'signal'>>;
   /** This program's entry point. */
   script: string;
   help: () => string;

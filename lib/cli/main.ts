@@ -1,7 +1,8 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { json, line } from '../report/escape.js';
-import { createId, explainError } from '../run/context.js';
+import { createId } from '../run/context.js';
+import { explainError } from '../run/result.js';
 import { Problem } from '../schema/reasons.js';
 import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../schema/result.js';
 import type { Invocation } from './invocation.js';

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node
 import { dirname, resolve } from 'node:path';
 import { line } from '../report/escape.js';
 import { isInconclusive } from '../report/summary.js';
-import type { Context } from '../schema/options.js';
+import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { exitCodeOf, type Result } from '../schema/result.js';
 import { messageOf } from '../util/words.js';
@@ -12,7 +12,7 @@ import { startProgress } from './progress.js';
 import { render } from './render.js';
 
 /** Runs a mode with progress on stderr, delivers its report, and returns the exit code. */
-export async function present(invocation: Invocation, produce: (context: Context) => Promise<Result>): Promise<number> {
+export async function present(invocation: Invocation, produce: (context: Caller) => Promise<Result>): Promise<number> {
   const { flags, context, name } = invocation;
   if (flags.json && flags.format && flags.format !== 'json' && !flags.output)
     throw new Problem(

@@ -54,12 +54,12 @@ export function classifyFailure(said: string): Problem {
 }
 
 /** Whether the same call can succeed in a moment. When several processes refresh one login, all but one lose. */
-export function isPassing({ reason, message }: Problem): boolean {
+export function isRetryable({ reason, message }: Problem): boolean {
   return reason === 'rate_limited' || lostLoginRace.test(message);
 }
 
 /** Codex's stderr without the log lines and warnings that every run prints. */
-export function lastWords(stderr: string): string {
+export function lastErrorLines(stderr: string): string {
   const rows = stderr
     .split('\n')
     .filter((row) => row.trim() !== '' && !/^(\d{4}-\S+ +[A-Z]+ |warning:|\s+at |Node\.js v)/i.test(row));

@@ -5,7 +5,7 @@ import { parseJson } from '../util/json.js';
 import { settleAll } from '../util/settle-all.js';
 import { isOlder } from '../util/version.js';
 import { readEffectiveConfig } from './app-server.js';
-import { classifyFailure, lastWords, readOnlyHomeFix } from './failures.js';
+import { classifyFailure, lastErrorLines, readOnlyHomeFix } from './failures.js';
 import { configLayerPins, isolationPins, type Pins, toFlags, type WithShell } from './isolation.js';
 import type { Policy } from './policy.js';
 import { captureProcess, type Launch, profileFlags } from './process.js';
@@ -52,7 +52,7 @@ export async function listEnabledServers(launch: Launch, pins: Pins, signal: Abo
     .array(z.object({ name: z.string(), enabled: z.boolean().catch(true) }))
     .safeParse(parseJson(stdout.slice(stdout.search(/^\[/m))));
   if (exitCode !== 0 || !servers.success)
-    throw classifyFailure(lastWords(stderr) || 'It could not list its MCP servers.');
+    throw classifyFailure(lastErrorLines(stderr) || 'It could not list its MCP servers.');
   return servers.data.filter((server) => server.enabled).map((server) => server.name);
 }
 
@@ -62,7 +62,7 @@ async function readVersion(launch: Launch, signal: AbortSignal): Promise<string>
   if (exitCode !== 0 || version === undefined)
     throw new Problem(
       'codex_missing',
-      `${launch.file} does not start: ${lastWords(stderr) || 'it printed no version'}`,
+      `${launch.file} does not start: ${lastErrorLines(stderr) || 'it printed no version'}`,
     );
   if (isOlder(version, oldestVersion))
     throw new Problem('codex_too_old', `Codex ${version} is older than ${oldestVersion}.`);

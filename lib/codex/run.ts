@@ -6,7 +6,7 @@ import { emptyAnswer, parseAnswer, parseNativeAnswer } from './answers.js';
 import { buildCommand, type CommandOptions, type Task } from './command.js';
 import { createTranscript, readEvent, type Transcript } from './events.js';
 import { addContext } from './failure-context.js';
-import { classifyFailure, lastWords } from './failures.js';
+import { classifyFailure, lastErrorLines } from './failures.js';
 import { findBreach, findReadFailure } from './guards.js';
 import { captureProcess, isTooLongForCmd, type Launch, runProcess } from './process.js';
 import { type Rollout, readRollout } from './rollout.js';
@@ -110,7 +110,7 @@ export function failureOf(transcript: Transcript, exitCode: number | null, stder
   if (transcript.failure !== null) return classifyFailure(transcript.failure);
   if (exitCode !== 0)
     return classifyFailure(
-      lastWords(stderr) || `It ended with ${exitCode === null ? 'a signal' : `exit code ${exitCode}`}.`,
+      lastErrorLines(stderr) || `It ended with ${exitCode === null ? 'a signal' : `exit code ${exitCode}`}.`,
     );
   if (!transcript.completed) return new Problem('codex_failed', 'Codex ended without completing its turn.');
   if (transcript.unreadable > 0) return new Problem('codex_failed', 'Codex printed events that cannot be read.');
@@ -120,5 +120,5 @@ export function failureOf(transcript: Transcript, exitCode: number | null, stder
 export async function readLogin(codex: Launch, signal: AbortSignal): Promise<{ loggedIn: boolean; said: string }> {
   const { exitCode, stdout, stderr } = await captureProcess(codex, ['login', 'status'], signal);
   // What follows the dash is a part of the key.
-  return { loggedIn: exitCode === 0, said: (stdout || lastWords(stderr)).replace(/ - .*/s, '') };
+  return { loggedIn: exitCode === 0, said: (stdout || lastErrorLines(stderr)).replace(/ - .*/s, '') };
 }

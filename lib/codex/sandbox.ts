@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { isWithin, realPaths } from '../util/files.js';
 import { parseJson } from '../util/json.js';
 import { messageOf } from '../util/words.js';
-import { lastWords } from './failures.js';
+import { lastErrorLines } from './failures.js';
 import { isolationPins, permissionProfile, toFlags, type WithShell } from './isolation.js';
 import { captureProcess, type Launch, profileFlags } from './process.js';
 import { planReadList, type Surroundings } from './readable.js';
@@ -63,7 +63,7 @@ export async function checkSandbox(launch: Launch, paths: Paths, signal: AbortSi
     const behind = /execvp (.+[\\/]codex[\w-]*): No such file/.exec(stderr)?.[1];
     if (behind !== undefined && binary === launch.file && !isWithin(behind, installation)) return tryWith(behind);
     return explainSandboxError(
-      lastWords(stderr) || (exitCode === null ? 'it did not finish' : `exit code ${exitCode}`),
+      lastErrorLines(stderr) || (exitCode === null ? 'it did not finish' : `exit code ${exitCode}`),
     );
   };
   return tryWith(launch.file).catch((error) => {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { isPassing } from './failures.js';
+import { isRetryable } from './failures.js';
 import type { Run } from './run.js';
 
 /** Runs a call to Codex when there is room for it. Returns each try. `onLast` sees the last before the next call starts. */
@@ -31,7 +31,7 @@ export function createThrottle(jobs: number, signal: AbortSignal, deadline: () =
       const hasTime = Date.now() + waitMs + firstWaitMs < deadline();
       if (
         failure &&
-        isPassing(failure) &&
+        isRetryable(failure) &&
         hasTime &&
         retries++ < (failure.reason === 'auth' ? mostRetries.auth : mostRetries.rate_limited)
       )

@@ -5,17 +5,18 @@ import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Change } from '../change/change.js';
-import { refuseUnderCodex } from '../review/request.js';
-import { openWorkspace } from '../run/checkout.js';
-import { type Job, runJob, splitInput } from '../run/context.js';
-import { withSession } from '../run/target.js';
-import { type Context, parseOptions, type ReviewOptions, reviewOptions } from '../schema/options.js';
+import { refuseUnderCodex } from '../reviewer/choices.js';
+import { openCheckout } from '../run/checkout.js';
+import { type Context, splitInput } from '../run/context.js';
+import { buildResult, runCommand } from '../run/result.js';
+import { openTarget } from '../run/target.js';
+import { type Caller, parseOptions, type ReviewOptions, reviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, resultSchema, verdictOf } from '../schema/result.js';
 import { type JsonStore, openJsonStore } from '../state/json-store.js';
 import type { Project } from '../state/project.js';
 import { listIfPresent } from '../util/files.js';
-import { reviewFor } from './review.js';
+import { startReview } from './review.js';
 
 // A run is one detached process. Each of its files is written once, because Windows cannot replace a file that a
 // `wait` is reading:
@@ -51,90 +52,85 @@ const pollMs = 50;
 const silentForMs = 15_000;
 
 /** `worker` is the command line that calls `runInBackground` with the id that is appended to it. */
-export async function startInBackground(input: ReviewOptions & Context, worker: string[]): Promise<Result> {
-  const [given, context] = splitInput(input);
-  const result = await launch(given, context, worker);
+export async function startInBackground(input: ReviewOptions & Caller, worker: string[]): Promise<Result> {
+  const [given, caller] = splitInput(input);
+  const result = await launch(given, caller, worker);
   if (result.reason === 'background') return result;
   // A `wait` that follows must get this failure, and not an older run's PASS.
-  const workspace = await openWorkspace({ ...context, signal: undefined }).catch(() => null);
-  if (workspace) {
-    const { root, branch } = workspace.repository;
-    const { runs, results } = openStores(workspace.project);
+  const checkout = await openCheckout({ ...caller, signal: undefined }).catch(() => null);
+  if (checkout) {
+    const { root, branch } = checkout.repository;
+    const { runs, results } = openStores(checkout.project);
     results.write(`${result.id}.result`, result);
     runs.write(result.id, { root, branch, startedAt: new Date().toISOString(), pid: null });
   }
   return result;
 }
 
-function launch(given: unknown, context: Context, worker: string[]): Promise<Result> {
-  return runJob('review', context, async (job) => {
+function launch(given: unknown, caller: Caller, worker: string[]): Promise<Result> {
+  return runCommand('review', caller, async (context) => {
     const options = parseOptions(reviewOptions, given);
-    refuseUnderCodex(job, options);
+    refuseUnderCodex(context.env, options);
     // A wrong ref or an empty change is reported now, and not by `wait`.
-    return withSession(job, options, async ({ repository, project, change }) => {
-      const { id } = job;
-      const child = spawn(process.execPath, [...worker, id], {
-        cwd: job.cwd,
-        env: job.env,
-        detached: true,
-        stdio: ['pipe', 'ignore', 'ignore'],
-        windowsHide: true,
-      });
-      child.unref();
-      const { root, branch } = repository;
-      openStores(project).runs.write(id, { root, branch, startedAt: job.startedAt, pid: child.pid ?? null });
-      // Through a pipe, because the focus has not been masked yet.
-      await new Promise((resolve, reject) => {
-        child
-          .on('error', reject)
-          .stdin.on('error', reject)
-          .end(JSON.stringify({ options, change } satisfies Assignment), () => resolve(null));
-      });
-      return job.result(
-        verdictOf(
-          new Problem(
-            'background',
-            `Review ${id} has started in the background.`,
-            `Run \`codex-review wait ${id}\` for its verdict.`,
-          ),
-        ),
-      );
+    const { repository, project, change } = await openTarget(context, options);
+    const { id } = context;
+    const child = spawn(process.execPath, [...worker, id], {
+      cwd: context.cwd,
+      env: context.env,
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      windowsHide: true,
     });
+    child.unref();
+    const { root, branch } = repository;
+    const startedAt = new Date(context.startedAt).toISOString();
+    openStores(project).runs.write(id, { root, branch, startedAt, pid: child.pid ?? null });
+    // Through a pipe, because the focus has not been masked yet.
+    await new Promise((resolve, reject) => {
+      child
+        .on('error', reject)
+        .stdin.on('error', reject)
+        .end(JSON.stringify({ options, change } satisfies Assignment), () => resolve(null));
+    });
+    const command = `codex-review wait ${id}`;
+    const message = `Review ${id} has started in the background.`;
+    const problem = Problem.solvedBy(command, 'background', message, `Run \`${command}\` for its verdict.`);
+    return buildResult(context, verdictOf(problem));
   });
 }
 
-export async function runInBackground(id: string, { options, change }: Assignment, context: Context): Promise<void> {
-  const { runs, results } = await findRun(context, id);
+export async function runInBackground(id: string, { options, change }: Assignment, caller: Caller): Promise<void> {
+  const { runs, results } = await findRun(caller, id);
   const cancelled = new AbortController();
   const heartbeat = setInterval(() => {
     // A virus scanner can hold the file for a moment. One missed beat must not end the review.
     utimes(runs.path(id), new Date(), new Date()).catch(() => {});
     if (existsSync(runs.path(`${id}.cancel`))) cancelled.abort();
   }, heartbeatMs);
-  const signal = AbortSignal.any([cancelled.signal, ...(context.signal ? [context.signal] : [])]);
-  const result = await runJob('review', { ...context, signal }, (job) => reviewFor(job, options, change), id);
+  const signal = AbortSignal.any([cancelled.signal, ...(caller.signal ? [caller.signal] : [])]);
+  const result = await startReview(options, { ...caller, signal }, { id, change });
   clearInterval(heartbeat);
   results.write(`${id}.result`, result);
   runs.remove(`${id}.cancel`);
 }
 
 /** The result of a background run: the one named, else this branch's newest. */
-export function waitForRun(id: string | undefined, context: Context): Promise<Result> {
-  return runJob('review', context, async (job) => {
-    const found = await findRun(job, id);
-    job.tell({ kind: 'step', text: `waiting for review ${found.id}` });
-    return awaitResult(job, found);
+export function waitForRun(id: string | undefined, caller: Caller): Promise<Result> {
+  return runCommand('review', caller, async (context) => {
+    const found = await findRun(context, id);
+    context.onProgress({ kind: 'step', text: `waiting for review ${found.id}` });
+    return awaitResult(context, found);
   });
 }
 
 /** Ends a background run, and returns how it ended. */
-export async function cancelRun(id: string | undefined, context: Context): Promise<Result> {
-  const found = await findRun(context, id);
+export async function cancelRun(id: string | undefined, caller: Caller): Promise<Result> {
+  const found = await findRun(caller, id);
   if (!hasEnded(found)) found.runs.write(`${found.id}.cancel`, found.run);
-  return runJob('review', context, (job) => awaitResult(job, found));
+  return runCommand('review', caller, (context) => awaitResult(context, found));
 }
 
-async function awaitResult(job: Job, { id, run, runs, results }: FoundRun): Promise<Result> {
+async function awaitResult(context: Context, { id, run, runs, results }: FoundRun): Promise<Result> {
   let lastBeat = 0;
   let silentPolls = 0;
   for (;;) {
@@ -146,14 +142,16 @@ async function awaitResult(job: Job, { id, run, runs, results }: FoundRun): Prom
     const wasAlive = isAlive(run.pid) && silentPolls * pollMs < silentForMs;
     const result = results.read(`${id}.result`);
     if (result) return result;
-    if (!wasAlive)
-      return job.failure(new Problem('run_died', `Review ${id} is dead: its process ended without a result.`), { id });
-    await sleep(pollMs, null, { signal: job.signal });
+    if (!wasAlive) {
+      const problem = new Problem('run_died', `Review ${id} is dead: its process ended without a result.`);
+      return buildResult(context, verdictOf(problem), { id });
+    }
+    await sleep(pollMs, null, { signal: context.signal });
   }
 }
 
-async function findRun(context: Context, wanted: string | undefined): Promise<FoundRun> {
-  const { repository, project } = await openWorkspace(context);
+async function findRun(caller: Caller, wanted: string | undefined): Promise<FoundRun> {
+  const { repository, project } = await openCheckout(caller);
   const stores = openStores(project);
   const found: FoundRun[] = [];
   for (const name of listIfPresent(dirname(stores.runs.path('any')))) {

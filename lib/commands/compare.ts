@@ -1,7 +1,7 @@
 import { parse, resolve } from 'node:path';
 import { type Comparison, matchRemarks } from '../compare/match.js';
 import { parseRemarks, type Remark } from '../compare/parse.js';
-import type { Context } from '../schema/options.js';
+import type { Caller } from '../schema/options.js';
 import { readText } from '../util/text-file.js';
 import { findResult } from './records.js';
 
@@ -12,10 +12,10 @@ export interface Analysis extends Comparison<Remark> {
 }
 
 /** Sets another reviewer's findings beside those of this branch's last completed review. It writes nothing. */
-export async function compare(file: string, name: string | undefined, context: Context): Promise<Analysis> {
-  const { remarks, tool } = parseRemarks(await readText(resolve(context.cwd ?? '.', file), 16 * 1024 ** 2), file);
+export async function compare(file: string, name: string | undefined, caller: Caller): Promise<Analysis> {
+  const { remarks, tool } = parseRemarks(await readText(resolve(caller.cwd ?? '.', file), 16 * 1024 ** 2), file);
   const { id, findings } = await findResult(
-    context,
+    caller,
     undefined,
     ({ verdict }) => verdict === 'pass' || verdict === 'fail',
   );

@@ -8,23 +8,25 @@ import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
 import { withoutLocalPaths } from '../reviewer/clean.js';
-import { openWorkspace, recordRun, type Workspace } from '../run/checkout.js';
-import { createId, type Job, runJob, splitInput } from '../run/context.js';
+import { type Checkout, openCheckout } from '../run/checkout.js';
+import { type Context, createId, splitInput } from '../run/context.js';
+import { appendRecord } from '../run/record.js';
+import { buildResult, runCommand } from '../run/result.js';
 import { ABSENT } from '../schema/change.js';
-import type { Dismissal, ReportedFinding } from '../schema/evidence.js';
-import { type Context, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
+import { type Dismissal, emptyRecord, type ReportedFinding } from '../schema/evidence.js';
+import { type Caller, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Finding, placeOf, type Result } from '../schema/result.js';
-import { withScratch } from '../state/project.js';
+import { withScratch } from '../state/scratch.js';
 
 /** Records that findings do not block, until the lines that they point to change. `undo` takes that back. */
-export function dismiss(input: DismissOptions & Context): Promise<Result> {
-  const [given, context] = splitInput(input);
-  return runJob('dismiss', context, async (job) => {
+export function dismiss(input: DismissOptions & Caller): Promise<Result> {
+  const [given, caller] = splitInput(input);
+  return runCommand('dismiss', caller, async (context) => {
     const { finding, reason, undo } = parseOptions(dismissOptions, given);
     if (reason === undefined && !undo) throw new Problem('usage', 'A dismissal needs a reason.', 'Add --reason TEXT.');
-    const workspace = await openWorkspace(job);
-    const { repository, project } = workspace;
+    const checkout = await openCheckout(context);
+    const { repository, project } = checkout;
     const log = openLog(project);
     // All of them first, so that one wrong id changes nothing.
     const ids = [...new Set([finding].flat().map((id) => resolveId(log, id, false).id))];
@@ -38,28 +40,28 @@ export function dismiss(input: DismissOptions & Context): Promise<Result> {
     for (const [index, id] of ids.entries())
       findings.push(
         await recordDismissal(
-          job,
-          workspace,
+          context,
+          checkout,
           log.find([keys.finding(id)]),
           tree,
           { ...words, finding: id, undoes: undone[index] },
-          index === 0 ? job.id : createId(),
+          index === 0 ? context.id : createId(),
         ),
       );
-    return describe(job, findings);
+    return describe(context, findings);
   });
 }
 
 /** Appends one dismissal, for the finding of these records as it stands in `tree`. @internal */
 export async function recordDismissal(
-  job: Job,
-  workspace: Workspace,
+  context: Context,
+  checkout: Checkout,
   records: Logged[],
   tree: string | null,
   given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes'>,
   id: string,
 ): Promise<Finding> {
-  const { repository } = workspace;
+  const { repository } = checkout;
   const reports = records.flatMap((record) => record.reports).filter((report) => report.id === given.finding);
   // A tree that another machine reviewed may not be here.
   const files = !tree || !/^[0-9a-f]+$/.test(tree) ? null : await listFiles(repository, tree).catch(() => null);
@@ -73,7 +75,7 @@ export async function recordDismissal(
     locateExactly(anchor, lines).length === anchor?.copies ? [version] : [...new Set([version, current])];
   const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
 
-  const reason = withoutLocalPaths((await maskerFor([given.reason]))(given.reason), [repository.root], job.env);
+  const reason = withoutLocalPaths((await maskerFor([given.reason]))(given.reason), [repository.root], context.env);
   const { undoes, ...words } = given;
   const dismissed: Finding = {
     ...finding,
@@ -82,7 +84,8 @@ export async function recordDismissal(
     dismissal: undoes ? null : { by: given.by, at: given.at, reason },
   };
   const dismissal = { ...words, reason, anchor, versions, priority, ...(undoes && { undoes }) };
-  await recordRun(job, workspace, { ...describe(job, [dismissed]), id }, { details: { dismissal, by: given.by } });
+  const result = { ...describe(context, [dismissed]), id, mode: 'dismiss' as const };
+  await appendRecord(context, checkout, result, { review: { ...emptyRecord, dismissal }, details: { by: given.by } });
   return dismissed;
 }
 
@@ -95,16 +98,20 @@ function findDismissals(log: Log, id: string): string[] {
   return standing.map((record) => record.id);
 }
 
-function describe(job: Job, findings: Finding[]): Result {
+function describe(context: Context, findings: Finding[]): Result {
   const names = findings.map((finding) => `${finding.id} (${placeOf(finding)})`).join(', ');
   const [subject, verb] = findings.length === 1 ? ['It', 's'] : ['They', ''];
-  return job.result({
-    verdict: 'done',
-    reason: null,
-    message: findings[0]?.dismissal
-      ? `Dismissed ${names}. ${subject} no longer block${verb}, until those lines change.`
-      : `Took back the dismissal of ${names}.`,
-    recommendation: 'Run `codex-review status` because other findings may still be open.',
-    findings,
-  });
+  return buildResult(
+    context,
+    {
+      verdict: 'done',
+      reason: null,
+      message: findings[0]?.dismissal
+        ? `Dismissed ${names}. ${subject} no longer block${verb}, until those lines change.`
+        : `Took back the dismissal of ${names}.`,
+      recommendation: 'Run `codex-review status` because other findings may still be open.',
+      next: 'codex-review status',
+    },
+    { findings },
+  );
 }

@@ -7,16 +7,17 @@ import type { Config } from '../config/config.js';
 import { currentBranch, defaultBranch } from '../git/base.js';
 import { gitVersion, isPartial } from '../git/repository.js';
 import { gitText } from '../git/run.js';
-import { wantedAccess } from '../review/request.js';
+import { wantedAccess } from '../reviewer/choices.js';
 import { withReviewer } from '../reviewer/reviewer.js';
-import { checkSetup, type Setting } from '../reviewer/setup.js';
-import { openPlace, type Place } from '../run/checkout.js';
+import { checkSetup, type ReviewerOptions } from '../reviewer/setup.js';
+import { type CheckoutOrFolder, openCheckoutOrFolder, openScratch } from '../run/checkout.js';
 import { loadConfig } from '../run/config.js';
-import { explainError } from '../run/context.js';
-import type { Context, DoctorOptions } from '../schema/options.js';
+import { withContext } from '../run/context.js';
+import { explainError } from '../run/result.js';
+import type { Caller, DoctorOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Access } from '../schema/result.js';
-import { checkWritable, withScratch } from '../state/project.js';
+import { checkWritable } from '../state/project.js';
 import { sum } from '../util/collections.js';
 import { withDeadline } from '../util/deadline.js';
 import { isOlder } from '../util/version.js';
@@ -45,7 +46,7 @@ const oldestGit = '2.34.0';
 
 /** Checks everything that a review needs. Only the model check costs anything: one tiny request. */
 export async function doctor(
-  { cwd = process.cwd(), env = process.env, signal: interrupt }: Context,
+  { cwd = process.cwd(), env = process.env, signal: interrupt }: Caller,
   options: DoctorOptions,
 ): Promise<{ checks: Check[]; access: Access | null }> {
   const withModel = !options.offline;
@@ -75,37 +76,46 @@ export async function doctor(
     return [true, version];
   });
   const found = await check('repository', () => (hasGit ? checkRepository({ cwd, env, signal }) : undefined));
-  const place = await check('state folder', async () => {
+  const checkout = await check('state folder', async () => {
     if (found) checkWritable(found.project, found.repository?.branch ?? null);
     return found && [found, found.project.folder];
   });
-  if (place?.repository) await check('copy', () => measureCopy(place));
+  if (checkout?.repository) await check('copy', () => measureCopy(checkout));
   const config = await check(
     'config',
     () =>
-      place &&
-      loadConfig(place, env).then(({ config: loaded, notes }): [Config, string] => [
+      checkout &&
+      loadConfig(checkout, env).then(({ config: loaded, notes }): [Config, string] => [
         loaded,
         [`fail_on is ${loaded.fail_on}`, ...notes].join('. '),
       ]),
   );
-  if (!place) {
+  if (!checkout) {
     const skipped: Check['name'][] = withModel ? ['codex', 'sandbox', 'login', 'model'] : ['codex', 'sandbox'];
     for (const name of skipped) await check(name, () => undefined);
     return { checks, access: null };
   }
 
-  return withScratch(place.project.home, async (scratch) => {
+  return withContext('consult', { cwd, env, signal }, async (context) => {
+    const scratch = openScratch(context, checkout.project);
     const profile = options.profile ?? config?.profile;
-    const job = { env, signal, tell: () => {} };
-    const setting = { job, place, read: config?.read ?? [], model: config?.model, profile, effort: 'low', scratch };
+    const reviewerOptions = {
+      context,
+      checkout,
+      read: config?.read ?? [],
+      model: config?.model,
+      profile,
+      effort: 'low',
+      scratch,
+    };
     const wanted = config ? wantedAccess({}, config) : 'shell';
-    const checking = checkSetup(setting, wanted);
+    const checking = checkSetup(reviewerOptions, wanted);
 
     // Codex itself is in order if only the file tools are forbidden. The next check reports that.
     const codex = await check('codex', async () => {
       const found = await checking.catch((error) => {
-        if (error instanceof Problem && error.reason === 'sandbox_unavailable') return checkSetup(setting, 'diff');
+        if (error instanceof Problem && error.reason === 'sandbox_unavailable')
+          return checkSetup(reviewerOptions, 'diff');
         throw error;
       });
       return [found, [`${found.version} (${found.file})`, ...describeServiceTier(found)].join('. ')];
@@ -114,7 +124,7 @@ export async function doctor(
     if (!withModel) return { checks, access: setup?.access ?? null };
 
     const effort = config?.effort ?? (codex ? defaultEffort(codex, 'low') : 'low');
-    const request = codex && sayHello({ ...setting, effort }, codex);
+    const request = codex && sayHello({ ...reviewerOptions, effort }, codex);
     // If the request cannot even be made, the model's check says why.
     const run = await request?.catch(() => undefined);
     await check('login', () => codex && checkLogin(codex, run, signal));
@@ -133,27 +143,27 @@ function describeAccess({ access, obstacle }: CheckedCodex): string {
 }
 
 // Codex runs as it would for a review, so this also shows whether the file tools start.
-function sayHello(setting: Setting, setup: CheckedCodex): Promise<Run> {
+function sayHello(reviewerOptions: ReviewerOptions, setup: CheckedCodex): Promise<Run> {
   const task = { kind: 'conversation', instructions: 'Answer in one word.', prompt: 'Say OK.' } as const;
-  return withReviewer(setting, { kind: 'nothing' }, Promise.resolve(setup), (reviewer) =>
-    reviewer.run(task, setting.job.signal),
+  return withReviewer(reviewerOptions, { kind: 'nothing' }, Promise.resolve(setup), (reviewer) =>
+    reviewer.run(task, reviewerOptions.context.signal),
   );
 }
 
-async function checkRepository(context: Context): Promise<[Place, string]> {
-  const place = await openPlace(context);
-  const { repository } = place;
-  if (repository === null) return [place, 'none here, so only `consult` works'];
+async function checkRepository(caller: Caller): Promise<[CheckoutOrFolder, string]> {
+  const checkout = await openCheckoutOrFolder(caller);
+  const { repository } = checkout;
+  if (repository === null) return [checkout, 'none here, so only `consult` works'];
   const facts = [
     repository.root,
     `on ${currentBranch(repository) ?? 'a detached HEAD'}`,
     `default branch ${defaultBranch(repository) ?? 'unknown, so reviews need --base'}`,
     ...(repository.shallow ? ['shallow'] : []),
   ];
-  return [place, facts.join(', ')];
+  return [checkout, facts.join(', ')];
 }
 
-async function measureCopy({ repository, project }: Place): Promise<[true, string]> {
+async function measureCopy({ repository, project }: CheckoutOrFolder): Promise<[true, string]> {
   if (!repository?.head) return [true, 'there is no commit yet'];
   // Asking a partial clone for sizes would fetch every file.
   const sized = isPartial(repository) ? [] : ['--long'];

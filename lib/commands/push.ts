@@ -9,9 +9,9 @@ import {
   trackedRef,
 } from '../git/base.js';
 import { listRemotes, type Repository } from '../git/repository.js';
-import { openWorkspace } from '../run/checkout.js';
+import { openCheckout } from '../run/checkout.js';
 import { loadConfig } from '../run/config.js';
-import type { Context } from '../schema/options.js';
+import type { Caller } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
 import { review } from './review.js';
 import { status } from './status.js';
@@ -39,27 +39,24 @@ interface Bases {
 }
 
 /** Judges what a push would make the remote's branch hold: from the log when that is enough, else by a review. */
-export async function judgePush(push: Push, context: Context): Promise<Result> {
-  const workspace = await openWorkspace(context);
-  const { repository } = workspace;
-  const target = (await loadConfig(workspace, repository.env)).config.base ?? defaultBranch(repository);
+export async function judgePush(push: Push, caller: Caller): Promise<Result> {
+  const checkout = await openCheckout(caller);
+  const { repository } = checkout;
+  const target = (await loadConfig(checkout, repository.env)).config.base ?? defaultBranch(repository);
   const commit = await resolveCommit(repository, push.head);
   const bases = await findBases({ ...push, head: commit }, target, repository);
   // A whole ref name cannot be mistaken, and sends the record to that branch's log.
   const head = push.local.startsWith('refs/heads/') && repository.refs.get(push.local) === commit ? push.local : commit;
-  const added = await judgeAdded({ ...context, head, base: bases.base }, bases);
+  const added = await judgeAdded({ ...caller, head, base: bases.base }, bases);
   const isAccepted = added.verdict === 'pass' || added.reason === 'no_changes';
   if (!isAccepted || bases.replaced === undefined) return added;
 
   // A forced push also takes commits away, and one of them may have been a fix.
-  const removal = { ...context, base: bases.replaced, head: await commitOnTop(repository, commit, bases.replaced) };
+  const removal = { ...caller, base: bases.replaced, head: await commitOnTop(repository, commit, bases.replaced) };
   return added.reason === 'no_changes' || hasFindings(await status(removal)) ? review(removal) : added;
 }
 
-async function judgeAdded(
-  scope: Context & { head: string; base: string },
-  { wider, previous }: Bases,
-): Promise<Result> {
+async function judgeAdded(scope: Caller & { head: string; base: string }, { wider, previous }: Bases): Promise<Result> {
   // Work that another remote has needs no second review, but its open findings travel with it.
   const below = wider === undefined ? undefined : await status({ ...scope, base: wider });
   if (hasFindings(below) && below?.verdict !== 'pass') {

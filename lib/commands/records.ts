@@ -1,27 +1,28 @@
 import * as z from 'zod';
 import { currentBranch } from '../git/base.js';
+import { expand, toResult } from '../log/expand.js';
 import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
-import { expand, toResult } from '../log/record.js';
-import { openPlace } from '../run/checkout.js';
+import { openCheckoutOrFolder } from '../run/checkout.js';
 import { splitInput } from '../run/context.js';
-import { type Context, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
+import { type Caller, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
 import { logFile } from '../state/project.js';
+import { showFinding } from './show-finding.js';
 
 /** This branch's records, oldest first. Unlike the modes, it rejects on a wrong call. */
-export async function readLog(input: LogOptions & Context = {}): Promise<LogRecord[]> {
+export async function readLog(input: LogOptions & Caller = {}): Promise<LogRecord[]> {
   return (await listRecords(input)).records;
 }
 
-export async function listRecords(input: LogOptions & Context): Promise<{ records: LogRecord[]; damage: string[] }> {
-  const [given, context] = splitInput(input);
+export async function listRecords(input: LogOptions & Caller): Promise<{ records: LogRecord[]; damage: string[] }> {
+  const [given, caller] = splitInput(input);
   const { all, since } = parseOptions(logOptions, given);
   const earliest = since === undefined ? 0 : parseSince(since);
-  const { project, repository } = await openPlace(context);
+  const { project, repository } = await openCheckoutOrFolder(caller);
   const branch = repository && currentBranch(repository);
   const log = openLog(project);
   // Two branches can share a file.
@@ -36,22 +37,20 @@ export async function listRecords(input: LogOptions & Context): Promise<{ record
 }
 
 /** A run's result or a finding, by its id or a unique start of it. With no id, this branch's newest run. */
-export async function show(given: string | undefined, context: Context): Promise<Result> {
-  if (given === undefined) return findResult(context, undefined, ({ mode }) => mode !== 'dismiss');
-  const log = openLog((await openPlace(context)).project);
+export async function show(given: string | undefined, caller: Caller): Promise<Result> {
+  if (given === undefined) return findResult(caller, undefined, ({ mode }) => mode !== 'dismiss');
+  const log = openLog((await openCheckoutOrFolder(caller)).project);
   const { kind, id } = resolveId(log, given, true);
-  return kind === 'run'
-    ? findResult(context, id, () => true)
-    : (await import('./findings.js')).showFinding(log, id, context);
+  return kind === 'run' ? findResult(caller, id, () => true) : showFinding(log, id, caller);
 }
 
 /** A stored result: the one with this id, else this branch's newest that `accepts` takes. */
 export async function findResult(
-  context: Context,
+  caller: Caller,
   id: string | undefined,
   accepts: (result: Pick<Result, 'mode' | 'verdict' | 'fail_on'>) => boolean,
 ): Promise<Result> {
-  const { project, repository } = await openPlace(context);
+  const { project, repository } = await openCheckoutOrFolder(caller);
   const log = openLog(project);
   const found =
     id === undefined

@@ -1,9 +1,11 @@
 import type { Change } from '../change/change.js';
 import { runReview } from '../review/run.js';
-import { type Job, runJob, splitInput } from '../run/context.js';
+import { splitInput } from '../run/context.js';
+import { runCommand } from '../run/result.js';
 import {
+  type Caller,
   type ChallengeOptions,
-  type Context,
+  challengeOptions,
   parseOptions,
   type ReviewOptions,
   reviewOptions,
@@ -12,23 +14,32 @@ import {
 import type { Result } from '../schema/result.js';
 
 /** Reviews a change and applies the gate. */
-export function review(input: ReviewOptions & Context = {}): Promise<Result> {
-  const [options, context] = splitInput(input);
-  return runJob('review', context, (job) => reviewFor(job, options));
+export function review(input: ReviewOptions & Caller = {}): Promise<Result> {
+  const [given, caller] = splitInput(input);
+  return startReview(given, caller);
 }
 
-/** @internal */
-export async function reviewFor(job: Job, given: unknown, backgroundChange?: Change): Promise<Result> {
-  const options = parseOptions(reviewOptions, given);
-  const run = (own: Job, isRepeat = false): Promise<Result> =>
-    runReview(own, 'review', isRepeat ? { ...options, full: false } : options, backgroundChange);
-  if (!wantsPublishing(options) || options.dryRun) return run(job);
-  const target = { pr: options.pr, head: options.commit ?? options.head };
-  return (await import('../publish/publish.js')).reviewAndPublish(job, target, run);
+/** `background` has the id and the frozen change that a background run was given. @internal */
+export function startReview(
+  given: unknown,
+  caller: Caller,
+  background?: { id: string; change: Change },
+): Promise<Result> {
+  return runCommand(
+    'review',
+    caller,
+    async (context) => {
+      const options = parseOptions(reviewOptions, given);
+      if (!wantsPublishing(options) || options.dryRun) return runReview(context, options, background?.change);
+      const { reviewAndPublish } = await import('../publish/review.js');
+      return reviewAndPublish(context, options, background?.change);
+    },
+    background?.id,
+  );
 }
 
 /** Looks for the ways in which a change fails in production. Advisory, unless `gate` is set. */
-export function challenge(input: ChallengeOptions & Context = {}): Promise<Result> {
-  const [options, context] = splitInput(input);
-  return runJob('challenge', context, (job) => runReview(job, 'challenge', options));
+export function challenge(input: ChallengeOptions & Caller = {}): Promise<Result> {
+  const [given, caller] = splitInput(input);
+  return runCommand('challenge', caller, async (context) => runReview(context, parseOptions(challengeOptions, given)));
 }

@@ -2,18 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findCommits, mainRemote, type Repository, withObjectStore } from '../git/repository.js';
 import { fetchShared, pushShared } from '../git/shared-ref.js';
 import { appendLines, toLines } from '../log/append.js';
-import { type Logged, openLog } from '../log/log.js';
+import { countsForGate, type Logged, openLog } from '../log/log.js';
 import { readBatches } from '../log/received.js';
-import { toShared, wordingsOf } from '../log/record.js';
-import { forTheGate } from '../review/request.js';
-import { openWorkspace } from '../run/checkout.js';
+import { openCheckout } from '../run/checkout.js';
 import { splitInput } from '../run/context.js';
-import type { Context } from '../schema/options.js';
+import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { isGated, type StoredRecord } from '../schema/record.js';
 import { withLock } from '../state/lock.js';
-import { sharedFile, withScratch } from '../state/project.js';
+import { sharedFile } from '../state/project.js';
+import { withScratch } from '../state/scratch.js';
 import { findPublicBodies } from '../sync/share.js';
+import { toShared, wordingsOf } from '../sync/wordings.js';
 import { uniqueBy } from '../util/collections.js';
 
 export interface SyncReport {
@@ -29,9 +29,9 @@ export interface SyncReport {
 const attempts = 12;
 
 /** Exchanges gated records and dismissals with a git remote. It rejects on failure. */
-export async function sync(input: { remote?: string } & Context = {}): Promise<SyncReport> {
-  const [options, context] = splitInput(input);
-  const { repository, project } = await openWorkspace(context);
+export async function sync(input: { remote?: string } & Caller = {}): Promise<SyncReport> {
+  const [options, caller] = splitInput(input);
+  const { repository, project } = await openCheckout(caller);
   const remote = options.remote ?? mainRemote(repository);
   if (!repository.settings.has(`remote.${remote}.url`))
     throw new Problem('usage', `There is no remote named ${remote}.`, '`git remote` lists them.');
@@ -44,7 +44,7 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
       const { records, markers, newer, rejected } = readBatches(shared.batches, new Date().toISOString());
       const theirs = records.filter((record) => isGated(record) || record.review.dismissal !== null);
       const log = openLog(project);
-      const ours = log.all().filter(forTheGate);
+      const ours = log.all().filter(countsForGate);
       const incoming = findNews(
         theirs,
         ours.map(({ stored }) => stored),
@@ -82,7 +82,7 @@ export async function sync(input: { remote?: string } & Context = {}): Promise<S
     );
   };
   // Two syncs of one log would both import the same records.
-  const signal = context.signal ?? new AbortController().signal;
+  const signal = caller.signal ?? new AbortController().signal;
   return withLock(`${sharedFile(project)}.sync`, { signal }, () => withScratch(project.home, exchange));
 }
 

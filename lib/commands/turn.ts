@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { changeKey, listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { tryGit } from '../git/run.js';
-import { openWorkspace } from '../run/checkout.js';
-import type { Context } from '../schema/options.js';
+import { openCheckout } from '../run/checkout.js';
+import type { Caller } from '../schema/options.js';
 import { openJsonStore } from '../state/json-store.js';
-import { withScratch } from '../state/project.js';
+import { withScratch } from '../state/scratch.js';
 import { digest } from '../util/digest.js';
 
 const stateSchema = z.object({
@@ -35,8 +35,8 @@ export interface Turn {
   end: () => void;
 }
 
-export async function openTurn(session: string, context: Context): Promise<Turn> {
-  const { repository, project } = await openWorkspace(context);
+export async function openTurn(session: string, caller: Caller): Promise<Turn> {
+  const { repository, project } = await openCheckout(caller);
   const store = openJsonStore(project, 'runs', stateSchema);
   const name = `${digest([session, repository.root])}.turn`;
   const observe = async (): Promise<z.infer<typeof stateSchema> & { reflog: string[] }> => {

@@ -4,7 +4,7 @@ import { matchIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import type { Discussed } from '../prompt/prompts.js';
-import type { Place } from '../run/checkout.js';
+import type { CheckoutOrFolder } from '../run/checkout.js';
 import { readPatch } from '../schema/patch.js';
 import type { Finding } from '../schema/result.js';
 
@@ -13,7 +13,7 @@ const around = 25;
 
 /** The findings that a question names, each with the stretch of the diff that it was reported on. */
 export async function findDiscussed(
-  { repository, project }: Place,
+  { repository, project }: CheckoutOrFolder,
   question: string,
   scratch: string,
 ): Promise<Discussed[]> {

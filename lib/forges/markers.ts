@@ -25,7 +25,7 @@ export interface Thread {
   text: string;
 }
 
-export interface Order {
+export interface DismissCommand {
   comment: Comment;
   finding: string;
   reason: string;
@@ -64,7 +64,7 @@ export function findThreads(comments: Comment[]): Map<string, Thread> {
 }
 
 /** Each `/codex-review dismiss ID reason` that starts a line, outside quotes, code and our own comments. */
-export function findOrders(comments: Comment[]): Order[] {
+export function findDismissCommands(comments: Comment[]): DismissCommand[] {
   return comments
     .filter(({ body }) => !body.startsWith('<!-- codex-review '))
     .flatMap((comment) => {

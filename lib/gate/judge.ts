@@ -22,20 +22,20 @@ export interface Attempt {
 }
 
 export interface Case {
-  /** Empty where the answer comes from the log. */
-  attempts: Attempt[];
+  /** Absent where the answer comes from the log. */
+  attempts?: Attempt[];
   findings: Finding[];
   threshold: Threshold | null;
   /** The only way to a PASS is to state what was read. */
   coverage: { omitted: number; wasAnyReviewed: boolean } | Problem;
   /** Paths that changed while the review ran. */
-  moved: string[];
+  moved?: string[];
   /** The command that asks the reviewer. */
   command: string;
 }
 
 /** The gate. In order, and the first match wins. Without a threshold, a complete run is `done`. */
-export function judge({ attempts, findings, threshold, coverage, moved, command }: Case): Verdict {
+export function judge({ attempts = [], findings, threshold, coverage, moved = [], command }: Case): Verdict {
   const unfinished = findUnfinished(attempts);
   if (unfinished) return verdictOf(unfinished);
 
@@ -51,6 +51,7 @@ export function judge({ attempts, findings, threshold, coverage, moved, command 
       reason: null,
       message: `${describeBlocking(blocking, threshold)}${gap ? ` ${gap.message}` : ''}`,
       recommendation: `Fix ${blocking[0].id} and review again before you ship because ${describe(blocking[0])}.`,
+      next: command,
     };
   }
 
@@ -62,10 +63,10 @@ export function judge({ attempts, findings, threshold, coverage, moved, command 
     .map((finding) => `${finding.id} (${placeOf(finding)})`);
   if (doubtful.length > 0)
     return verdictOf(
-      new Problem(
+      Problem.solvedBy(
+        command,
         'in_doubt',
         `No reviewer has said whether this content still has ${nameSome(doubtful)}.`,
-        `Run \`${command}\`.`,
       ),
     );
   if (moved.length > 0)
@@ -77,6 +78,7 @@ export function judge({ attempts, findings, threshold, coverage, moved, command 
   return {
     verdict: threshold === null ? 'done' : 'pass',
     reason: null,
+    nothing_reviewed: !coverage.wasAnyReviewed,
     message: coverage.wasAnyReviewed
       ? `${coverage.omitted > 0 ? `The change was reviewed but for ${count(coverage.omitted, 'omitted file')}` : 'The whole change was reviewed'}, and ${areOpen}.`
       : 'Nothing was reviewed, because every changed file is omitted.',

@@ -7,7 +7,7 @@ import { status } from '../commands/status.js';
 import { line } from '../report/escape.js';
 import { renderText } from '../report/text.js';
 import {
-  type Context,
+  type Caller,
   challengeOptions,
   consultOptions,
   findingsOptions,
@@ -21,7 +21,7 @@ import { McpServer, serveStdio } from './mcp-sdk.js';
 interface Tool {
   description: string;
   options: z.ZodObject;
-  run: (input: Context) => Promise<Result>;
+  run: (input: Caller) => Promise<Result>;
 }
 
 const tools: Record<string, Tool> = {
@@ -58,7 +58,7 @@ const tools: Record<string, Tool> = {
 const heartbeatMs = 10_000;
 
 /** Serves until stdin closes or the signal aborts. Runs that are under way are then ended and logged. */
-export async function serveMcp(context: Context & { signal: AbortSignal }, version: string): Promise<void> {
+export async function serveMcp(context: Caller & { signal: AbortSignal }, version: string): Promise<void> {
   const closing = new AbortController();
   const running = new Set<Promise<Result>>();
   const handle = serveStdio(() => {
@@ -80,7 +80,7 @@ function register(
   server: McpServer,
   name: string,
   tool: Tool,
-  context: Context & { signal: AbortSignal },
+  context: Caller & { signal: AbortSignal },
   running: Set<Promise<Result>>,
 ): void {
   const keys = Object.keys(tool.options.shape);

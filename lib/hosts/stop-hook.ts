@@ -3,8 +3,8 @@ import { review } from '../commands/review.js';
 import { openTurn } from '../commands/turn.js';
 import { line } from '../report/escape.js';
 import { blockingFindings, briefOf } from '../report/summary.js';
-import { openWorkspace } from '../run/checkout.js';
-import type { Context } from '../schema/options.js';
+import { openCheckout } from '../run/checkout.js';
+import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
@@ -34,7 +34,7 @@ interface Reply {
 }
 
 /** Notes the content at the start of a turn. Without that note, the Stop hook reviews. */
-export async function answerStart(readEvent: () => Promise<string>, context: Context): Promise<Reply> {
+export async function answerStart(readEvent: () => Promise<string>, context: Caller): Promise<Reply> {
   try {
     const { session_id, cwd = context.cwd } = eventSchema.parse(parseJson(await readEvent()));
     await (await openTurn(session_id, { ...context, cwd, signal: withDeadline(context.signal, 20) })).begin();
@@ -45,7 +45,7 @@ export async function answerStart(readEvent: () => Promise<string>, context: Con
 }
 
 /** Answers Claude Code's Stop event. It blocks only on findings that the agent can fix, and not for ever. */
-export async function answerStop(readEvent: () => Promise<string>, context: Context): Promise<Reply> {
+export async function answerStop(readEvent: () => Promise<string>, context: Caller): Promise<Reply> {
   try {
     const event = eventSchema.safeParse(parseJson(await readEvent())).data;
     if (!event) return letGo('The hook did not get a Stop event on stdin.');
@@ -58,7 +58,7 @@ export async function answerStop(readEvent: () => Promise<string>, context: Cont
     // The turn's commits may be in the base already, as after a push to it.
     if (result?.reason === 'no_changes' && since !== null) result = await review({ ...place, signal, base: since });
 
-    const blocks = openJsonStore((await openWorkspace({ ...place, signal: undefined })).project, 'runs', z.int());
+    const blocks = openJsonStore((await openCheckout({ ...place, signal: undefined })).project, 'runs', z.int());
     const name = `${digest(event.session_id)}.blocks`;
     const before = blocks.read(name) ?? 0;
     if (result?.verdict === 'fail' && before < mostBlocks) {

@@ -16,7 +16,7 @@ interface UnreadableLine extends Unreadable {
 }
 
 /** What one log file holds and where. It is a cache: the file alone is the truth. */
-export interface Shelf {
+export interface FileIndex {
   stamp: string;
   modified: string;
   size: number;
@@ -34,7 +34,7 @@ export interface Shelf {
 const format = crc32(`2 ${process.versions.v8}`);
 
 /** Reads only what was appended since the last call, after checking that the rest is unchanged. */
-export function openCatalog(project: Project): Map<string, Shelf> {
+export function openCatalog(project: Project): Map<string, FileIndex> {
   const cacheFile = join(project.folder, 'catalog.bin');
   const cached = loadCache(cacheFile);
   const names = logFiles(project).map((file) => relative(project.folder, file));
@@ -43,7 +43,7 @@ export function openCatalog(project: Project): Map<string, Shelf> {
   return shelves;
 }
 
-function refresh(file: string, cached: Shelf | undefined): Shelf {
+function refresh(file: string, cached: FileIndex | undefined): FileIndex {
   const stats = statSync(file, { bigint: true });
   const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join();
   if (cached?.stamp === stamp) return cached;
@@ -97,7 +97,7 @@ function refresh(file: string, cached: Shelf | undefined): Shelf {
 }
 
 // A torn last line may have been continued, so it is read again with all the rest.
-function isUnchanged(file: string, cached: Shelf): boolean {
+function isUnchanged(file: string, cached: FileIndex): boolean {
   let [left, crc, last] = [cached.size, 0, 0];
   for (const block of readBlocks(file, 0)) {
     const known = block.subarray(0, left);
@@ -113,12 +113,12 @@ function extend<List extends Float64Array | Uint32Array>(list: List, kept: List 
   return list;
 }
 
-function loadCache(file: string): Map<string, Shelf> {
+function loadCache(file: string): Map<string, FileIndex> {
   const body = openSealed(readIfPresent(file), format);
   return body ? deserialize(body) : new Map();
 }
 
-function saveCache(file: string, shelves: Map<string, Shelf>): void {
+function saveCache(file: string, shelves: Map<string, FileIndex>): void {
   try {
     writeFileSync(file, seal(serialize(shelves), format), { mode: 0o600 });
   } catch {

@@ -2,10 +2,10 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { RecordedReview } from '../schema/evidence.js';
-import { byTime, type StoredRecord } from '../schema/record.js';
+import { byTime, isGated, type StoredRecord } from '../schema/record.js';
 import { type Project, sharedFileName } from '../state/project.js';
 import { groupBy, sum, uniqueBy } from '../util/collections.js';
-import { openCatalog, type Shelf } from './catalog.js';
+import { type FileIndex, openCatalog } from './catalog.js';
 import { keysOf } from './keys.js';
 import { toEvidence, type Unreadable } from './line.js';
 
@@ -16,6 +16,11 @@ export interface Logged extends RecordedReview {
   file: string;
   /** Set where a line that cannot be read has taken its coverage away. */
   voidedBy?: Unreadable['kind'];
+}
+
+/** Whether the gate reads this record. It does not read a consult or an advisory challenge. */
+export function countsForGate({ stored, dismissal }: Logged): boolean {
+  return isGated(stored) || dismissal !== null;
 }
 
 /** A project's records as they were when it was opened. */
@@ -32,7 +37,7 @@ export interface Log {
 
 interface Place {
   file: string;
-  shelf: Shelf;
+  shelf: FileIndex;
   number: number;
 }
 

@@ -5,7 +5,7 @@ import { fitInto, inline, quote, renderFacts, renderFinding } from './markdown.j
 import { formatCost, isInconclusive, outcomeOf, rangeOf, stateOf, tagOf } from './summary.js';
 
 /** What a pull request's summary says beside the run itself. */
-export interface Retrospect {
+export interface RequestHistory {
   head: string;
   /** The findings that have a comment of their own. */
   onLines: Set<string>;
@@ -20,7 +20,7 @@ export interface Retrospect {
 // With the marker, below GitHub's 65,536 characters.
 const summaryBytes = 36_000;
 
-export function renderSummary(result: Result, past: Retrospect): string {
+export function renderSummary(result: Result, past: RequestHistory): string {
   const inState = (state: Finding['state']): Finding[] => result.findings.filter((finding) => finding.state === state);
   const open = inState('open');
   const list = (title: string, items: string[]): string[] =>

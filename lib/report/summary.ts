@@ -5,7 +5,7 @@ import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
 
-export function blockingFindings(result: Result): Finding[] {
+export function blockingFindings(result: Pick<Result, 'findings'>): Finding[] {
   return result.findings.filter(({ blocking }) => blocking);
 }
 
@@ -15,10 +15,12 @@ export function isInconclusive({ verdict }: Result): boolean {
 }
 
 /** What follows "GATE: ". */
-export function outcomeOf(result: Result): string {
+export function outcomeOf(
+  result: Pick<Result, 'verdict' | 'reason' | 'findings'> & { nothing_reviewed?: boolean },
+): string {
   const cause = result.reason && reasons[result.reason].cause;
   return {
-    pass: result.message.startsWith('Nothing was reviewed') ? 'PASS (nothing was reviewed)' : 'PASS',
+    pass: result.nothing_reviewed ? 'PASS (nothing was reviewed)' : 'PASS',
     fail: `FAIL (${count(blockingFindings(result).length, 'critical finding')})`,
     unverified: `FAIL (fail-closed: ${cause} — needs human attention)`,
     error: `NOT RUN (${cause})`,

@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { awaitsReview } from '../schema/reasons.js';
+import { adviseRunning, awaitsReview } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { count, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
@@ -95,12 +95,11 @@ function renderClosing(result: Result, paint: Paint): string[] {
 
 // In a terminal only. Programs that read a pipe know every exit 3 by "GATE: FAIL (fail-closed".
 function renderWaiting(result: Result, paint: Paint): string[] {
-  const { message, mode } = result;
-  const at = message.lastIndexOf(' Run `');
+  const { message, mode, next } = result;
   return [
     paint.bold(paint.yellow('NOT REVIEWED YET')) + (mode === 'status' ? '' : `   ${spendOf(result)}`),
-    line(message.slice(0, at)),
-    `Next: ${line(message.slice(at + ' Run `'.length, -2))}`,
+    line(next ? message.replace(` ${adviseRunning(next)}`, '') : message),
+    next ? `Next: ${line(next)}` : '',
   ];
 }
 

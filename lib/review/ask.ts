@@ -1,73 +1,104 @@
-import { setMaxListeners } from 'node:events';
-import type { Task } from '../codex/command.js';
-import type { Run } from '../codex/run.js';
-import { createThrottle } from '../codex/throttle.js';
-import { type Reason, toProblem } from '../schema/reasons.js';
-import type { ReviewerName } from '../schema/result.js';
-import { openJsonStore } from '../state/json-store.js';
-import { askNative, askParts, type Inquiry, join, partSchema, type Reply } from './ask-parts.js';
+import type { CheckedCodex } from '../codex/access.js';
+import { defaultEffort } from '../codex/settings.js';
+import { cleanAnswer } from '../reviewer/clean.js';
+import { type Reviewer, withReviewer } from '../reviewer/reviewer.js';
+import type { ReviewerOptions } from '../reviewer/setup.js';
+import { toProblem } from '../schema/reasons.js';
+import type { Access } from '../schema/result.js';
+import { askInline } from './ask-inline.js';
+import { askNative } from './ask-native.js';
+import { type Calls, openCalls } from './calls.js';
+import { openFinishedParts } from './finished-parts.js';
+import type { Prepared } from './prepare.js';
+import { combineReplies, emptyReply, type Reply } from './reply.js';
+import { type Review, usualEffort } from './request.js';
 
-/** What came back from Codex for a whole change. */
-export interface Outcome extends Pick<Reply, 'attempts' | 'replaced' | 'model' | 'notes'> {
-  engine: 'native' | 'inline';
-  reviewers: ReviewerName[];
-  /** Every call that was made. */
-  calls: Pick<Run, 'tokens' | 'model'>[];
-  /** Drops the finished parts, once the log has the run. */
+/** What came back from Codex for the whole change. */
+export interface Replies extends Reply {
+  /** Null if there was nothing to ask. */
+  access: Access | null;
+  codexVersion: string | null;
+  paid: Calls['paid'];
+  /** Removes the stored answers of finished parts. Call it once the log has the run. */
   forgetParts: () => void;
 }
 
-// These would end every other call in the same way.
-const fatal: Reason[] = ['auth', 'quota', 'rate_limited', 'model_unavailable', 'codex_setup', 'sandbox_unavailable'];
+const nothingAsked: Replies = { ...emptyReply, access: null, codexVersion: null, paid: [], forgetParts: () => {} };
 
-/** Puts the plan to each of its reviewers at once. */
-export async function ask(inquiry: Inquiry): Promise<Outcome> {
-  const { job, plan } = inquiry;
-  const calls: Outcome['calls'] = [];
-  const halt = new AbortController();
-  const signal = AbortSignal.any([job.signal, halt.signal]);
-  setMaxListeners(0, signal);
-  const throttle = createThrottle(inquiry.jobs * plan.reviewers.length, signal, job.deadline);
-  const call = async (task: Task, name: ReviewerName): Promise<Run> => {
-    const haltIfFatal = ({ failure }: Run): void =>
-      void (failure && fatal.includes(failure.reason) && halt.abort(failure));
-    const runs = await throttle(() => inquiry.reviewer.run(task, signal), haltIfFatal);
-    calls.push(...runs.map(({ tokens, model }) => ({ tokens, model })));
-    const run = runs.at(-1) as Run;
-    const reports = run.answer.reports.map((report) => ({ ...report, seen_by: [name] }));
-    return { ...run, answer: await inquiry.clean({ ...run.answer, reports }) };
-  };
-  const total = plan.parts.length * plan.reviewers.length;
-  let done = 0;
-  const onDone = (): void =>
-    void (total > 1 && job.tell({ kind: 'step', text: `reviewing ${plan.subject}: ${++done}/${total} parts done` }));
-  const asking = { ...inquiry, call, onDone, store: openJsonStore(inquiry.project, 'parts', partSchema) };
-
-  job.tell({ kind: 'step', text: `reviewing ${plan.subject}` });
-  const reply = join(
-    await Promise.all(plan.reviewers.map((name) => (name === 'native' ? askNative(asking) : askParts(asking, name)))),
-  );
-  const { attempts, reused } = reply;
-  const finished = attempts.filter(({ failure }) => !failure).length;
-  const reviewers = [...new Set(attempts.map(({ reviewer }) => reviewer))];
-  const notes = [
-    ...reply.notes,
-    reused > 0 && `${reused} of ${attempts.length} parts were answered in an earlier run.`,
-    finished > 0 &&
-      finished < attempts.length &&
-      `${finished} of ${attempts.length} parts finished. The next run sends only the rest.`,
-  ];
+export function reviewerOptionsOf({ context, target, request }: Review): ReviewerOptions {
+  const { model, profile } = request;
+  // This also refuses a profile that does not exist, so it runs even if the request names an effort.
+  const fallbackEffort = defaultEffort({ env: context.env, profile }, usualEffort);
   return {
-    engine: reviewers.includes('native') ? 'native' : 'inline',
-    reviewers,
-    // What stopped the whole run outranks what one part met.
-    attempts: attempts.map((attempt) =>
-      attempt.failure && signal.aborted ? { ...attempt, failure: toProblem(signal.reason) } : attempt,
-    ),
-    replaced: reply.replaced,
-    calls,
-    model: reply.model,
-    notes: notes.filter((note) => typeof note === 'string'),
-    forgetParts: () => reply.stored.forEach(asking.store.remove),
+    context,
+    checkout: target,
+    scratch: target.folders.scratch,
+    read: target.config.read,
+    model,
+    profile,
+    effort: request.effort ?? fallbackEffort,
   };
+}
+
+/** Puts the prepared change to each of its reviewers, all at once. */
+export async function askReviewer(
+  review: Review,
+  prepared: Prepared,
+  options: ReviewerOptions,
+  checking: Promise<CheckedCodex>,
+): Promise<Replies> {
+  if (prepared.plan === null) return nothingAsked;
+  return withReviewer<Replies>(options, prepared.content, checking, async (reviewer, abandoned = nothingAsked) => {
+    const replies = await sendPlan(review, prepared, reviewer, options.effort);
+    // If the shell broke and we started again with the file tools, the first try's cost and findings still count.
+    const abandonedAnswers = [...abandoned.attempts.map(({ answer }) => answer), ...abandoned.replaced];
+    return {
+      ...replies,
+      paid: [...abandoned.paid, ...replies.paid],
+      replaced: [...abandonedAnswers, ...replies.replaced],
+    };
+  });
+}
+
+async function sendPlan(review: Review, prepared: Prepared, reviewer: Reviewer, effort: string): Promise<Replies> {
+  const { context, target } = review;
+  const plan = prepared.planFor(reviewer.access);
+  const changed = new Set(target.change.entries.map(({ path }) => path));
+  const origin = {
+    roots: [reviewer.folder, target.root],
+    env: context.env,
+    secrets: prepared.shown.secrets,
+    isKnown: (path: string) => prepared.files.has(path) || changed.has(path),
+  };
+  const calls = openCalls(review, plan, reviewer, (answer) => cleanAnswer(answer, origin));
+  const finished = openFinishedParts(review, plan, effort);
+
+  context.onProgress({ kind: 'step', text: `reviewing ${plan.subject}` });
+  const asking = plan.reviewers.map((name) =>
+    name === 'native' ? askNative(plan, calls, finished) : askInline(plan, name, calls, finished),
+  );
+  const reply = combineReplies(await Promise.all(asking));
+
+  // If something stopped the whole run, report that, and not how it showed in each part.
+  const attempts = reply.attempts.map((attempt) =>
+    attempt.failure && calls.signal.aborted ? { ...attempt, failure: toProblem(calls.signal.reason) } : attempt,
+  );
+  return {
+    ...reply,
+    attempts,
+    notes: [...reviewer.notes(), ...reply.notes, ...describeParts(reply)],
+    access: reviewer.access,
+    codexVersion: reviewer.version,
+    paid: calls.paid,
+    forgetParts: finished.forget,
+  };
+}
+
+function describeParts({ attempts, reused }: Reply): string[] {
+  const notes: string[] = [];
+  const finished = attempts.filter(({ failure }) => !failure).length;
+  if (reused > 0) notes.push(`${reused} of ${attempts.length} parts were answered in an earlier run.`);
+  if (finished > 0 && finished < attempts.length)
+    notes.push(`${finished} of ${attempts.length} parts finished. The next run sends only the rest.`);
+  return notes;
 }

@@ -1,41 +1,39 @@
 import { findCoverage, type Unread } from '../coverage/coverage.js';
-import type { Assessment, Criteria } from '../gate/assess.js';
+import type { Range } from '../coverage/range.js';
+import type { Assessment } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
-import type { Result, ReviewerName } from '../schema/result.js';
-import type { History } from './history.js';
+import type { ReviewerName } from '../schema/result.js';
 
-export interface Standing extends Assessment<Logged> {
-  /** Those of a deep review's three reviewers that have not read what is covered so far. */
-  lacking: ReviewerName[];
-}
+const deepReviewers: ReviewerName[] = ['native', 'review', 'challenge'];
 
-const panel: ReviewerName[] = ['native', 'review', 'challenge'];
-
-export function findLacking(
-  { records, range }: History,
+/** The reviewers of a deep review whose own records cover less than the assessment does. */
+export function findMissingReviewers(
+  records: Logged[],
+  range: Range,
   { chain, unread }: Assessment,
-  { answers, isExcluded }: Criteria<Logged>,
+  isExcluded: (path: string) => boolean,
 ): ReviewerName[] {
-  const nameOf = (files: Unread[]): string => JSON.stringify(files.map(({ path, from }) => [path, from]));
-  return panel.filter((name) => {
-    const own = records.filter((record) => answers(record) && reviewersOf(record).includes(name));
-    return (
-      chain.length === 0 || own.length === 0 || nameOf(findCoverage(own, range, isExcluded).unread) !== nameOf(unread)
-    );
+  if (chain.length === 0) return deepReviewers;
+  const describe = (files: Unread[]): string => JSON.stringify(files.map(({ path, from }) => [path, from]));
+  return deepReviewers.filter((name) => {
+    const own = records.filter((record) => reviewersOf(record).includes(name));
+    return own.length === 0 || describe(findCoverage(own, range, isExcluded).unread) !== describe(unread);
   });
 }
 
-/** A fix round stands for every reviewer that read the rest, so that the rounds after a deep review are ordinary ones. */
-export function standsFor({ reviewers }: Result, standing: Standing | undefined): ReviewerName[] {
-  const asked = reviewers.map((name) => (name === 'callers' ? 'native' : name));
-  return panel.filter(
-    (name) => asked.includes(name as never) || (standing !== undefined && !standing.lacking.includes(name)),
-  );
+/**
+ * The reviewers for which a new record counts: those that were asked, and those that had read the rest of the change.
+ * That way, the fix rounds after a deep review need only one reviewer.
+ */
+export function creditReviewers(asked: ReviewerName[], missing: ReviewerName[]): ReviewerName[] {
+  // Our rubric on callers replaces the native reviewer where that cannot run.
+  const wasAsked = (name: ReviewerName): boolean =>
+    asked.includes(name) || (name === 'native' && asked.includes('callers'));
+  return deepReviewers.filter((name) => wasAsked(name) || !missing.includes(name));
 }
 
 function reviewersOf({ stored: { review } }: Logged): ReviewerName[] {
+  if (Array.isArray(review.stands_for)) return review.stands_for;
   // Format 1 had one reviewer for each record.
-  return Array.isArray(review.stands_for)
-    ? review.stands_for
-    : [review.engine === 'native' ? 'native' : (review.mode as ReviewerName)];
+  return [review.engine === 'native' ? 'native' : (review.mode as ReviewerName)];
 }

@@ -1,7 +1,7 @@
 import { editsOf, type Range } from '../coverage/range.js';
 import { listSubjects } from '../git/entries.js';
 import type { Logged } from '../log/log.js';
-import type { Session } from '../run/target.js';
+import type { Target } from '../run/target.js';
 import { accessOf, byTime } from '../schema/record.js';
 import type { Finding, Link } from '../schema/result.js';
 import { groupBy } from '../util/collections.js';
@@ -10,7 +10,7 @@ import { groupBy } from '../util/collections.js';
 export async function toLinks(
   chain: Logged[],
   range: Range,
-  { change, repository }: Session,
+  { change, repository }: Target,
   findings: Finding[],
 ): Promise<Link[]> {
   const trees = new Set([

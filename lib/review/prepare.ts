@@ -7,16 +7,16 @@ import type { Assessment } from '../gate/assess.js';
 import { listFiles } from '../git/entries.js';
 import { type Plan, planRun } from '../prompt/plan.js';
 import { formatRules } from '../prompt/prompts.js';
-import { caveatsOf, gatherCopy, type Material } from '../reviewer/folder.js';
-import { type Session, summarise } from '../run/target.js';
+import { caveatsOf, type FolderContent, gatherCopy } from '../reviewer/folder.js';
+import { summarise, type Target } from '../run/target.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
 import type { Patch } from '../schema/patch.js';
 import type { Access, Finding, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
-import type { Standing } from './deep.js';
-import type { Request } from './request.js';
+import type { Known } from './known.js';
+import type { Request, Review } from './request.js';
 import { resolveUnread } from './unread.js';
 
 /** Everything that a run needs, short of Codex itself. */
@@ -25,7 +25,7 @@ export interface Prepared {
   plan: Plan | null;
   /** The plan for a reviewer with the access that it really got. */
   planFor: (access: Access) => Plan;
-  material: Material;
+  content: FolderContent;
   shown: Shown;
   /** The earlier findings that the reviewer is told of. */
   told: UnfixedFinding[];
@@ -40,12 +40,12 @@ export interface Prepared {
   facts: Pick<Result, 'change' | 'focus' | 'incremental' | 'diff_only'>;
 }
 
-export async function prepare(session: Session, request: Request, assessment: Standing): Promise<Prepared> {
-  const lacking = request.isDeep ? assessment.lacking : [];
-  const { repository, change, config, isExcluded, folders } = session;
+export async function prepare({ target, request }: Review, { assessment, missingReviewers }: Known): Promise<Prepared> {
+  const lacking = request.isDeep ? missingReviewers : [];
+  const { repository, change, config, isExcluded, folders } = target;
   const [files, unread] = await settleAll([
     listFiles(repository, change.tree),
-    lacking.length > 0 ? null : chooseUnread(session, request, assessment),
+    lacking.length > 0 ? null : chooseUnread(target, request, assessment),
   ]);
   const [inBase, paths] = [baseFiles(files, change.entries), change.entries.map(({ path }) => path)];
   const generated = await findGenerated(repository, inBase, paths, folders.scratch);
@@ -66,7 +66,9 @@ export async function prepare(session: Session, request: Request, assessment: St
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const focus = request.focus === null ? null : mask(request.focus);
   const isDiffOnly = request.access === 'diff';
-  const material: Material = isDiffOnly ? { kind: 'nothing' } : await gatherCopy(repository, files, shown, isFixRound);
+  const content: FolderContent = isDiffOnly
+    ? { kind: 'nothing' }
+    : await gatherCopy(repository, files, shown, isFixRound);
   const briefing = {
     focus,
     rules: mask(formatRules(ruleFiles)),
@@ -75,7 +77,7 @@ export async function prepare(session: Session, request: Request, assessment: St
     commits: shown.commits,
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
-    caveats: caveatsOf(material),
+    caveats: caveatsOf(content),
     isFixRound,
   };
   const hidden = findHiddenFiles(shown, files);
@@ -89,7 +91,7 @@ export async function prepare(session: Session, request: Request, assessment: St
   return {
     plan,
     planFor: (access) => (plan?.access === access ? plan : createPlan(access)),
-    material,
+    content,
     shown,
     told,
     outOfSight: assessment.unjudged.filter((finding) => !isInSight(finding)),
@@ -115,7 +117,7 @@ function findHiddenFiles({ omitted }: Shown, files: Map<string, FileVersion>): S
 
 // Null means the whole change.
 async function chooseUnread(
-  { repository, change }: Session,
+  { repository, change }: Target,
   request: Request,
   { chain, unread, unjudged }: Assessment,
 ): Promise<Entry[] | null> {

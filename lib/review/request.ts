@@ -1,11 +1,9 @@
-import { defaultEffort, isUnderCodex } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
-import type { Logged } from '../log/log.js';
-import type { Setting } from '../reviewer/setup.js';
-import type { Job } from '../run/context.js';
-import type { Session } from '../run/target.js';
-import type { ChallengeOptions, ReviewOptions, RunOptions } from '../schema/options.js';
-import { Problem } from '../schema/reasons.js';
+import { countsForGate, type Logged } from '../log/log.js';
+import { wantedAccess, wantedEffort } from '../reviewer/choices.js';
+import type { Context } from '../run/context.js';
+import type { Target } from '../run/target.js';
+import type { ChallengeOptions, ReviewOptions } from '../schema/options.js';
 import { isGated } from '../schema/record.js';
 import type { Access, Threshold } from '../schema/result.js';
 import { digest } from '../util/digest.js';
@@ -19,78 +17,64 @@ export interface Request {
   model: string | undefined;
   /** Undefined where neither a flag nor the config names one. */
   effort: string | undefined;
+  /** A profile of Codex's config. */
+  profile: string | undefined;
   /** Null for an advisory challenge. */
   threshold: Threshold | null;
   engine: Config['engine'];
-  /** A profile of Codex's config. */
-  profile: string | undefined;
   /** What the reviewer should get. A shell becomes the file tools where it would not work. */
   access: Access;
   isDeep: boolean;
-  notes: string[];
+}
+
+/** The three things that every step of a review or a challenge works from. */
+export interface Review {
+  context: Context;
+  target: Target;
+  request: Request;
 }
 
 export const usualEffort = 'high';
 
-export function createRequest(
-  { config, repository }: Session,
-  mode: Request['mode'],
-  options: Request['options'],
-): Request {
+export function createRequest(context: Context, target: Target, options: Request['options']): Request {
+  const { config } = target;
+  const mode = context.mode === 'challenge' ? 'challenge' : 'review';
   const focus = options.focus?.trim() || null;
-  const isRef =
-    focus !== null &&
-    (/^HEAD\S*$/.test(focus) ||
-      ['heads', 'remotes', 'tags'].some((kind) => repository.refs.has(`refs/${kind}/${focus}`)));
+  if (focus !== null && isRefName(target, focus))
+    context.notes.add(`${focus} was taken as a focus. To compare with it, use --base ${focus}.`);
+  const hasGate = mode === 'review' || options.gate;
   return {
     mode,
     options,
     focus,
     model: options.model ?? config.model,
-    effort: effortOf(options, config),
-    threshold: mode === 'review' || options.gate ? (options.failOn ?? config.fail_on) : null,
-    // Only the flag insists on native. From the config it is a preference, or no fix round could run.
-    engine: options.engine ?? (config.engine === 'native' ? 'auto' : config.engine),
-    isDeep: mode === 'review' && (options.deep ?? config.deep ?? false),
+    effort: wantedEffort(options, config),
     profile: options.profile ?? config.profile,
+    threshold: hasGate ? (options.failOn ?? config.fail_on) : null,
+    // `--engine native` fails where it cannot be used. In the config it falls back, or no fix round could run.
+    engine: options.engine ?? (config.engine === 'native' ? 'auto' : config.engine),
     access: wantedAccess(options, config),
-    notes: isRef ? [`${focus} was taken as a focus. To compare with it, use --base ${focus}.`] : [],
+    isDeep: mode === 'review' && (options.deep ?? config.deep ?? false),
   };
 }
 
-export function refuseUnderCodex(job: Job, { force }: RunOptions): void {
-  if (isUnderCodex(job.env) && !force)
-    throw new Problem('under_codex', 'This runs under Codex, which would be reviewing its own work.');
+/** The records that this request takes into account. A review never sees an advisory challenge's findings. */
+export function selectRecords({ mode, threshold }: Request, records: Logged[]): Logged[] {
+  const hasGate = threshold !== null;
+  const selected: Logged[] = [];
+  for (const record of records) {
+    if (record.dismissal || (hasGate && countsForGate(record))) {
+      selected.push(record);
+    } else if (mode === 'challenge' && record.stored.review.mode === 'challenge') {
+      // `status` ignores an advisory run's "fixed", so a gated challenge must ignore it too.
+      selected.push(hasGate ? { ...record, fix: null } : record);
+    }
+  }
+  return selected;
 }
 
-export function effortOf({ effort, xhigh }: RunOptions, config: Config): string | undefined {
-  if (xhigh && effort !== undefined && effort !== 'xhigh')
-    throw new Problem('usage', `--xhigh and --effort ${effort} cannot be combined.`);
-  return xhigh ? 'xhigh' : (effort ?? config.effort);
-}
-
-export function wantedAccess({ diffOnly, noShell }: RunOptions, config: Config): Access {
-  if (diffOnly ?? config.diff_only) return 'diff';
-  return noShell || !config.shell ? 'files' : 'shell';
-}
-
-/** The records that the gate goes by. */
-export function forTheGate({ stored, dismissal }: Logged): boolean {
-  return isGated(stored) || dismissal !== null;
-}
-
-/** The records whose findings a run answers for. An advisory challenge's never reach a review. */
-export function concerning({ mode, threshold }: Request, records: Logged[]): Logged[] {
-  return records.flatMap((record) => {
-    if (record.dismissal || (threshold !== null && forTheGate(record))) return record;
-    if (mode !== 'challenge' || record.stored.review.mode !== mode) return [];
-    // `status` does not go by an advisory run's "fixed", so a gated run cannot either.
-    return threshold === null ? record : { ...record, fix: null };
-  });
-}
-
-/** Whether a record answers this request. What the request does not name, any review may have had. */
-export function answers({ mode, focus, model, effort, profile, options }: Request, { stored }: Logged): boolean {
+/** Whether a record's review can be reused for this request. It must match only what the request names. */
+export function canReuse({ mode, focus, model, effort, profile, options }: Request, { stored }: Logged): boolean {
   const { question, ...review } = stored.review;
   return (
     !options.full &&
@@ -102,17 +86,7 @@ export function answers({ mode, focus, model, effort, profile, options }: Reques
   );
 }
 
-export function settingOf({ job, repository, project, config, folders }: Session, request: Request): Setting {
-  const { model, profile } = request;
-  // This also refuses a profile that does not exist.
-  const effort = defaultEffort({ env: job.env, profile }, usualEffort);
-  return {
-    job,
-    place: { root: repository.root, repository, project },
-    read: config.read,
-    model,
-    profile,
-    effort: request.effort ?? effort,
-    scratch: folders.scratch,
-  };
+function isRefName({ repository }: Target, word: string): boolean {
+  const kinds = ['heads', 'remotes', 'tags'];
+  return /^HEAD\S*$/.test(word) || kinds.some((kind) => repository.refs.has(`refs/${kind}/${word}`));
 }

@@ -15,8 +15,8 @@ import { Problem } from '../schema/reasons.js';
 import type { Access } from '../schema/result.js';
 import { withCopyFolder } from '../state/copies.js';
 import { settleAll } from '../util/settle-all.js';
-import type { Material } from './folder.js';
-import type { Setting } from './setup.js';
+import type { FolderContent } from './folder.js';
+import type { ReviewerOptions } from './setup.js';
 
 /** Codex, confined to a folder of ours. */
 export interface Reviewer {
@@ -28,10 +28,10 @@ export interface Reviewer {
   notes: () => string[];
 }
 
-/** The folder with the material in it. */
+/** The reviewer's folder. */
 interface Folder {
   path: string;
-  material: Material;
+  content: FolderContent;
   isIntact: () => boolean;
 }
 
@@ -41,62 +41,66 @@ interface Folder {
  * That second run receives the first one's result as `abandoned`.
  */
 export function withReviewer<Value>(
-  setting: Setting,
-  material: Material,
+  options: ReviewerOptions,
+  content: FolderContent,
   checking: Promise<CheckedCodex>,
   work: (reviewer: Reviewer, abandoned?: Value) => Promise<Value>,
 ): Promise<Value> {
   const fillAndRun = async (folder: Folder, filling: Promise<unknown> | undefined): Promise<Value> => {
     const [setup] = await settleAll([checking, filling]);
-    const reviewer = createReviewer(setting, setup, folder);
+    const reviewer = createReviewer(options, setup, folder);
     const value = await work(reviewer);
     const cause = reviewer.whyShellWasLost();
-    if (cause === undefined || setting.job.signal.aborted) return value;
+    if (cause === undefined || options.context.signal.aborted) return value;
 
-    setting.job.tell({ kind: 'step', text: 'continuing with the file tools' });
+    options.context.onProgress({ kind: 'step', text: 'continuing with the file tools' });
     const replaced = keyIn(cause);
     const known = { ...setup, overridden: replaced ? [...setup.overridden, replaced] : setup.overridden };
     try {
-      const withFiles = await fallBackToFiles(known, { cause, fix: 'Run `codex-review doctor`.' }, setting.job.signal);
-      const second = createReviewer(setting, withFiles, folder);
+      const withFiles = await fallBackToFiles(
+        known,
+        { cause, fix: 'Run `codex-review doctor`.' },
+        options.context.signal,
+      );
+      const second = createReviewer(options, withFiles, folder);
       const note = `The shell could not be used, so the reviewer started again with the file tools. ${cause}`;
       return await work({ ...second, notes: () => [note, ...second.notes()] }, value);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       // The first attempt was paid for, so its failure and its findings must reach the log.
-      setting.job.tell({ kind: 'warning', text: error.message });
+      options.context.onProgress({ kind: 'warning', text: error.message });
       return value;
     }
   };
 
-  if (material.kind === 'commits') {
-    return withCopyFolder(setting.place.project, (path) => {
+  if (content.kind === 'commits') {
+    return withCopyFolder(options.checkout.project, (path) => {
       const owner = randomUUID();
-      const packs = initCopy(material.repository, path, owner);
-      const folder = { path, material, isIntact: () => isOwnedBy(path, owner) };
-      return fillAndRun(folder, fillCopy(material.repository, path, material.branches, packs));
+      const packs = initCopy(content.repository, path, owner);
+      const folder = { path, content, isIntact: () => isOwnedBy(path, owner) };
+      return fillAndRun(folder, fillCopy(content.repository, path, content.branches, packs));
     });
   }
-  const path = join(setting.scratch, 'folder');
+  const path = join(options.scratch, 'folder');
   mkdirSync(path, { recursive: true });
   return fillAndRun(
-    { path, material, isIntact: () => true },
-    material.kind === 'folder' ? material.write(path) : undefined,
+    { path, content, isIntact: () => true },
+    content.kind === 'folder' ? content.write(path) : undefined,
   );
 }
 
 function createReviewer(
-  setting: Setting,
+  options: ReviewerOptions,
   setup: CheckedCodex,
   folder: Folder,
 ): Reviewer & { whyShellWasLost: () => string | undefined } {
-  const { job, place, model, effort, scratch } = setting;
+  const { context, checkout, model, effort, scratch } = options;
   const { access } = setup;
-  const dependencies = access === 'shell' && folder.material.kind === 'commits' ? folder.material.dependencies : [];
+  const dependencies = access === 'shell' && folder.content.kind === 'commits' ? folder.content.dependencies : [];
   if (dependencies.length > 0) linkDependencies(folder.path, dependencies);
   const codex = confine(setup, folder.path, {
-    private: [place.root, place.project.home, ...dependencies.flatMap(findClones)],
-    wanted: [...dependencies.map(({ target }) => target), ...setting.read],
+    private: [checkout.root, checkout.project.home, ...dependencies.flatMap(findClones)],
+    wanted: [...dependencies.map(({ target }) => target), ...options.read],
   });
   const contentFile = access === 'files' ? writeContentFile(folder, codex.root, scratch) : undefined;
 
@@ -104,7 +108,7 @@ function createReviewer(
   let told = Promise.resolve();
   const onProgress = (progress: Progress): void => {
     // Progress is a courtesy: a listener that throws must not end the run.
-    told = told.then(async () => job.tell({ ...progress, text: await clean(progress.text) })).catch(() => {});
+    told = told.then(async () => context.onProgress({ ...progress, text: await clean(progress.text) })).catch(() => {});
   };
 
   const runs: Run[] = [];
@@ -150,19 +154,19 @@ function describePolicy(setup: CheckedCodex, runs: Run[]): string[] {
 }
 
 // Tells the file tools' server what it may show.
-function writeContentFile({ path, material }: Folder, root: string, scratch: string): string {
-  const content: Content = { root, copy: path, commits: {}, folders: [], workspaceLinks: [] };
-  if (material.kind === 'commits') {
-    const { change: head, base, reviewed } = material.branches;
-    content.commits = { head, base, reviewed };
-    for (const dependency of material.dependencies) {
-      content.folders.push({ path: dependency.path, target: dependency.target });
+function writeContentFile({ path, content }: Folder, root: string, scratch: string): string {
+  const served: Content = { root, copy: path, commits: {}, folders: [], workspaceLinks: [] };
+  if (content.kind === 'commits') {
+    const { change: head, base, reviewed } = content.branches;
+    served.commits = { head, base, reviewed };
+    for (const dependency of content.dependencies) {
+      served.folders.push({ path: dependency.path, target: dependency.target });
       for (const [link, target] of dependency.workspaceLinks)
-        content.workspaceLinks.push({ path: posix.join(dependency.path, link), target });
+        served.workspaceLinks.push({ path: posix.join(dependency.path, link), target });
     }
-  } else content.folders.push({ path: '.', target: realpathSync.native(path) });
+  } else served.folders.push({ path: '.', target: realpathSync.native(path) });
 
   const file = join(scratch, randomUUID());
-  writeFileSync(file, JSON.stringify(content));
+  writeFileSync(file, JSON.stringify(served));
   return file;
 }

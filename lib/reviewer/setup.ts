@@ -2,29 +2,32 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { type CheckedCodex, setUpCodex } from '../codex/access.js';
 import { locateCodex } from '../codex/binary.js';
-import type { Place } from '../run/checkout.js';
-import type { Job } from '../run/context.js';
+import type { CheckoutOrFolder } from '../run/checkout.js';
+import type { Context } from '../run/context.js';
 import type { Access } from '../schema/result.js';
 
-/** What a review, a consult or `doctor` needs in order to run Codex. */
-export interface Setting {
-  job: Pick<Job, 'env' | 'signal' | 'tell'>;
-  place: Place;
-  /** What the user's own config lets the reviewer read. */
+/** How a review, a consult or `doctor` wants Codex to run. */
+export interface ReviewerOptions {
+  context: Context;
+  checkout: CheckoutOrFolder;
+  scratch: string;
+  /** The further folders that the user's own config lets the reviewer read. */
   read: string[];
   model: string | undefined;
   profile: string | undefined;
   effort: string;
-  scratch: string;
 }
 
-/** Finds Codex, and finds out whether the reviewer can have the access that is wanted. It calls no model. */
-export async function checkSetup(
-  { job, place, read, profile, scratch }: Setting,
-  access: Access,
-): Promise<CheckedCodex> {
-  const launch = locateCodex(join(scratch, randomUUID()), job.env, profile);
-  return setUpCodex(launch, access, { private: [place.root, place.project.home], wanted: read }, job.signal);
+/**
+ * Starts to find Codex, and to check whether the reviewer can have the access that is wanted. It calls no model.
+ * The caller can do other work meanwhile, and need not await the promise if it turns out to have nothing to ask.
+ */
+export function checkSetup(options: ReviewerOptions, wanted: Access): Promise<CheckedCodex> {
+  const checking = runCheck(options, wanted);
+  const ended = checking.catch(() => {});
+  // The check's processes must end before their scratch folder is removed.
+  options.context.defer(() => ended);
+  return checking;
 }
 
 /** For a dry run, which also works where Codex does not. It then shows the access that is wanted. */
@@ -33,4 +36,10 @@ export function expectedAccess(checking: Promise<CheckedCodex>, wanted: Access):
     ({ access }) => access,
     () => wanted,
   );
+}
+
+async function runCheck(options: ReviewerOptions, wanted: Access): Promise<CheckedCodex> {
+  const { context, checkout, read, profile, scratch } = options;
+  const launch = locateCodex(join(scratch, randomUUID()), context.env, profile);
+  return setUpCodex(launch, wanted, { private: [checkout.root, checkout.project.home], wanted: read }, context.signal);
 }

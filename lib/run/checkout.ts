@@ -1,105 +1,88 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { currentBranch } from '../git/base.js';
 import {
   findCommits,
   hooksFolder,
-  isDirty,
   mainRemote,
   openRepository,
   type Repository,
-  whoIsThis,
   withObjectStore,
 } from '../git/repository.js';
-import { appendLines, toLines } from '../log/append.js';
-import { type Additions, type Binding, createRecord } from '../log/record.js';
-import type { Context } from '../schema/options.js';
+import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import type { Result } from '../schema/result.js';
-import { listOtherProjects, noteCommit } from '../state/identity.js';
-import { logFile, openProject, type Project, slugOf } from '../state/project.js';
+import { listOtherProjects } from '../state/identity.js';
+import { openProject, type Project, slugOf } from '../state/project.js';
+import { createScratch, removeScratch } from '../state/scratch.js';
 import { stateHome } from '../util/files.js';
-import type { Job } from './context.js';
+import type { Context } from './context.js';
 
-/** A repository and its place in the state folder. */
-export interface Workspace {
+/** The user's repository, and its folder in our state folder. */
+export interface Checkout {
+  root: string;
   repository: Repository;
   project: Project;
 }
 
-/** Like a workspace, for the modes that also work outside a repository. */
-export interface Place {
-  root: string;
-  repository: Repository | null;
-  project: Project;
-}
+/** For the commands that also work outside a repository. */
+export type CheckoutOrFolder = Omit<Checkout, 'repository'> & { repository: Repository | null };
 
-export async function openWorkspace({ cwd = '.', env = process.env, signal }: Context): Promise<Workspace> {
+export async function openCheckout({ cwd = '.', env = process.env, signal }: Caller): Promise<Checkout> {
   const repository = await openRepository({ root: cwd, env, signal });
-  const slug = slugOf(repository.settings.get(`remote.${mainRemote(repository)}.url`), repository.commonDir);
-  const project = openProject(stateHome(env, cwd), slug);
-  const others = listOtherProjects(project);
-  const ours = await findCommits(repository, [...others.values()].flat());
-  // Before the first commit, only the checkout's name ties records to it.
-  const isOurs = (name: string, commits: string[]): boolean =>
-    commits.length === 0
-      ? name === slugOf(undefined, repository.commonDir)
-      : commits.some((commit) => ours.has(commit));
-  const formerSlugs = [...others].filter(([name, commits]) => isOurs(name, commits)).map(([name]) => name);
+  const url = repository.settings.get(`remote.${mainRemote(repository)}.url`);
+  const project = openProject(stateHome(env, cwd), slugOf(url, repository.commonDir));
+  const formerSlugs = await findFormerSlugs(repository, project);
   const formerStores = formerSlugs
-    .map((name) => join(project.home, 'projects', name, 'objects'))
+    .map((slug) => join(project.home, 'projects', slug, 'objects'))
     .filter((store) => existsSync(store));
   return {
+    root: repository.root,
     repository: withObjectStore(repository, project.objects, formerStores),
     project: { ...project, formerSlugs },
   };
 }
 
-export async function openPlace(context: Context): Promise<Place> {
+export async function openCheckoutOrFolder(caller: Caller): Promise<CheckoutOrFolder> {
   try {
-    const workspace = await openWorkspace(context);
-    return { ...workspace, root: workspace.repository.root };
+    return await openCheckout(caller);
   } catch (error) {
     if (!(error instanceof Problem && error.reason === 'not_a_repository')) throw error;
-    const root = realpathSync.native(context.cwd ?? '.');
-    return {
-      root,
-      repository: null,
-      project: openProject(stateHome(context.env ?? process.env, root), slugOf(undefined, root)),
-    };
+    const root = realpathSync.native(caller.cwd ?? '.');
+    const project = openProject(stateHome(caller.env ?? process.env, root), slugOf(undefined, root));
+    return { root, repository: null, project };
   }
 }
 
-/** For the installers, which leave the state folder alone. */
+/** For the installers, which must not create the state folder. */
 export async function locateCheckout({
   cwd = '.',
   env = process.env,
-}: Context): Promise<{ root: string; hooks: string }> {
+}: Caller): Promise<{ root: string; hooks: string }> {
   const repository = await openRepository({ root: cwd, env });
   return { root: repository.root, hooks: await hooksFolder(repository) };
 }
 
-/** The same repository for the few calls that must still run after an interrupt or the deadline. */
+/** A private folder that is removed when the command ends. */
+export function openScratch(context: Context, project: Project): string {
+  const scratch = createScratch(project.home);
+  context.defer(() => removeScratch(scratch));
+  return scratch;
+}
+
+/** The same repository, for the few git calls that must still run after an interrupt or the deadline. */
 export function withCleanupDeadline(repository: Repository): Repository {
   return { ...repository, signal: AbortSignal.timeout(20_000) };
 }
 
-export async function recordRun(
-  job: Job,
-  { repository, project }: Omit<Place, 'root'>,
-  result: Result,
-  additions: Additions = {},
-  binding: Partial<Binding> = {},
-): Promise<void> {
-  const branch = additions.details?.branch ?? (repository && currentBranch(repository));
-  const dirty = binding.dirty ?? (repository !== null && (await isDirty(withCleanupDeadline(repository))));
-  const defaults = { head: repository?.head ?? null, completed: false, endTree: null, startedAt: job.startedAt };
-  const record = createRecord(
-    result,
-    { ...additions, details: { by: repository && whoIsThis(repository), ...additions.details, branch } },
-    { ...defaults, ...binding, dirty },
-  );
-  await appendLines(logFile(project, branch), toLines([record]));
-  const start = result.change?.merge_base ?? repository?.head?.commit;
-  if (start) noteCommit(project, start);
+// The names that this project's folder had before the checkout was renamed or its URL changed.
+async function findFormerSlugs(repository: Repository, project: Project): Promise<string[]> {
+  const others = listOtherProjects(project);
+  const ourCommits = await findCommits(repository, [...others.values()].flat());
+  const slugs: string[] = [];
+  for (const [slug, commits] of others) {
+    const sharesCommit = commits.some((commit) => ourCommits.has(commit));
+    // Before the first commit, only the checkout's name ties records to it.
+    const sharesName = commits.length === 0 && slug === slugOf(undefined, repository.commonDir);
+    if (sharesCommit || sharesName) slugs.push(slug);
+  }
+  return slugs;
 }

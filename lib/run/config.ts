@@ -6,11 +6,11 @@ import type { Repository } from '../git/repository.js';
 import type { Environment } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent, userHome } from '../util/files.js';
-import type { Place } from './checkout.js';
+import type { CheckoutOrFolder } from './checkout.js';
 
 /** The user's config, under the repository's as it stands on the default branch. */
 export async function loadConfig(
-  { repository, project }: Omit<Place, 'root'>,
+  { repository, project }: CheckoutOrFolder,
   env: Environment,
 ): Promise<{ config: Config; notes: string[] }> {
   const homeFile = join(project.home, 'config.toml');

@@ -1,97 +1,88 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { inspect } from 'node:util';
-import type { Context, Environment, Progress } from '../schema/options.js';
-import { Problem, toProblem } from '../schema/reasons.js';
-import { createResult, type Result, type Verdict, verdictOf } from '../schema/result.js';
-import { isWithin, stateHome } from '../util/files.js';
+import type { Caller, Environment, Progress } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import type { Result } from '../schema/result.js';
 
 /** One call of a command, from its start to its result. */
-export interface Job {
+export interface Context {
   id: string;
+  mode: Result['mode'];
   cwd: string;
   env: Environment;
   /** Aborts with a `Problem`: the caller's interrupt, or the deadline. */
   signal: AbortSignal;
-  startedAt: string;
-  tell: (progress: Progress) => void;
-  /** Counted from the start of the job. */
-  setDeadline: (seconds: number) => void;
-  /** When the run must have ended, in milliseconds. */
+  /** In milliseconds, like `deadline`. */
+  startedAt: number;
   deadline: () => number;
-  result: (fields: Verdict & Partial<Result>) => Result;
-  /** The result for something that was thrown, with what was known by then. */
-  failure: (error: unknown, facts?: Partial<Result>) => Result;
+  /** The seconds are counted from the start of the command. */
+  setDeadline: (seconds: number) => void;
+  onProgress: (progress: Progress) => void;
+  /** Runs the function when the command ends, however it ends. The last one that was added runs first. */
+  defer: (cleanUp: () => unknown) => void;
+  /** Fields for the result. Each step adds what it learns, so that a failure reports it too. */
+  facts: Partial<Result>;
+  notes: Set<string>;
 }
 
 export function createId(): string {
   return randomBytes(6).toString('hex');
 }
 
-/** Never rejects: whatever goes wrong becomes a result that is not a PASS. */
-export async function runJob(
+/** Runs `work` with a new context, and cleans up after it. */
+export async function withContext<Value>(
   mode: Result['mode'],
-  context: Context,
-  work: (job: Job) => Promise<Result>,
+  caller: Caller,
+  work: (context: Context) => Promise<Value>,
   id: string = createId(),
-): Promise<Result> {
-  const started = Date.now();
+): Promise<Value> {
+  const startedAt = Date.now();
+  const cleanUps: (() => unknown)[] = [];
+  let deadline = Number.POSITIVE_INFINITY;
+  let timer: NodeJS.Timeout | undefined;
+
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const interrupt = (): void => controller.abort(new Problem('interrupted'));
-  if (context.signal?.aborted) interrupt();
-  context.signal?.addEventListener('abort', interrupt);
-  let timer: NodeJS.Timeout | undefined;
-  let endsAt = Number.POSITIVE_INFINITY;
+  if (caller.signal?.aborted) interrupt();
+  caller.signal?.addEventListener('abort', interrupt);
 
-  const job: Job = {
-    id,
-    cwd: resolve(context.cwd ?? '.'),
-    env: context.env ?? process.env,
-    signal: controller.signal,
-    startedAt: new Date(started).toISOString(),
-    tell: (progress) => context.onProgress?.(progress),
-    setDeadline: (seconds) => {
-      clearTimeout(timer);
-      endsAt = started + seconds * 1000;
-      timer = setTimeout(
-        () => controller.abort(new Problem('timeout', `The deadline of ${seconds} s passed.`)),
-        endsAt - Date.now(),
-      );
-    },
-    deadline: () => endsAt,
-    result: (fields) => createResult({ id, mode, ...fields, duration_ms: Date.now() - started }),
-    // An interrupt reaches git too, whose failure is then only a symptom.
-    failure: (error, facts) =>
-      job.result({
-        ...facts,
-        ...verdictOf(explainError(controller.signal.aborted ? controller.signal.reason : error, job)),
-      }),
-  };
-  try {
-    return await work(job);
-  } catch (error) {
-    return job.failure(error);
-  } finally {
+  const setDeadline = (seconds: number): void => {
     clearTimeout(timer);
-    context.signal?.removeEventListener('abort', interrupt);
+    deadline = startedAt + seconds * 1000;
+    const timeOut = (): void => controller.abort(new Problem('timeout', `The deadline of ${seconds} s passed.`));
+    timer = setTimeout(timeOut, deadline - Date.now());
+  };
+
+  try {
+    return await work({
+      id,
+      mode,
+      cwd: resolve(caller.cwd ?? '.'),
+      env: caller.env ?? process.env,
+      signal: controller.signal,
+      startedAt,
+      deadline: () => deadline,
+      setDeadline,
+      onProgress: (progress) => caller.onProgress?.(progress),
+      defer: (cleanUp) => cleanUps.unshift(cleanUp),
+      facts: {},
+      notes: new Set(),
+    });
+  } finally {
+    // A temporary folder that cannot be removed must not replace the result. It is pruned later.
+    for (const cleanUp of cleanUps)
+      await Promise.resolve()
+        .then(cleanUp)
+        .catch(() => {});
+    clearTimeout(timer);
+    caller.signal?.removeEventListener('abort', interrupt);
   }
 }
 
-/** The problem behind whatever was thrown. With CODEX_REVIEW_DEBUG set, the stack of a crash goes to stderr. */
-export function explainError(error: unknown, { env, cwd }: Pick<Job, 'env' | 'cwd'>): Problem {
-  const home = stateHome(env, cwd);
-  const spellings = [home, existsSync(home) ? realpathSync.native(home) : home];
-  const problem = toProblem(error, (path) =>
-    spellings.some((folder) => isWithin(resolve(path), folder) || isWithin(folder, resolve(path))),
-  );
-  if (env.CODEX_REVIEW_DEBUG && problem.cause) process.stderr.write(`${inspect(problem.cause)}\n`);
-  return problem;
-}
-
-export function splitInput<Options extends object>(input: Options & Context): [Omit<Options, keyof Context>, Context] {
+/** Separates a library call's options from what its caller supplies beside them. */
+export function splitInput<Options extends object>(input: Options & Caller): [Omit<Options, keyof Caller>, Caller] {
   const { cwd, env, signal, onProgress, ...options } = input;
   return [options, { cwd, env, signal, onProgress }];
 }

@@ -2,79 +2,56 @@ import { type Change, findChange, refuseUnfinished } from '../change/change.js';
 import { excludedBy } from '../change/omissions.js';
 import type { Config } from '../config/config.js';
 import type { Folders } from '../git/freeze.js';
-import { isDirty } from '../git/repository.js';
+import { isDirty, type Repository } from '../git/repository.js';
 import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import type { ChangeSummary, Result } from '../schema/result.js';
-import { withScratch } from '../state/project.js';
+import type { ChangeSummary } from '../schema/result.js';
 import { settleAll } from '../util/settle-all.js';
 import { nameSome } from '../util/words.js';
-import { openWorkspace, type Workspace } from './checkout.js';
+import { type Checkout, openCheckout, openScratch } from './checkout.js';
 import { loadConfig } from './config.js';
-import type { Job } from './context.js';
+import type { Context } from './context.js';
 
-/** A frozen change, with the settings under which it is judged. */
-export interface Session extends Workspace {
-  job: Job;
+/** What a command judges: a checkout's frozen change, with the config that applies to it. */
+export interface Target extends Checkout {
   scope: Scope;
   config: Config;
   change: Change;
   folders: Folders;
   isExcluded: (path: string) => boolean;
-  notes: readonly string[];
 }
 
-/** Freezes the change, unless it is given as `frozen`, and runs `work` on it. An empty change ends as `no_changes`. */
-export async function withSession(
-  job: Job,
-  scope: Scope,
-  work: (session: Session) => Promise<Result>,
-  frozen?: Change,
-): Promise<Result> {
-  const workspace = await openWorkspace(job);
-  return withScratch(workspace.project.home, async (scratch) => {
-    const folders = { scratch, home: workspace.project.home };
-    const loading = loadConfig(workspace, job.env);
-    const base = loading.then(({ config }) => config.base);
-    const [{ config, notes: remarks }, change] = await settleAll([
-      loading,
-      frozen ?? findChange(workspace.repository, scope, folders, base),
-      base,
-    ]);
-    const unrecorded = `What is not committed inside ${nameSome(change.unrecorded)} is not reviewed. Run codex-review there.`;
-    const notes = [
-      ...remarks,
-      ...(change.unrecorded.length > 0 ? [unrecorded] : []),
-      ...((await leavesEditsOut(workspace, change))
-        ? ['Uncommitted edits were left out. Only the commit was judged.']
-        : []),
-    ];
-    try {
-      if (!frozen) refuseUnfinished(workspace.repository, change);
-      if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
-      return await work({
-        ...workspace,
-        job,
-        scope,
-        folders,
-        config,
-        change,
-        notes,
-        isExcluded: excludedBy([...config.exclude, ...(scope.exclude ?? [])]),
-      });
-    } catch (error) {
-      return job.failure(error, { change: summarise(change), notes });
-    }
-  });
+/** Freezes the change, unless it is given as `frozen`. An empty change is refused with `no_changes`. */
+export async function openTarget(context: Context, scope: Scope, frozen?: Change): Promise<Target> {
+  const checkout = await openCheckout(context);
+  const { repository, project } = checkout;
+  const folders = { scratch: openScratch(context, project), home: project.home };
+
+  // The working tree is frozen while the config loads. Only the choice of the base has to wait for it.
+  const loading = loadConfig(checkout, context.env);
+  const configuredBase = loading.then(({ config }) => config.base);
+  const [{ config, notes }, change] = await settleAll([
+    loading,
+    frozen ?? findChange(repository, scope, folders, configuredBase),
+    configuredBase,
+  ]);
+
+  context.facts.change = summarise(change);
+  for (const note of notes) context.notes.add(note);
+  if (change.unrecorded.length > 0) {
+    const nested = nameSome(change.unrecorded);
+    context.notes.add(`What is not committed inside ${nested} is not reviewed. Run codex-review there.`);
+  }
+  if (await leavesEditsOut(repository, change))
+    context.notes.add('Uncommitted edits were left out. Only the commit was judged.');
+
+  if (!frozen) refuseUnfinished(repository, change);
+  if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
+  const isExcluded = excludedBy([...config.exclude, ...(scope.exclude ?? [])]);
+  return { ...checkout, scope, config, change, folders, isExcluded };
 }
 
-// A runner's checkout holds the litter of earlier steps, which no one means to ship.
-async function leavesEditsOut({ repository }: Workspace, { source, tip }: Change): Promise<boolean> {
-  return (
-    source === 'commit' && tip.commit === repository.head?.commit && !repository.env.CI && isDirty(repository, 'normal')
-  );
-}
-
+/** The `change` field of a result. */
 export function summarise(
   change: Change,
   { omitted = [], masked = [], rules = [] }: Partial<ChangeSummary> = {},
@@ -98,14 +75,24 @@ export function summarise(
   };
 }
 
-/** The command that reviews the session's change. */
-export function reviewCommand({ scope }: Session): string {
-  const quote = (word: string): string =>
-    /^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
-  const flags = (['base', 'head', 'commit', 'uncommitted', 'staged'] as const).flatMap((name) => {
-    const value = scope[name];
-    return value ? [`--${name}`, ...(value === true ? [] : [quote(value)])] : [];
-  });
-  const globs = (scope.exclude ?? []).flatMap((glob) => ['--exclude', quote(glob)]);
-  return ['codex-review review', ...flags, ...globs].join(' ');
+/** The command that reviews this target. */
+export function reviewCommand({ scope }: Target): string {
+  const words = ['codex-review', 'review'];
+  for (const flag of ['base', 'head', 'commit', 'uncommitted', 'staged'] as const) {
+    const value = scope[flag];
+    if (value) words.push(`--${flag}`);
+    if (typeof value === 'string') words.push(quoteForShell(value));
+  }
+  for (const glob of scope.exclude ?? []) words.push('--exclude', quoteForShell(glob));
+  return words.join(' ');
+}
+
+function quoteForShell(word: string): string {
+  return /^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+// In CI, earlier steps leave files in the checkout that no one means to ship, so the note would be noise there.
+async function leavesEditsOut(repository: Repository, { source, tip }: Change): Promise<boolean> {
+  const judgesHead = source === 'commit' && tip.commit === repository.head?.commit;
+  return judgesHead && !repository.env.CI && isDirty(repository, 'normal');
 }

@@ -120,3 +120,18 @@ export const noEvidence: RoundEvidence = {
   unanswered: [],
   fix: null,
 };
+
+/** A record that says nothing about any change, like that of a consult. */
+export const emptyRecord: RecordedReview = {
+  ...noEvidence,
+  id: '',
+  dismissal: null,
+  changeKey: null,
+  patchKey: null,
+  tree: null,
+  branch: null,
+  base: null,
+  head: null,
+  committed: false,
+  excluded: [],
+};

@@ -138,8 +138,8 @@ export interface Progress {
   text: string;
 }
 
-/** What a caller supplies beside the options. */
-export interface Context {
+/** What a caller supplies beside the options. The library exports it as `Context`. */
+export interface Caller {
   cwd?: string;
   env?: Environment;
   signal?: AbortSignal;

@@ -7,7 +7,7 @@ interface ReasonText {
 }
 
 const skipped = (cause: string, next: string): ReasonText => ({ verdict: 'skipped', cause, next, retry: false });
-const wrongCall = (cause: string, next: string): ReasonText => ({ verdict: 'error', cause, next, retry: false });
+const usageError = (cause: string, next: string): ReasonText => ({ verdict: 'error', cause, next, retry: false });
 const lasting = (cause: string, next: string): ReasonText => ({ verdict: 'unverified', cause, next, retry: false });
 const retryable = (cause: string, next: string): ReasonText => ({ verdict: 'unverified', cause, next, retry: true });
 
@@ -23,14 +23,14 @@ export const reasons = {
   ),
   dry_run: skipped('this was a dry run', 'Run without --dry-run to call Codex.'),
   background: skipped('the review only started', 'Run `codex-review wait` for its verdict.'),
-  usage: wrongCall('the call is wrong', 'See `codex-review --help`.'),
-  not_a_repository: wrongCall('this is not a git checkout', 'Run the command inside one.'),
-  bad_ref: wrongCall('a ref is unknown', 'Fetch it, or name another.'),
-  shallow_clone: wrongCall(
+  usage: usageError('the call is wrong', 'See `codex-review --help`.'),
+  not_a_repository: usageError('this is not a git checkout', 'Run the command inside one.'),
+  bad_ref: usageError('a ref is unknown', 'Fetch it, or name another.'),
+  shallow_clone: usageError(
     'the clone is too shallow',
     'Run `git fetch --unshallow`. In CI, set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab).',
   ),
-  bad_config: wrongCall('a settings file is invalid', 'Correct the file.'),
+  bad_config: usageError('a settings file is invalid', 'Correct the file.'),
   codex_missing: lasting(
     'Codex is missing or does not start',
     'Run `npm install --global @openai/codex`, or set CODEX_REVIEW_CODEX to the binary.',
@@ -82,13 +82,26 @@ export const reasons = {
 
 export type Reason = keyof typeof reasons;
 
-/** An expected failure. Its message says what happened; its reason supplies the next step. */
 /** Nothing went wrong: the content has yet to be reviewed. */
 export function awaitsReview(reason: Reason | null): boolean {
   return reason === 'not_covered' || reason === 'in_doubt';
 }
 
+/** The sentence that ends a message whose next step is a command. */
+export function adviseRunning(command: string): string {
+  return `Run \`${command}\`.`;
+}
+
+/** An expected failure. Its message says what happened; its reason supplies the next step. */
 export class Problem extends Error {
+  /** Set where the next step is to run one command. */
+  command: string | null = null;
+
+  /** A problem that the user solves by running this command. */
+  static solvedBy(command: string, reason: Reason, detail: string, next = adviseRunning(command)): Problem {
+    return Object.assign(new Problem(reason, detail, next), { command });
+  }
+
   constructor(
     readonly reason: Reason,
     detail: string = `${reasons[reason].cause.replace(/^./, (letter) => letter.toUpperCase())}.`,

@@ -55,6 +55,8 @@ export const recordSchema = z.lazy(() =>
       .extend({
         format: z.literal(2),
         access: resultSchema.unwrap().shape.access.optional(),
+        next: resultSchema.unwrap().shape.next.optional(),
+        nothing_reviewed: resultSchema.unwrap().shape.nothing_reviewed.optional(),
         findings: z
           .array(findingSchema.unwrap().partial().required({ id: true }))
           .describe(
@@ -69,7 +71,11 @@ export const recordSchema = z.lazy(() =>
 
 /** A record of format 1 lacks `format` and the fields that came with format 2. */
 export type StoredRecord = z.infer<typeof recordSchema>;
-export type Details = z.infer<typeof detailsSchema>;
+/** The fields that describe a run, and that the gate does not read. */
+export type Details = Pick<
+  z.infer<typeof detailsSchema>,
+  'question' | 'stands_for' | 'by' | 'codex_version' | 'previous' | 'knew_of'
+>;
 
 /** A record with its findings written out. */
 export type LogRecord = Omit<StoredRecord, 'review'> & {

@@ -134,6 +134,8 @@ export const resultSchema = z.lazy(() =>
     reason: z.enum(Object.keys(reasons) as Reason[]).nullable(),
     message: z.string(),
     recommendation: z.string(),
+    next: z.string().nullable().describe('The command to run next. Null where no one command is the next step.'),
+    nothing_reviewed: z.boolean().describe('Every changed file is omitted, so the run passed with no reviewer.'),
     change: changeSchema.nullable(),
     findings: z.array(findingSchema),
     output: z.string().describe("Codex's own words, whole."),
@@ -170,7 +172,8 @@ export type Access = NonNullable<z.infer<typeof accessSchema>>;
 export type FindingEvent = z.infer<typeof eventSchema>;
 export type Link = z.infer<typeof linkSchema>;
 export type Threshold = z.infer<typeof thresholdSchema>;
-export type Verdict = Pick<Result, 'verdict' | 'reason' | 'message' | 'recommendation'>;
+export type Verdict = Pick<Result, 'verdict' | 'reason' | 'message' | 'recommendation'> &
+  Partial<Pick<Result, 'next' | 'nothing_reviewed'>>;
 
 export function isBlocking(finding: Finding, threshold: Threshold | null): boolean {
   return finding.state === 'open' && !finding.in_doubt && isSevereEnough(finding, threshold);
@@ -210,12 +213,15 @@ export function verdictOf(problem: Problem): Verdict {
     reason: problem.reason,
     message: problem.explain(),
     recommendation: `${problem.next.replace(/\.$/, '')} because ${cause}.`,
+    next: problem.command,
   };
 }
 
 export function createResult(fields: Pick<Result, 'id' | 'mode'> & Verdict & Partial<Result>): Result {
   return {
     schema_version: 1,
+    next: null,
+    nothing_reviewed: false,
     engine: null,
     reviewers: [],
     reused: false,

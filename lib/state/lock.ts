@@ -10,22 +10,26 @@ interface Waiting {
 
 export async function withLock<Value>(
   path: string,
-  { signal, onWait }: Waiting,
+  waiting: Waiting,
   work: () => Promise<Value> | Value,
 ): Promise<Value> {
+  const release = await waitForLock(path, waiting);
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
+}
+
+/** Returns the function that releases the lock. */
+export async function waitForLock(path: string, { signal, onWait }: Waiting): Promise<() => Promise<void>> {
   for (let attempt = 0; ; attempt++) {
     const release = await tryLock(path, staleMs).catch((error: NodeJS.ErrnoException) => {
       // Another waiter removed a stale lock at the same moment.
       if (error.code === 'ENOENT' && attempt < 100) return null;
       throw error;
     });
-    if (release) {
-      try {
-        return await work();
-      } finally {
-        await release();
-      }
-    }
+    if (release) return release;
     if (attempt === 0) onWait?.();
     await sleep(Math.min(5 * 2 ** attempt, 80) * (0.5 + Math.random()));
     signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { listIfPresent } from '../util/files.js';
 
@@ -12,8 +12,6 @@ export interface Project {
   /** Git objects that freezing made. */
   objects: string;
 }
-
-const day = 86_400_000;
 
 /** `owner-repo` from the remote's URL, else the name of the main checkout's folder. */
 export function slugOf(originUrl: string | undefined, commonDir: string): string {
@@ -88,37 +86,4 @@ export function checkWritable(project: Project, branch: string | null): void {
   } finally {
     rmSync(probe, { force: true });
   }
-}
-
-/** Runs with a private folder that is gone afterwards. It lies in the state folder, which the reviewer cannot read. */
-export async function withScratch<Value>(home: string, work: (scratch: string) => Promise<Value>): Promise<Value> {
-  const scratch = mkdtempSync(join(privateFolder(join(home, 'tmp')), 'codex-review-'));
-  try {
-    return await work(scratch);
-  } finally {
-    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-/** Once a day, drops what can be made again and what killed runs left behind. Records are never pruned. */
-export function prune(project: Project, now: number = Date.now()): void {
-  const isOlder = (path: string, age: number): boolean =>
-    (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < now - age;
-  const stamp = join(project.folder, '.pruned');
-  if (!isOlder(stamp, day)) return;
-  writeFileSync(stamp, '');
-  const within = (folder: string): string[] => listIfPresent(folder).map((name) => join(folder, name));
-  const caches = [
-    ...within(project.objects).filter((path) => /^(\w\w|pack)$/.test(basename(path))),
-    join(project.folder, 'parts'),
-    join(project.folder, 'runs'),
-  ];
-  const scratches = within(join(project.home, 'tmp')).filter((path) => basename(path).startsWith('codex-review-'));
-  const expired = [
-    ...caches.flatMap(within).filter((path) => isOlder(path, 14 * day)),
-    // Taking a copy's lock dates its folder. The further copies of runs that overlapped go sooner.
-    ...within(join(project.home, 'copies')).filter((path) => isOlder(path, (path.endsWith('-1') ? 14 : 2) * day)),
-    ...scratches.filter((path) => isOlder(path, 2 * day)),
-  ];
-  for (const path of expired) rmSync(path, { recursive: true, force: true });
 }

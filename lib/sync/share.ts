@@ -2,8 +2,8 @@ import { listEntries } from '../git/entries.js';
 import type { Repository } from '../git/repository.js';
 import { listPushed } from '../git/shared-ref.js';
 import type { Logged } from '../log/log.js';
-import { type IsPublic, wordingsOf } from '../log/record.js';
 import { ABSENT } from '../schema/change.js';
+import { type IsPublic, wordingsOf } from './wordings.js';
 
 /**
  * Tells the bodies that may go to a remote. A body can quote any file that its reviewer saw, so the record in which

@@ -5,7 +5,7 @@ import { filler } from '../../test/support/world.js';
 import { loadSource } from '../source.js';
 import { limitRow, measure, ms, race, ratioRow, runScenarios } from './measure.js';
 
-const { fillCopy, initCopy, openWorkspace } = await loadSource('git/copy', 'run/checkout');
+const { fillCopy, initCopy, openCheckout } = await loadSource('git/copy', 'run/checkout');
 
 const fileCount = 20_000;
 const pathOf = (index) => `src/d${index % 200}/file${index}.js`;
@@ -15,7 +15,7 @@ async function frozenCopy(world) {
   const edit = (round) => world.commit({ [pathOf(round * 997)]: filler(1000, fileCount + round) });
   edit(0);
   const [folder, clone] = [join(world.dir, 'copy'), join(world.dir, 'clone')];
-  const { repository } = await openWorkspace(world.context);
+  const { repository } = await openCheckout(world.context);
   const timeCopy = () => {
     const branches = { base: world.git('rev-parse', 'main'), change: world.git('rev-parse', 'HEAD') };
     return measure(world, async () => {

@@ -16,9 +16,10 @@ import {
   runScenarios,
 } from './measure.js';
 
-const { changeKey, createRecord, noEvidence, toResult } = await loadSource(
+const { changeKey, createRecord, emptyRecord, toResult } = await loadSource(
   'git/entries',
-  'log/record',
+  'log/create',
+  'log/expand',
   'schema/evidence',
 );
 
@@ -32,10 +33,9 @@ function recordLike(real, id, entries, baseTree, tree) {
     change: { ...real.review.change, base_tree: baseTree, tree },
   };
   const { question, stands_for, branch, head, committed } = real.review;
-  const details = { question, stands_for, branch, head, committed, change_key: changeKey(entries) };
-  const evidence = { ...noEvidence, covered: true, entries };
-  const binding = { head: null, dirty: false, completed: true, endTree: tree, startedAt: new Date().toISOString() };
-  return `${JSON.stringify(createRecord(result, { details, evidence }, binding))}\n`;
+  const review = { ...emptyRecord, branch, head, committed, changeKey: changeKey(entries), covered: true, entries };
+  const checkout = { head: null, dirty: false, completed: true, endTree: tree, startedAt: new Date().toISOString() };
+  return `${JSON.stringify(createRecord(result, { review, details: { question, stands_for }, ...checkout }))}\n`;
 }
 
 async function fill(world, fileCount, recordCount) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { allowForWaves } from '../../lib/review/round.js';
+import { extendDeadline } from '../../lib/review/run.js';
 import { refuse } from '../support/model.js';
 import { diffIn, earlierFindings, honest } from '../support/reviewer.js';
 import { sandboxTest, setUp, titles } from '../support/setup.js';
@@ -94,8 +94,9 @@ test.each([
 test('in CI each wave of parts has the default deadline, unless one is given', () => {
   const allowed = (options) => {
     const deadlines = [];
-    const session = { job: { setDeadline: (seconds) => deadlines.push(seconds) }, config: { jobs: 8 } };
-    allowForWaves(session, { options }, { plan: { parts: Array(17), reviewers: ['review'] } });
+    const context = { setDeadline: (seconds) => deadlines.push(seconds) };
+    const review = { context, target: { config: { jobs: 8 } }, request: { options } };
+    extendDeadline(review, { plan: { parts: Array(17), reviewers: ['review'] } });
     return deadlines;
   };
   expect([allowed({}), allowed({ jobs: 20 }), allowed({ timeout: 5 })]).toEqual([[990], [330], []]);

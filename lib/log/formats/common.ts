@@ -69,6 +69,10 @@ export function toFinding(stored: Partial<Finding> | z.infer<typeof storedFindin
   return { also: [], seen_by: [], in_doubt: false, patch_incorrect: false, blocking: false, ...stored } as Finding;
 }
 
+export function withChecksum<Review extends Record<string, unknown>>(review: Review): Review & { checksum: string } {
+  return { ...review, checksum: checksumOf(review) };
+}
+
 /** Keys are sorted for the digest, so a tool that reorders or reformats the JSON does no harm. */
 export function checksumOf({ checksum: _, ...review }: Record<string, unknown>): string {
   return digest(sortKeys(review));

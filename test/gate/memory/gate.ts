@@ -75,7 +75,7 @@ export class GatedRepository extends Repository {
   }
 
   #assess(range: Range, ignoresCoverage = false): Assessment {
-    return assess(this.records, range, { threshold, isExcluded: () => false, answers: () => !ignoresCoverage });
+    return assess(this.records, range, { threshold, isExcluded: () => false, canCover: () => !ignoresCoverage });
   }
 
   #toRecord(range: Range & { head: string }, evidence: RoundEvidence): RecordedReview {

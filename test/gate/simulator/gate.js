@@ -5,7 +5,7 @@ import { settle } from '../../../lib/gate/settle.js';
 import { Problem } from '../../../lib/schema/reasons.js';
 import { commitsBeyond } from './repository.js';
 
-const criteria = { threshold: 'auto', isExcluded: () => false, answers: () => true };
+const criteria = { threshold: 'auto', isExcluded: () => false, canCover: () => true };
 
 /** A scope is `{ base, tip, content, branch }`. */
 export function toRange({ diff, render, hash, texts }, { base, tip, content, branch, isSlice = false }) {
@@ -40,7 +40,7 @@ export function status(records, range) {
 export function review(world, scope, { isNoisy, isFull = false }) {
   const { repository, records, random } = world;
   const range = toRange(repository, scope);
-  const assessment = assess(records, range, { ...criteria, answers: () => !isFull });
+  const assessment = assess(records, range, { ...criteria, canCover: () => !isFull });
   if (isSettled(assessment)) return false;
 
   const shown = assessment.unread.map(({ reviewedSince: _, ...entry }) => ({ ...entry, whole: true }));

@@ -1,0 +1,46 @@
+import { type Change, findChange } from '../change/change.js';
+import { copyFolder, readFolder } from '../change/folder-copy.js';
+import { excludedBy } from '../change/omissions.js';
+import { showChange } from '../change/shown.js';
+import type { Config } from '../config/config.js';
+import { listFiles } from '../git/entries.js';
+import { type FolderContent, gatherCopy } from '../reviewer/folder.js';
+import type { ReviewerOptions } from '../reviewer/setup.js';
+import { Problem } from '../schema/reasons.js';
+import { isWithin, userHome } from '../util/files.js';
+
+/** What a consult may read: the working tree as a review would show it, or else the current folder. */
+export async function gatherSurroundings(
+  { context, checkout, scratch }: ReviewerOptions,
+  config: Config,
+  diffOnly: boolean,
+): Promise<FolderContent> {
+  const { repository, root, project } = checkout;
+  if (diffOnly) return { kind: 'nothing' };
+  if (repository === null) {
+    if (isWithin(userHome(context.env), root)) {
+      context.notes.add('Codex can read no file, because this is your home folder or above it.');
+      return { kind: 'nothing' };
+    }
+    const { files, isWhole } = readFolder(root, project.home);
+    if (!isWhole) context.notes.add('This folder is large, so Codex can read only the files nearest to its top.');
+    return { kind: 'folder', write: (folder) => copyFolder(files, folder) };
+  }
+
+  const freeze = (uncommitted: boolean): Promise<Change> =>
+    findChange(repository, { uncommitted }, { scratch, home: project.home }, Promise.resolve(config.base));
+  // A question needs no base branch.
+  const change = await freeze(false).catch((error) => {
+    if (error instanceof Problem && ['bad_ref', 'shallow_clone'].includes(error.reason)) return freeze(true);
+    throw error;
+  });
+  const files = await listFiles(repository, change.tree);
+  const policy = {
+    isExcluded: excludedBy(config.exclude),
+    maxBytes: config.max_diff_bytes,
+    scratch,
+    omitsHugeFiles: true,
+  };
+  const shown = await showChange(repository, { ...change, files, unread: [] }, policy);
+  return gatherCopy(repository, files, shown, false);
+}

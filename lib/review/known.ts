@@ -1,0 +1,32 @@
+import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
+import type { ReviewerName } from '../schema/result.js';
+import { findMissingReviewers } from './deep.js';
+import { type History, loadHistory } from './history.js';
+import { canReuse, type Request, type Review, selectRecords } from './request.js';
+
+/** What the log says of a change before the reviewer is asked. */
+export interface Known extends History {
+  criteria: Criteria;
+  assessment: Assessment;
+  /** Those of a deep review's three reviewers that have not read what is covered so far. */
+  missingReviewers: ReviewerName[];
+}
+
+export async function readKnown({ context, target, request }: Review): Promise<Known> {
+  const loaded = await loadHistory(context, target, (record) => canReuse(request, record));
+  const records = selectRecords(request, loaded.records);
+  const reusable = records.filter((record) => canReuse(request, record));
+  const reusableIds = new Set(reusable.map(({ id }) => id));
+  const criteria: Criteria = {
+    threshold: request.threshold,
+    isExcluded: target.isExcluded,
+    canCover: ({ id }) => reusableIds.has(id) || id === context.id,
+  };
+  const assessment = assess(records, loaded.range, criteria);
+  const missingReviewers = findMissingReviewers(reusable, loaded.range, assessment, target.isExcluded);
+  return { ...loaded, records, criteria, assessment, missingReviewers };
+}
+
+export function needsReviewer({ isDeep }: Request, { assessment, missingReviewers }: Known): boolean {
+  return !isSettled(assessment) || (isDeep && missingReviewers.length > 0);
+}
