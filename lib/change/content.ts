@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import binaryExtensions from 'binary-extensions';
 import textExtensions from 'text-extensions';
 import type { Blob } from '../git/blobs.js';
+import { isSecretFile } from './omissions.js';
 
 /** What is kept of a blob once it has been read. */
 export interface Content {
@@ -38,7 +39,19 @@ export function isBinary(path: string, content: Content | undefined): boolean {
   if (content === undefined) return false;
   if (content.isLfsPointer) return true;
   if (!content.hasNul || content.isScript || content.isUtf16) return false;
-  const extension = posix.extname(path).slice(1).toLowerCase();
-  if (binaryNames.has(extension)) return true;
-  return !textNames.has(extension) && content.controlShare > 0.04;
+  if (hasBinaryExtension(path)) return true;
+  return !textNames.has(extensionOf(path)) && content.controlShare > 0.04;
+}
+
+export function hasBinaryExtension(path: string): boolean {
+  return binaryNames.has(extensionOf(path));
+}
+
+/** Whether a file is withheld as a secret file. A script is source whatever its name, but direnv's file is not. */
+export function isSecret(path: string, content: Content | undefined): boolean {
+  return isSecretFile(path) && (!content?.isScript || /\.envrc/.test(path));
+}
+
+function extensionOf(path: string): string {
+  return posix.extname(path).slice(1).toLowerCase();
 }

@@ -43,6 +43,11 @@ export function excerptNewSources(base: string, text: string): string {
   return excerptHeading + shown.join('');
 }
 
+/** For each line of an excerpt, its number in the lock file. The heading gets NaN. */
+export function lineNumbersIn(excerpt: string): number[] {
+  return excerpt.split('\n').map((line) => Number.parseInt(line, 10));
+}
+
 const url = /[a-z][a-z0-9+.-]{0,20}:\\?\/\\?\/[^\s"',)]+|\b[\w-]{1,40}@[\w.-]+:[\w~][^\s"',)]*/gi;
 const repositoryUrl = /^git|\.git\b|github|gitlab|bitbucket|codeberg|sr\.ht/;
 // An alias, a local folder, a Go module, or a field that says where a package comes from.

@@ -42,14 +42,14 @@ export async function findSecrets(sources: Source[]): Promise<Secrets> {
 export type Masker = (text: string, path?: string, onMask?: (match: Match) => void) => string;
 
 /** Returns a function that replaces every secret and nothing else. It keeps the lines, and so their numbers. */
-export function masker(secrets: Secrets): Masker {
+export function masker(secrets: Secrets, { isNumbered = true } = {}): Masker {
   if (secrets.size === 0) return (text) => text;
   // Numbered, or a change from one secret to another would read as no change.
   const labels = new Map(
     [...groupBy(secrets, ([, rule]) => rule)].flatMap(([rule, values]) =>
       values.map(([value], index): [string, string] => [
         value,
-        `[masked ${rule} secret${index > 0 ? ` ${index + 1}` : ''}]`,
+        `[masked ${rule} secret${isNumbered && index > 0 ? ` ${index + 1}` : ''}]`,
       ]),
     ),
   );

@@ -10,9 +10,9 @@ import type { ChangeSummary, Finding, Masked, Omission } from '../schema/result.
 import { sum } from '../util/collections.js';
 import { digest } from '../util/digest.js';
 import { formatBytes, nameSome } from '../util/words.js';
-import { type Content, inspect, isBinary } from './content.js';
+import { type Content, inspect, isBinary, isSecret } from './content.js';
 import { isNotebook } from './embedded.js';
-import { isLockFile } from './lock-files.js';
+import { isLockFile, lineNumbersIn } from './lock-files.js';
 import { isSecretFile, omissionByName } from './omissions.js';
 import { type ChangedFile, type RedactedFile, redact } from './redact.js';
 import type { Secrets } from './secrets.js';
@@ -44,6 +44,8 @@ export interface Shown {
   omitted: Omission[];
   masked: Masked[];
   secrets: Secrets;
+  /** For each lock file that is shown as an excerpt: the real number of each of the excerpt's lines. */
+  excerptLines: Map<string, number[]>;
   /** For the message that refuses the change. */
   sizes: { path: string; size: number }[];
 }
@@ -89,14 +91,23 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
     const reason = omissions.get(path) ?? redacted.get(path)?.abridged;
     return reason ? { path, reason, bytes: contentOf(lastOf(versions))?.size ?? null } : [];
   });
-  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, sizes };
+  const excerptLines = new Map<string, number[]>();
+  for (const { path, abridged, contents } of files) {
+    if (abridged === 'lock_file') excerptLines.set(path, lineNumbersIn(contents[2]?.toString() ?? ''));
+  }
+  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, excerptLines, sizes };
 }
 
 /** The diff from one of the commits to the head, or null once it passes `maxBytes`. */
-export async function readDiff(shown: Shown, from: 'base' | 'reviewed', maxBytes: number): Promise<Patch[] | null> {
+export async function readDiff(
+  shown: Shown,
+  from: 'base' | 'reviewed',
+  maxBytes: number,
+  contextLines?: number,
+): Promise<Patch[] | null> {
   const { repository, commits } = shown;
   const entries = await listEntries(repository, commits[from], commits.head);
-  return readPatches(repository, [commits[from], commits.head], entries, maxBytes);
+  return readPatches(repository, [commits[from], commits.head], entries, maxBytes, contextLines);
 }
 
 /** The masked diff of the files that a recorded run's findings point into. Empty once that content has been pruned. */
@@ -173,8 +184,7 @@ function omissionOf(
 ): Omission['reason'] | undefined {
   const content = contentOf(lastOf(versions));
   const reason = omissionByName({ path, from: ABSENT, to: lastOf(versions) }, policy.isExcluded);
-  // A script is source, whatever it is called. direnv's file often starts like one.
-  if (reason === 'secret_file' && content?.isScript && !/\.envrc/.test(path)) return undefined;
+  if (reason === 'secret_file' && !isSecret(path, content)) return undefined;
   if (policy.omitsHugeFiles && (content?.size ?? 0) > policy.maxBytes) return 'excluded';
   return reason ?? (isBinary(path, content) ? 'binary' : policy.generated?.has(path) ? 'generated' : undefined);
 }

@@ -25,7 +25,7 @@ const findingSchema = z.object({
 const word = z.string().trim().toLowerCase();
 const judgementSchema = z.object({
   id: z.string().trim(),
-  state: word.pipe(z.enum(['open', 'fixed'])),
+  state: word.pipe(z.enum(['open', 'fixed', 'reopened'])),
   note: z.string().catch(''),
 });
 

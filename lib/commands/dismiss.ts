@@ -1,10 +1,10 @@
 import { maskerFor } from '../change/secrets.js';
-import { locateExactly } from '../findings/anchor.js';
-import { readLines } from '../git/blobs.js';
+import { openTexts } from '../change/texts.js';
+import { countCopies } from '../findings/anchor.js';
 import { listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { whoIsThis } from '../git/repository.js';
-import { resolveId } from '../log/ids.js';
+import { resolveFindingId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
 import { withoutLocalPaths } from '../reviewer/clean.js';
@@ -29,7 +29,7 @@ export function dismiss(input: DismissOptions & Caller): Promise<Result> {
     const { repository, project } = checkout;
     const log = openLog(project);
     // All of them first, so that one wrong id changes nothing.
-    const ids = [...new Set([finding].flat().map((id) => resolveId(log, id, false).id))];
+    const ids = [...new Set([finding].flat().map((id) => resolveFindingId(log, id)))];
     const undone = ids.map((id) => (undo ? findDismissals(log, id) : undefined));
 
     const { tree } = await withScratch(project.home, (scratch) =>
@@ -70,9 +70,11 @@ export async function recordDismissal(
     (reports.at(-1) as ReportedFinding);
   // Where the lines have changed since, the user means the file as it is now.
   const current = files ? (files.get(finding.path ?? '') ?? ABSENT) : version;
-  const lines = (files && (await readLines(repository, [current])).get(current)) ?? [];
-  const versions =
-    locateExactly(anchor, lines).length === anchor?.copies ? [version] : [...new Set([version, current])];
+  const texts = openTexts(repository);
+  const path = finding.path ?? '';
+  await texts.load([{ path, version: current }]);
+  const hasSameLines = anchor !== null && countCopies(anchor, texts.linesOf(path, current) ?? []) === anchor.copies;
+  const versions = hasSameLines ? [version] : [...new Set([version, current])];
   const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
 
   const reason = withoutLocalPaths((await maskerFor([given.reason]))(given.reason), [repository.root], context.env);

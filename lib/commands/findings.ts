@@ -46,7 +46,7 @@ export async function listFindings(
 
 /** @internal */
 export function describeList(listed: Finding[]): Verdict {
-  const amount = listed.length;
+  const amount = listed.filter(({ fix_edited }) => !fix_edited).length;
   const message =
     amount === 0 ? 'No finding is open.' : `${count(amount, 'finding')} ${amount === 1 ? 'is' : 'are'} open.`;
   return {
@@ -77,7 +77,11 @@ async function listAllBranches(context: Context, options: StatusOptions): Promis
 
   // A finding that several branches have is listed once, as blocking if it blocks any of them.
   const everywhere = branches.flatMap((each) => each.findings);
-  const open = uniqueBy([...everywhere.filter(({ blocking }) => blocking), ...everywhere], ({ id }) => id);
+  const blockingIds = new Set(everywhere.filter(({ blocking }) => blocking).map(({ id }) => id));
+  const open = uniqueBy(everywhere, ({ id }) => id).map((finding) => ({
+    ...finding,
+    blocking: blockingIds.has(finding.id),
+  }));
   return withList(buildResult(context, describeList(open), { branches }), open);
 }
 

@@ -40,7 +40,7 @@ export async function listRecords(input: LogOptions & Caller): Promise<{ records
 export async function show(given: string | undefined, caller: Caller): Promise<Result> {
   if (given === undefined) return findResult(caller, undefined, ({ mode }) => mode !== 'dismiss');
   const log = openLog((await openCheckoutOrFolder(caller)).project);
-  const { kind, id } = resolveId(log, given, true);
+  const { kind, id } = resolveId(log, given);
   return kind === 'run' ? findResult(caller, id, () => true) : showFinding(log, id, caller);
 }
 

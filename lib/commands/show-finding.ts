@@ -33,9 +33,9 @@ export function showFinding(log: Log, id: string, caller: Caller): Promise<Resul
 function lastState(records: Logged[], events: FindingEvent[], id: string): Pick<Finding, 'state' | 'dismissal'> {
   const lastByReviewer = events.findLast(({ event }) => event !== 'dismissed' && event !== 'undismissed');
   if (lastByReviewer?.event === 'fixed') return { state: 'fixed', dismissal: null };
-  const history = collectHistories(records).find(({ reports }) => reports[0]?.id === id) as FindingHistory;
+  const history = collectHistories(records).find((candidate) => candidate.id === id) as FindingHistory;
   const [dismissal] = history.dismissals;
-  if (!dismissal) return { state: 'open', dismissal: null };
+  if (!dismissal || events.at(-1)?.event === 'reopened') return { state: 'open', dismissal: null };
   return { state: 'dismissed', dismissal: { by: dismissal.by, at: dismissal.at, reason: dismissal.reason } };
 }
 
@@ -48,6 +48,7 @@ function eventIn(record: Logged, id: string): FindingEvent {
   }
   const finding = reportIn(record, id)?.finding;
   if (finding) return { ...source, event: 'reported', detail: `P${finding.priority} ${finding.title}` };
+  if (record.reopened.some((entry) => entry.id === id)) return { ...source, event: 'reopened', detail: '' };
   if (record.fix?.findings.includes(id)) return { ...source, event: 'fixed', detail: '' };
   return { ...source, event: record.unanswered.includes(id) ? 'unanswered' : 'confirmed', detail: '' };
 }

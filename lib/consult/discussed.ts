@@ -1,6 +1,6 @@
 import { addExcerpts } from '../change/excerpts.js';
 import { readFaultedPatches } from '../change/shown.js';
-import { matchIds } from '../log/ids.js';
+import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import type { Discussed } from '../prompt/prompts.js';
@@ -24,9 +24,7 @@ export async function findDiscussed(
   if (repository === null || words.length === 0) return [];
   const log = openLog(project);
   const ids = new Set(
-    words
-      .map((word) => matchIds(log, word, false))
-      .flatMap((found) => (found.length === 1 ? (found[0]?.id ?? []) : [])),
+    words.map((word) => matchFindingIds(log, word)).flatMap((found) => (found.length === 1 ? found : [])),
   );
 
   const discussed: Discussed[] = [];

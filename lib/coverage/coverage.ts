@@ -58,7 +58,6 @@ export function findCoverage(records: RecordedReview[], range: Range, isExcluded
     ]),
   );
   const broken = range.entries.filter(({ path }) => !walks.get(path));
-  const edits = groupBy(broken.length > 0 ? editsOf(range) : [], ({ path }) => path);
 
   // The other reviews can cover some files, at the price of showing what became of the rest of theirs.
   const tooCostly = new Set<RecordedReview>();
@@ -66,7 +65,7 @@ export function findCoverage(records: RecordedReview[], range: Range, isExcluded
     const gaps = new Map<string, Unread>();
     for (const entry of broken) {
       const reviewed = shownIn(steps, entry.path, (record) => !tooCostly.has(record));
-      const { walk, unread } = walkWithGaps(range, entry, reviewed, edits.get(entry.path) ?? []);
+      const { walk, unread } = walkWithGaps(range, entry, reviewed, editsOf(range, entry.path));
       walks.set(entry.path, walk);
       if (unread) gaps.set(entry.path, unread);
     }

@@ -1,15 +1,15 @@
-import { ABSENT, type Commit, type Entry, type FileVersion } from '../schema/change.js';
+import { ABSENT, type Commit, type Entry, type FileVersion, type Texts } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
-import { memoize } from '../util/collections.js';
+import { groupBy, memoize } from '../util/collections.js';
 
 /** Everything that the gate knows about the content between a base and a tree. */
 export interface Range {
+  /** Identifies the entries, like a record's `changeKey`. */
   key: string;
   tree: string;
   baseCommit: string | null;
+  /** Null on a detached HEAD. */
   branch: string | null;
-  /** One commit or the uncommitted edits: a slice of the work, which is not shipped by itself. */
-  isSlice: boolean;
   entries: Entry[];
   /** Parents before children. */
   commits: Commit[];
@@ -17,12 +17,13 @@ export interface Range {
   uncommitted: Entry[];
   /** The commits that this work had before an amend or a rebase. */
   formerCommits: Set<string>;
-  /** The commits of the base on which its branch has stood. Empty on the base branch itself. */
-  formerBases: Set<string>;
-  /** The tree's files, as far as a record names them. */
+  /** Every commit that the branch has pointed to, which includes those it was started from. Empty on the base branch. */
+  formerTips: Set<string>;
+  /** The tree's files. It has at least those that a record names and the range does not change. */
   files: Map<string, FileVersion>;
-  /** The lines of the versions that findings bear on. */
-  texts: Map<FileVersion, string[]>;
+  /** For each probe that a record has, the files to which the range adds those words. */
+  probes: Map<string, string[]>;
+  texts: Texts;
 }
 
 /** The two ends of a range. */
@@ -33,61 +34,79 @@ export interface Edit extends Entry {
   commit: Commit | null;
 }
 
-const noLines: string[] = [];
-const entriesOf = memoize((range: Range) => new Map(range.entries.map((entry) => [entry.path, entry])));
-
-export function changes(range: Range, path: string): boolean {
-  return entriesOf(range).has(path);
+export function changes(range: Range, path: string | null): boolean {
+  return path !== null && entriesByPath(range).has(path);
 }
 
+export function versionAt(range: Range, end: End, path: string | null): FileVersion {
+  if (path === null) return ABSENT;
+  const entry = entriesByPath(range).get(path);
+  if (entry) return end === 'base' ? entry.from : entry.to;
+  return range.files.get(path) ?? ABSENT;
+}
+
+/** A file's lines. A file that is absent or omitted has none. */
+export function linesAt(range: Range, end: End, path: string | null): string[] {
+  return (path !== null && range.texts.linesOf(path, versionAt(range, end, path))) || noLines;
+}
+
+/** The changed file that now has exactly this content, such as a file that was only renamed. */
+export function findPathOf(range: Range, version: FileVersion): string | undefined {
+  return version === ABSENT ? undefined : entriesByVersion(range).get(version)?.[0]?.path;
+}
+
+/** Whether the record is about the same change, or about the same tree measured from another base. */
 export function isSameContent(range: Range, { changeKey, tree }: RecordedReview): boolean {
   return changeKey === range.key || tree === range.tree;
 }
 
-export function versionAt(range: Range, end: End, path: string | null): FileVersion {
-  const entry = entriesOf(range).get(path ?? '');
-  return entry ? entry[end === 'base' ? 'from' : 'to'] : (range.files.get(path ?? '') ?? ABSENT);
+/** The range's edits of one file, oldest first. */
+export function editsOf(range: Range, path: string): Edit[] {
+  return editsByPath(range).get(path) ?? [];
 }
 
-export function linesOf({ texts }: Range, version: FileVersion): string[] {
-  return texts.get(version) ?? noLines;
+/** Whether the range made this version of the file, at its end or in one of its commits. */
+export function passesThrough(range: Range, path: string, version: FileVersion): boolean {
+  if (version === versionAt(range, 'base', path)) return false;
+  return version === versionAt(range, 'head', path) || editsOf(range, path).some(({ to }) => to === version);
 }
 
-export function linesAt(range: Range, end: End, path: string | null): string[] {
-  return linesOf(range, versionAt(range, end, path));
+export function hasCommit(range: Range, commit: string | null): boolean {
+  return commit !== null && commitIds(range).has(commit);
 }
 
-/** What each commit did itself. A merge edits only the files that it takes from none of its parents. */
-export const editsOf: (range: Range) => Edit[] = memoize(({ commits, uncommitted }: Range) => [
-  ...commits.flatMap((commit) => {
-    const paths = commit.diffs.length > 1 ? commit.diffs.map((diff) => new Set(diff.map(({ path }) => path))) : [];
-    const own = commit.diffs.flat().filter(({ path }) => paths.every((differing) => differing.has(path)));
-    return own.map((entry) => ({ ...entry, commit }));
-  }),
-  ...uncommitted.map((entry) => ({ ...entry, commit: null })),
-]);
-
-const commitsOf = memoize(({ commits }: Range) => new Set(commits.map(({ id }) => id)));
-const versionsOf = memoize(
-  (range: Range) => new Set([...editsOf(range), ...range.entries].map(({ path, to }) => `${to} ${path}`)),
-);
-
-/** Whether the range made this version of the file, at its end or on its way. */
-export function passesThrough(range: Range, { path, to }: Entry): boolean {
-  return versionsOf(range).has(`${to} ${path}`) && to !== versionAt(range, 'base', path);
+/** Whether the very commit that the record reviewed is in the range. */
+export function hasReviewedCommit(range: Range, { head, committed }: RecordedReview): boolean {
+  return committed && hasCommit(range, head);
 }
 
-/** Whether git says that the range grew out of what a record saw, which were these files. */
-export function continuesWork(range: Range, { head, committed, branch }: RecordedReview, files: Entry[]): boolean {
-  const isInRange = commitsOf(range).has(head ?? '');
-  if (isInRange && committed) return true;
-  const isRewritten = range.formerCommits.has(head ?? '');
-  // Many pieces of work start from one commit, so uncommitted edits also need their branch.
-  const isSameLine = committed
-    ? isRewritten
-    : branch === range.branch &&
-      (isInRange || isRewritten || head === range.baseCommit || range.formerBases.has(head ?? ''));
-  const mayBeRenamed = ({ path, from }: Entry): boolean =>
-    committed && from === ABSENT && !changes(range, path) && range.entries.some((entry) => entry.from === ABSENT);
-  return isSameLine && files.some((file) => changes(range, file.path) || mayBeRenamed(file));
+/** Whether git's history says that the range took the place of what the record reviewed, as after an amend. */
+export function replacesReviewed(range: Range, { head, committed, branch }: RecordedReview): boolean {
+  if (head === null) return false;
+  if (committed) return range.formerCommits.has(head);
+  // Many pieces of uncommitted work start from one commit, and only the branch's name tells them apart.
+  if (branch === null || branch !== range.branch) return false;
+  return (
+    hasCommit(range, head) || head === range.baseCommit || range.formerCommits.has(head) || range.formerTips.has(head)
+  );
 }
+
+/** Whether git's history says that the range is a later version of the record's edit of these files. */
+export function continuesWork(range: Range, record: RecordedReview, files: Entry[]): boolean {
+  if (hasReviewedCommit(range, record)) return true;
+  return replacesReviewed(range, record) && files.some(({ path }) => changes(range, path));
+}
+
+const noLines: string[] = [];
+const entriesByPath = memoize((range: Range) => new Map(range.entries.map((entry) => [entry.path, entry])));
+const entriesByVersion = memoize((range: Range) => groupBy(range.entries, ({ to }) => to));
+const commitIds = memoize(({ commits }: Range) => new Set(commits.map(({ id }) => id)));
+
+const editsByPath = memoize(({ commits, uncommitted }: Range) => {
+  const edits: Edit[] = [];
+  for (const commit of commits) {
+    for (const { path, from, to } of commit.edits) edits.push({ path, from, to, commit });
+  }
+  for (const { path, from, to } of uncommitted) edits.push({ path, from, to, commit: null });
+  return groupBy(edits, ({ path }) => path);
+});

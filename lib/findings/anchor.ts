@@ -1,87 +1,117 @@
-import { crc32 } from 'node:zlib';
-import { linesAt, linesOf, type Range, versionAt } from '../coverage/range.js';
+// An anchor is the fingerprint of the lines that a finding points to. It finds those lines again after they move.
+import { findPathOf, linesAt, type Range, versionAt } from '../coverage/range.js';
 import { ABSENT } from '../schema/change.js';
 import type { Anchor, ReportedFinding } from '../schema/evidence.js';
 import type { Finding } from '../schema/result.js';
-import { groupBy, memoize } from '../util/collections.js';
-import { digest } from '../util/digest.js';
-import { addedWords, distinctLength, findSnippet, tokensOf, toSnippet } from './fingerprint.js';
+import { chooseProbes, countGained, findFingerprint, fingerprintOf, isDistinct, mayBeStored } from './fingerprint.js';
 
 export type Place = Pick<Finding, 'path' | 'line_start' | 'line_end'>;
 
 const mostLines = 200;
+const mostNeighbours = 5;
 
-/** Describes the lines at a place by their hashes, so that they are found again after they move. */
-export function createAnchor(range: Range, { path, line_start: start, line_end: end }: Place): Anchor | null {
-  if (start === null) return null;
-  const [file, baseFile] = [linesAt(range, 'head', path), linesAt(range, 'base', path)];
-  const lines = file.slice(start - 1, Math.min(end ?? start, start - 1 + mostLines));
-  if (lines.join('').trim() === '') return null;
-  const tokens = tokensOf(lines.join('\n'));
-  const snippet = toSnippet(lines.join('\n'));
-  const exact = { first: crc32(lines[0] as string), hash: digest(lines), lines: lines.length };
+/** The indexes of a place's lines in its file, for `slice`. Null if it names no line. */
+export function spanOf({ line_start, line_end }: Place): { start: number; end: number } | null {
+  if (line_start === null) return null;
+  const start = line_start - 1;
+  return { start, end: Math.min(line_end ?? line_start, start + mostLines) };
+}
+
+/** Null if the place has no code, or too little to store a hash of. */
+export function createAnchor(file: string[], place: Place): Anchor | null {
+  const span = spanOf(place);
+  const ownLines = span ? file.slice(span.start, span.end) : [];
+  if (!span || ownLines.join('').trim() === '') return null;
+
+  // A line such as `break;` is one word, so it takes its neighbours along: first those below, then those above.
+  let { start, end } = span;
+  const text = (): string => file.slice(start, end).join('\n');
+  while (!mayBeStored(text()) && end < Math.min(file.length, span.end + mostNeighbours)) end++;
+  while (!mayBeStored(text()) && start > Math.max(0, span.start - mostNeighbours)) start--;
+  if (!mayBeStored(text())) return null;
+  const anchor = describeLines(file, text(), ownLines.length);
+  return mayBeStored(ownLines.join('\n')) ? anchor : { ...anchor, offset: span.start - start };
+}
+
+/**
+ * A report's anchor. Where none is stored, it is made from the reported version of the file, if we still have that.
+ * Such an anchor is never stored, so one word is enough for it.
+ */
+export function anchorOf(range: Range, { anchor, finding, version }: ReportedFinding): Anchor | null {
+  const span = spanOf(finding);
+  if (anchor || !span || finding.path === null) return anchor;
+  const file = range.texts.linesOf(finding.path, version) ?? [];
+  const lines = file.slice(span.start, span.end);
+  const text = lines.join('\n');
+  return text.trim() === '' ? null : { ...describeLines(file, text, lines.length), probes: [] };
+}
+
+export function hasOwnLinesOnly(anchor: Anchor | null): boolean {
+  return anchor !== null && anchor.offset === undefined;
+}
+
+export function countCopies(anchor: Anchor, file: string[]): number {
+  return findFingerprint(anchor.fingerprint, file).length;
+}
+
+/** The file in which the range adds the reported lines, if it does. Moving lines that the base has does not add them. */
+export function findWhereAdded(range: Range, report: ReportedFinding): string | undefined {
+  const gains = findGains(range, report);
+  let total = 0;
+  for (const gain of gains.values()) total += gain;
+  return total > 0 ? firstGaining(gains) : undefined;
+}
+
+/** Where a report's lines are now. Undefined if they are gone. */
+export function relocate(range: Range, report: ReportedFinding): Place | undefined {
+  const { path, line_start, line_end } = report.finding;
+  const currentVersion = versionAt(range, 'head', path);
+  if (currentVersion === report.version) return { path, line_start, line_end };
+  const renamed = currentVersion === ABSENT ? findPathOf(range, report.version) : undefined;
+  if (renamed) return { path: renamed, line_start, line_end };
+
+  const anchor = anchorOf(range, report);
+  if (!anchor) return undefined;
+  const isInSameFile = countCopies(anchor, linesAt(range, 'head', path)) > 0;
+  const newPath = isInSameFile ? path : firstGaining(findGains(range, report));
+  if (!newPath) return undefined;
+  const starts = findFingerprint(anchor.fingerprint, linesAt(range, 'head', newPath));
+  const offset = anchor.offset ?? 0;
+  const start = nearest(starts, (line_start ?? 0) - offset) + offset;
+  return { path: newPath, line_start: start, line_end: start + anchor.lines - 1 };
+}
+
+function describeLines(file: string[], text: string, lines: number): Anchor {
+  const fingerprint = fingerprintOf(text);
+  const copies = findFingerprint(fingerprint, file).length;
   return {
-    ...exact,
-    copies: locateExactly(exact, file).length,
-    distinct:
-      tokens.join('').length >= distinctLength &&
-      findSnippet(snippet, file).length > findSnippet(snippet, baseFile).length,
-    snippet,
-    word: crc32(tokens.reduce((longest, token) => (token.length > longest.length ? token : longest), '')),
+    fingerprint,
+    lines,
+    copies,
+    distinct: isDistinct(text),
+    probes: chooseProbes([text], 2),
   };
 }
 
-const indexOf = memoize((file: string[]) => groupBy(file.keys(), (line) => crc32(file[line] as string)));
-
-/** The line numbers at which the anchor's lines stand in a file, letter for letter. */
-export function locateExactly(anchor: Pick<Anchor, 'first' | 'hash' | 'lines'> | null, file: string[]): number[] {
-  if (anchor === null) return [];
-  const starts = indexOf(file).get(anchor.first) ?? [];
-  return starts.filter((line) => digest(file.slice(line, line + anchor.lines)) === anchor.hash).map((line) => line + 1);
+// How many copies of the lines each file gains or loses: the reported file, and those that a probe points to.
+function findGains(range: Range, report: ReportedFinding): Map<string, number> {
+  const gains = new Map<string, number>();
+  const anchor = anchorOf(range, report);
+  if (!anchor?.distinct || report.finding.path === null) return gains;
+  const elsewhere = anchor.probes.flatMap((probe) => range.probes.get(probe) ?? []);
+  for (const path of new Set([report.finding.path, ...elsewhere])) {
+    gains.set(path, countGained(anchor.fingerprint, linesAt(range, 'base', path), linesAt(range, 'head', path)));
+  }
+  return gains;
 }
 
-/** The same, however they are laid out. */
-export function locate(anchor: Anchor | null, file: string[]): number[] {
-  return anchor?.snippet && !anchor.snippet.startsWith('0:')
-    ? findSnippet(anchor.snippet, file)
-    : locateExactly(anchor, file);
+function firstGaining(gains: Map<string, number>): string | undefined {
+  for (const [path, gain] of gains) if (gain > 0) return path;
+  return undefined;
 }
 
-/** The changed files by the words that the range adds to them, so that moved code is looked for in few. */
-export const pathsByWord: (range: Range) => Map<number, { path: string }[]> = memoize((range: Range) => {
-  const words = range.entries.flatMap(({ path, from, to }) =>
-    [...addedWords(linesOf(range, from), linesOf(range, to))].map((word) => ({ word, path })),
-  );
-  return groupBy(words, ({ word }) => word);
-});
-
-/** The file into which the range brings the lines that a report points to, if it does. */
-export function findBroughtIn(range: Range, { anchor, finding }: ReportedFinding): string | undefined {
-  if (!anchor?.distinct || finding.path === null) return undefined;
-  const elsewhere =
-    anchor.word === undefined
-      ? range.entries.filter(({ from }) => from === ABSENT)
-      : (pathsByWord(range).get(anchor.word) ?? []);
-  return [finding.path, ...elsewhere.map(({ path }) => path)].find(
-    (path) => locate(anchor, linesAt(range, 'head', path)).length > locate(anchor, linesAt(range, 'base', path)).length,
-  );
-}
-
-/** Where a report's lines stand now. Undefined if they are gone. */
-export function relocate(range: Range, report: ReportedFinding): Place | undefined {
-  const { finding, anchor, version } = report;
-  const { line_start, line_end } = finding;
-  const isGone = versionAt(range, 'head', finding.path) === ABSENT && version !== ABSENT;
-  const renamed = isGone ? range.entries.find(({ from, to }) => from === ABSENT && to === version)?.path : undefined;
-  if (renamed || versionAt(range, 'head', finding.path) === version)
-    return { path: renamed ?? finding.path, line_start, line_end };
-
-  const isInPlace = locate(anchor, linesAt(range, 'head', finding.path)).length > 0;
-  const path = isInPlace ? finding.path : findBroughtIn(range, report);
-  const distance = (line: number): number => Math.abs(line - (line_start ?? 0));
-  const file = linesAt(range, 'head', path ?? null);
-  const exact = locateExactly(anchor, file);
-  const [start] = (exact.length > 0 ? exact : locate(anchor, file)).toSorted((a, b) => distance(a) - distance(b));
-  if (path === undefined || start === undefined || anchor === null) return undefined;
-  return { path, line_start: start, line_end: start + anchor.lines - 1 };
+function nearest(lines: number[], target: number): number {
+  let best = lines[0] as number;
+  for (const line of lines) if (Math.abs(line - target) < Math.abs(best - target)) best = line;
+  return best;
 }

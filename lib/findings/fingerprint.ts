@@ -1,26 +1,126 @@
-import { crc32 } from 'node:zlib';
-import { countBy, memoize } from '../util/collections.js';
+// A fingerprint identifies a run of tokens as "count:hash". It lets a record refer to code without storing it, and
+// finds that code again after it was moved or reformatted.
+import { memoize } from '../util/collections.js';
 
-// A snippet names a piece of code by its tokens, as "count:hash", so it is found again after a formatter has been over
-// it. White space, quotes, commas, semicolons, parentheses and braces are no tokens.
+// White space, quotes, commas, semicolons, parentheses and braces are not tokens, because formatters change them.
 const tokenPattern = /[\p{L}\p{N}_$]+|[^\s,;'"`(){}]/gu;
-const [fileStart, fileEnd] = ['\u0001', '\u0002'];
-const multiplier = 0x01000193;
+const wordPattern = /[\p{L}\p{N}_$]+/gu;
 
-/** Code with fewer characters than this, such as `else`, could be anyone's. */
-export const distinctLength = 8;
-const sampleSize = 12;
+/** These two tokens surround each file, so that a fingerprint can mean "at the start" or "at the end". */
+export const fileStart = '\u0001';
+export const fileEnd = '\u0002';
+
+// Keywords and the like, from the common languages. They say nothing about whose code a line is.
+const commonWords = new Set(
+  `and as async await bool boolean break case catch class console const continue def default do elif else end enum err
+  error except export extends false False final finally fn for from func function if import in int interface is let log
+  mut new nil None not null number or package pass print private protected pub public raise require result return self
+  static str string String struct switch then this throw true True try type undefined use value var void while with
+  yield`.split(/\s+/),
+);
+const leastDistinctLength = 6;
+
+export function fingerprintOf(text: string): string {
+  const hashes = prefixHashes(tokensOf(text));
+  const tokenCount = hashes.length - 1;
+  return `${tokenCount}:${((hashes[tokenCount] as number) >>> 0).toString(36)}`;
+}
+
+/** The numbers of the lines on which the fingerprint's code starts, in order. */
+export function findFingerprint(fingerprint: string, lines: string[]): number[] {
+  const file = indexFile(lines);
+  let found = file.results.get(fingerprint);
+  if (!found) {
+    const hash = Number.parseInt(fingerprint.slice(fingerprint.indexOf(':') + 1), 36) | 0;
+    found = findRuns(file, lengthOf(fingerprint), hash).map((start) => file.lineNumbers[start] ?? 1);
+    file.results.set(fingerprint, found);
+  }
+  return found;
+}
+
+/** How many more times the code occurs after an edit than before it. Negative if the edit removed some. */
+export function countGained(fingerprint: string, before: string[], after: string[]): number {
+  return findFingerprint(fingerprint, after).length - findFingerprint(fingerprint, before).length;
+}
+
+/** The number of tokens in a fingerprint's code. */
+export function lengthOf(fingerprint: string): number {
+  return Number.parseInt(fingerprint, 10);
+}
+
+export function countTokens(lines: string[]): number {
+  return indexFile(lines).hashes.length;
+}
 
 export function tokensOf(text: string): string[] {
   return text.match(tokenPattern) ?? [];
 }
 
-export function toSnippet(text: string): string {
-  const sums = runningHashes(tokensOf(text));
-  return `${sums.length - 1}:${((sums.at(-1) as number) >>> 0).toString(36)}`;
+export function wordsOf(text: string): string[] {
+  return text.match(wordPattern) ?? [];
 }
 
-const indexOf = memoize((lines: string[]) => {
+/** Whether a hash of this text may go into a record. The hash of one word could be reversed with a word list. */
+export function mayBeStored(text: string): boolean {
+  return wordsOf(text).length >= 2;
+}
+
+/** Whether the code is unusual enough that finding it elsewhere means something. `const total =` is not. */
+export function isDistinct(text: string): boolean {
+  return mayBeStored(text) && uncommonLength(wordsOf(text)) >= leastDistinctLength;
+}
+
+/** A probe is the fingerprint of two neighbouring words. The log is indexed by probes, to find code that moved. */
+export function chooseProbes(lines: string[], most: number): string[] {
+  const candidates = [...new Set(lines.flatMap(wordPairsOf))].filter(isDistinct);
+  const ranked = candidates.map((pair) => ({ pair, rank: uncommonLength(wordsOf(pair)) }));
+  ranked.sort((a, b) => b.rank - a.rank);
+  return ranked.slice(0, most).map(({ pair }) => fingerprintOf(pair));
+}
+
+/** Every probe that could have been chosen from this code, however it was laid out then. */
+export function allProbesOf(lines: string[]): string[] {
+  return [...new Set(wordPairsOf(lines.join('\n')))].map(fingerprintOf);
+}
+
+/** Each line joined with the next. */
+export function pairsOf(lines: string[]): string[] {
+  return lines.slice(1).map((line, index) => `${lines[index]}\n${line}`);
+}
+
+function wordPairsOf(text: string): string[] {
+  return pairsOf(wordsOf(text));
+}
+
+function uncommonLength(words: string[]): number {
+  let length = 0;
+  for (const word of new Set(words)) if (!commonWords.has(word)) length += word.length;
+  return length;
+}
+
+// The rest is a rolling hash, as in Rabin-Karp: the hash of any run of tokens follows from two prefix hashes.
+const multiplier = 0x01000193;
+const scansBeforeTable = 16;
+
+interface IndexedFile {
+  /** `hashes[n]` is the hash of the first n tokens. */
+  hashes: Int32Array;
+  /** The line of each token. */
+  lineNumbers: number[];
+  results: Map<string, number[]>;
+  /** By the length of a run: how often the file was scanned for one, and later a table of all runs of that length. */
+  scans: Map<number, number>;
+  tables: Map<number, RunTable>;
+}
+
+// A hash table in two flat arrays, because a Map would take ten times the memory. Positions count from 1, so that 0
+// can mean "none".
+interface RunTable {
+  firstInBucket: Int32Array;
+  nextInBucket: Int32Array;
+}
+
+const indexFile = memoize((lines: string[]): IndexedFile => {
   const tokens = [fileStart];
   const lineNumbers = [1];
   for (const [index, line] of lines.entries()) {
@@ -29,140 +129,60 @@ const indexOf = memoize((lines: string[]) => {
       lineNumbers.push(index + 1);
     }
   }
-  return { sums: runningHashes([...tokens, fileEnd]), lineNumbers, found: new Map<string, number[]>() };
+  tokens.push(fileEnd);
+  return { hashes: prefixHashes(tokens), lineNumbers, results: new Map(), scans: new Map(), tables: new Map() };
 });
 
-/** The numbers of the lines on which the snippet starts. */
-export function findSnippet(snippet: string, lines: string[]): number[] {
-  const { sums, lineNumbers, found } = indexOf(lines);
-  const known = found.get(snippet);
-  if (known) return known;
-  const [count = '', hash = ''] = snippet.split(':');
-  const [length, wanted] = [Math.min(Number(count), sums.length), Number.parseInt(hash, 36) | 0];
-  let power = 1;
-  for (let step = 0; step < length; step++) power = Math.imul(power, multiplier);
+// A few searches are cheapest as plain scans. With many, a table keeps the time from growing as searches times tokens.
+function findRuns(file: IndexedFile, length: number, hash: number): number[] {
+  const runCount = file.hashes.length - length;
+  if (!(length > 0 && runCount > 0)) return [];
+  const hashAt = runHasher(file.hashes, length);
   const starts: number[] = [];
-  for (let at = 0; length > 0 && at + length < sums.length; at++) {
-    if ((((sums[at + length] as number) - Math.imul(sums[at] as number, power)) | 0) === wanted)
-      starts.push(lineNumbers[at] ?? 1);
+
+  const scans = file.scans.get(length) ?? 0;
+  if (scans < scansBeforeTable) {
+    file.scans.set(length, scans + 1);
+    for (let start = 0; start < runCount; start++) if (hashAt(start) === hash) starts.push(start);
+    return starts;
   }
-  found.set(snippet, starts);
+
+  const table = file.tables.get(length) ?? buildTable(runCount, hashAt);
+  file.tables.set(length, table);
+  let position = table.firstInBucket[bucketOf(hash, table)];
+  for (; position; position = table.nextInBucket[position])
+    if (hashAt(position - 1) === hash) starts.push(position - 1);
   return starts;
 }
 
-/**
- * A sample of what an edit did to a file: its new lines, the seams where it only cut lines out, those lines, marked
- * "-", and the lines that it replaced, marked "~".
- */
-export function sampleEdit(before: string[], after: string[]): string[] {
-  const [old, now] = [before, after].map((lines) => [
-    fileStart,
-    ...lines.map((line) => line.trim()).filter((line) => /[\p{L}\p{N}]/u.test(line)),
-    fileEnd,
-  ]) as [string[], string[]];
-  const [oldLines, oldPairs, lines, pairs] = [new Set(old), new Set(pairsOf(old)), new Set(now), new Set(pairsOf(now))];
-  const isDistinct = (text: string): boolean => tokensOf(text).join('').length >= distinctLength;
-  const isTelling = (line: string): boolean => !oldLines.has(line) && isDistinct(line);
-  const seams = [...pairs].filter((pair) => !oldPairs.has(pair) && !pair.split('\n').some(isTelling));
-  const kept = [...old.keys()].filter((index) => lines.has(old[index] as string));
-  const cut = kept
-    .slice(1)
-    .flatMap((end, index) =>
-      pairs.has(`${old[kept[index] as number]}\n${old[end]}`) ? old.slice((kept[index] as number) + 1, end) : [],
-    );
-
-  const signed = [...[...lines].filter((line) => !oldLines.has(line)), ...seams].map((text) => ({ text, sign: '' }));
-  const ranked = [...signed, ...cut.map((text) => ({ text, sign: '-' }))].map((piece) => ({
-    ...piece,
-    rank: crc32(piece.text),
-  }));
-  const sample = new Set<string>();
-  for (const { text, sign } of ranked.sort((a, b) => a.rank - b.rank).slice(0, 8 * sampleSize)) {
-    if (sample.size < sampleSize && isDistinct(text) && isDone(sign + toSnippet(text), before, after))
-      sample.add(sign + toSnippet(text));
+function buildTable(runCount: number, hashAt: (start: number) => number): RunTable {
+  const table = { firstInBucket: new Int32Array((runCount >> 2) + 1), nextInBucket: new Int32Array(runCount + 1) };
+  // Backwards, so that each bucket lists its runs in the file's order.
+  for (let position = runCount; position > 0; position--) {
+    const bucket = bucketOf(hashAt(position - 1), table);
+    table.nextInBucket[position] = table.firstInBucket[bucket] as number;
+    table.firstInBucket[bucket] = position;
   }
-  const wasCut = new Set(cut);
-  const replaced = [...oldLines]
-    .filter((line) => !lines.has(line) && !wasCut.has(line) && isDistinct(line))
-    .slice(0, 8 * sampleSize);
-  return [
-    ...sample,
-    ...replaced
-      .map((line) => `~${toSnippet(line)}`)
-      .filter((snippet) => isDone(snippet, before, after))
-      .slice(0, sampleSize / 2),
-  ];
+  return table;
 }
 
-/** Whether this edit shares a line of its own with a sampled one, or half of what `before` lacks of that one. */
-export function repeatsEdit(sampled: string[], before: string[], after: string[]): boolean {
-  // Another edit of the same line is other work. One that cuts it out may be this one without its replacement.
-  const lost = indexOf(before).sums.length - indexOf(after).sums.length;
-  if (
-    sampled.some(
-      (snippet) =>
-        snippet[0] === '~' && lost >= Number.parseInt(snippet.slice(1), 10) && isDone(snippet, before, after),
-    )
-  )
-    return true;
-  const sample = sampled.filter((snippet) => snippet[0] !== '~');
-  const done = sample.filter((snippet) => isDone(snippet, before, after));
-  const isLeft = (snippet: string): boolean =>
-    findSnippet(snippet.replace('-', ''), before).length > 0 === snippet.startsWith('-');
-  // A line such as `return null` is added and cut everywhere.
-  const isOwn = (snippet: string): boolean =>
-    Math.abs(Number.parseInt(snippet, 10)) >= 4 &&
-    findSnippet(snippet.replace('-', ''), snippet[0] === '-' ? after : before).length === 0;
-  if (done.some(isOwn)) return true;
-  return (
-    done.length > 0 && done.length >= sample.filter((snippet) => !done.includes(snippet) && isLeft(snippet)).length
-  );
+function bucketOf(hash: number, { firstInBucket }: RunTable): number {
+  return (hash >>> 0) % firstInBucket.length;
 }
 
-/** Whether this edit adds most of what a sampled one added. Between two files, a shared line or two mean nothing. */
-export function addsMostOf(sampled: string[], before: string[], after: string[]): boolean {
-  const added = sampled.filter((snippet) => /^\d/.test(snippet));
-  const done = added.filter((snippet) => isDone(snippet, before, after));
-  return 2 * done.length > added.length && done.some((snippet) => Number.parseInt(snippet, 10) >= 4);
+function runHasher(hashes: Int32Array, length: number): (start: number) => number {
+  let power = 1;
+  for (let step = 0; step < length; step++) power = Math.imul(power, multiplier);
+  return (start) => ((hashes[start + length] as number) - Math.imul(hashes[start] as number, power)) | 0;
 }
 
-function isDone(signed: string, before: string[], after: string[]): boolean {
-  const snippet = signed.replace(/^[-~]/, '');
-  const gained = findSnippet(snippet, after).length - findSnippet(snippet, before).length;
-  return signed === snippet ? gained > 0 : gained < 0;
-}
-
-/** The words on the lines that an edit added, as CRC-32. */
-export function addedWords(before: string[], after: string[]): Set<number> {
-  return new Set(addedTokens(before, after).map((word) => crc32(word)));
-}
-
-/** The longest few of them, by which the edit is found in another file. */
-export function sampleWords(before: string[], after: string[]): number[] {
-  return addedTokens(before, after)
-    .sort((a, b) => b.length - a.length)
-    .slice(0, 3)
-    .map((word) => crc32(word));
-}
-
-function addedTokens(before: string[], after: string[]): string[] {
-  const [old, now] = [countBy(before), countBy(after)];
-  const added = [...now].filter(([line, times]) => times > (old.get(line) ?? 0)).map(([line]) => line);
-  return [...new Set(tokensOf(added.join('\n')))];
-}
-
-/** Each line joined with the next. */
-export function pairsOf(lines: string[]): string[] {
-  return lines.slice(1).map((line, index) => `${lines[index]}\n${line}`);
-}
-
-// The hash of any stretch follows from two of these.
-function runningHashes(tokens: string[]): Int32Array {
-  const sums = new Int32Array(tokens.length + 1);
+// Stored records depend on these exact numbers.
+function prefixHashes(tokens: string[]): Int32Array {
+  const hashes = new Int32Array(tokens.length + 1);
   for (const [index, token] of tokens.entries()) {
     let hash = 0x811c9dc5;
     for (let at = 0; at < token.length; at++) hash = Math.imul(hash ^ token.charCodeAt(at), 0x5bd1e995) ^ (hash >>> 15);
-    sums[index + 1] = Math.imul(sums[index] as number, multiplier) + hash;
+    hashes[index + 1] = Math.imul(hashes[index] as number, multiplier) + hash;
   }
-  return sums;
+  return hashes;
 }

@@ -1,60 +1,82 @@
-import type { Entry } from '../schema/change.js';
 import type { Dismissal, RecordedReview, ReportedFinding } from '../schema/evidence.js';
-import { groupBy } from '../util/collections.js';
 import { collectFixes, type Fix } from './fixes.js';
 
-/** All that the records say of one finding. */
+/** A report, with the record that made it. */
+export interface SourcedReport extends ReportedFinding {
+  record: RecordedReview;
+}
+
+/** Everything that the records say of one finding. */
 export interface FindingHistory {
-  reports: ReportedFinding[];
-  /** The records that reported it. */
-  origins: RecordedReview[];
-  /** Those, and the records that called it open later. */
-  faulted: RecordedReview[];
+  id: string;
+  reports: SourcedReport[];
+  /** The records that reported it, or whose reviewer called it open later. */
+  openIn: RecordedReview[];
   /** The records whose reviewer was asked about it and said nothing. */
-  silences: RecordedReview[];
-  /** The files as they stood wherever it was called open, in a change or in its base. */
-  faultedFiles: Entry[];
+  unansweredIn: RecordedReview[];
+  /** The records whose reviewer called it open in their base. */
+  inheritedIn: RecordedReview[];
+  /** The records at which it was still open although its code had been rewritten. */
+  rewrittenIn: RecordedReview[];
+  /** The records whose reviewer called the patch incorrect because of it. */
+  objections: RecordedReview[];
+  /** The ids of those objections that a later "patch is correct" replaced. */
+  replacedObjections: Set<string>;
   fixes: Fix[];
-  dismissals: Dismissal[];
+  /** Its dismissals that were not undone. Each has the id of its record. */
+  dismissals: (Dismissal & { id: string })[];
+  /** The records whose reviewer ended dismissals, with the ids of those. */
+  reopenings: { record: RecordedReview; dismissals: string[] }[];
 }
 
+/** Groups the records by finding. They are sorted by id first, so that the result does not depend on their order. */
 export function collectHistories(records: RecordedReview[]): FindingHistory[] {
-  const ordered = records.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-  const originsOf = byFinding(ordered, ({ reports }) => reports.map(({ id }) => id));
-  const confirmationsOf = byFinding(ordered, ({ confirmed }) => confirmed);
-  const heirsOf = byFinding(ordered, ({ inherited }) => inherited);
-  const silencesOf = byFinding(ordered, ({ unanswered }) => unanswered);
-  const fixesOf = byFinding(collectFixes(ordered), ({ findings }) => findings);
-  const undone = new Set(ordered.flatMap(({ dismissal }) => dismissal?.undoes ?? []));
-  const dismissalsOf = byFinding(
-    ordered.flatMap(({ id, dismissal }) => (dismissal && !dismissal.undoes && !undone.has(id) ? dismissal : [])),
-    ({ finding }) => [finding],
-  );
+  const sorted = records.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  const histories = new Map<string, FindingHistory>();
+  for (const record of sorted) {
+    for (const report of record.reports) {
+      const history = histories.get(report.id) ?? emptyHistory(report.id);
+      histories.set(report.id, history);
+      history.reports.push({ ...report, record });
+      history.openIn.push(record);
+      if (report.finding.patch_incorrect) history.objections.push(record);
+    }
+  }
 
-  return [
-    ...groupBy(
-      ordered.flatMap(({ reports }) => reports),
-      ({ id }) => id,
-    ),
-  ].map(([id, reports]) => {
-    const faulted = [...originsOf(id), ...confirmationsOf(id)];
-    const faultedFiles = [...faulted.flatMap(({ cause }) => cause), ...heirsOf(id).flatMap(({ entries }) => entries)];
-    return {
-      reports,
-      origins: originsOf(id),
-      faulted,
-      silences: silencesOf(id),
-      faultedFiles,
-      fixes: fixesOf(id),
-      dismissals: dismissalsOf(id),
-    };
-  });
+  const undone = new Set(sorted.flatMap(({ dismissal }) => dismissal?.undoes ?? []));
+  for (const record of sorted) {
+    for (const id of record.confirmed) histories.get(id)?.openIn.push(record);
+    for (const id of record.unanswered) histories.get(id)?.unansweredIn.push(record);
+    for (const id of record.inherited) histories.get(id)?.inheritedIn.push(record);
+    for (const id of record.rewritten) histories.get(id)?.rewrittenIn.push(record);
+    for (const id of record.objected) histories.get(id)?.objections.push(record);
+    for (const { id, dismissals } of record.reopened) histories.get(id)?.reopenings.push({ record, dismissals });
+    for (const { id, objections } of record.accepted) {
+      for (const objection of objections) histories.get(id)?.replacedObjections.add(objection);
+    }
+    const { dismissal } = record;
+    if (dismissal && !dismissal.undoes && !undone.has(record.id))
+      histories.get(dismissal.finding)?.dismissals.push({ ...dismissal, id: record.id });
+  }
+
+  for (const fix of collectFixes(sorted)) {
+    for (const id of fix.findings) histories.get(id)?.fixes.push(fix);
+  }
+  return [...histories.values()];
 }
 
-function byFinding<Item>(items: Item[], idsOf: (item: Item) => Iterable<string>): (id: string) => Item[] {
-  const groups = groupBy(
-    items.flatMap((item) => [...idsOf(item)].map((id) => ({ id, item }))),
-    ({ id }) => id,
-  );
-  return (id) => (groups.get(id) ?? []).map(({ item }) => item);
+function emptyHistory(id: string): FindingHistory {
+  return {
+    id,
+    reports: [],
+    openIn: [],
+    unansweredIn: [],
+    inheritedIn: [],
+    rewrittenIn: [],
+    objections: [],
+    replacedObjections: new Set(),
+    fixes: [],
+    dismissals: [],
+    reopenings: [],
+  };
 }

@@ -1,181 +1,151 @@
-import {
-  changes,
-  continuesWork,
-  isSameContent,
-  linesAt,
-  passesThrough,
-  type Range,
-  versionAt,
-} from '../coverage/range.js';
-import { ABSENT } from '../schema/change.js';
-import type { Dismissal, RecordedReview, ReportedFinding } from '../schema/evidence.js';
-import type { Finding } from '../schema/result.js';
+// Works out the state of each earlier finding in a range: fixed, open, in doubt, dismissed, or not the range's concern.
+import { changes, isSameContent, type Range, versionAt } from '../coverage/range.js';
+import type { RecordedReview } from '../schema/evidence.js';
+import { bySeverity, type Finding } from '../schema/result.js';
 import { memoize, uniqueBy } from '../util/collections.js';
-import { findBroughtIn, locate, locateExactly, pathsByWord, relocate } from './anchor.js';
-import { addsMostOf, repeatsEdit } from './fingerprint.js';
-import { type Fix, holdsFix, holdsPartOf, knewAllOf, undoesFix } from './fixes.js';
-import { collectHistories, type FindingHistory } from './history.js';
+import { findWhereAdded, type Place, relocate } from './anchor.js';
+import { areLinesInBase, blameFor } from './blame.js';
+import { applyDismissals } from './dismissals.js';
+import { containsFix, containsPartOfFix, type Fix, knewEveryTitle } from './fixes.js';
+import { collectHistories, type FindingHistory, type SourcedReport } from './history.js';
 
-/** An earlier finding that bears on a range, and that no fix in it closes. */
+/** An earlier finding that concerns a range, and that the range has not fixed. */
 export interface UnfixedFinding extends FindingHistory {
+  /** The finding as it is in this range. */
   finding: Finding;
-  /** It lies in the base, in a file that the range edits: the range may fix it, and is not to blame for it. */
+  /** It is in the base. The range is not to blame for it, but may fix it or make its dismissal untrue. */
   isInherited: boolean;
   /** A reviewer called it open on this very content. */
   isJudged: boolean;
+  /** The code that it belongs to has been rewritten, so that no fingerprint finds it any more. */
+  isRewritten: boolean;
 }
 
-/** The findings that the range has to answer for. `chain` holds the reviews on which its coverage relies. */
+/** `chain` has the reviews on which the range's coverage relies. */
 export function findUnfixed(records: RecordedReview[], range: Range, chain: RecordedReview[]): UnfixedFinding[] {
-  const reliedOn = new Set(chain);
   const wasReviewedAsIs = records.some(({ covered, changeKey }) => covered && changeKey === range.key);
-  const isHeld = memoize(
-    (record: RecordedReview) => reliedOn.has(record) || holdsCause(range, record, wasReviewedAsIs),
-  );
+  const blame = blameFor(range, new Set(chain), wasReviewedAsIs);
+  const unfixed: UnfixedFinding[] = [];
 
-  return collectHistories(records).flatMap((history) => {
-    const isJudged = history.faulted.some((record) => isSameContent(range, record));
-    if (!isJudged && isClosed(range, history)) return [];
-    const isInherited = !isCandidate(range, history, isHeld);
-    if (isInherited && !canBeFixedHere(range, history)) return [];
-    const finding = describe(range, history);
-    const isCertain = isJudged || isUntouched(range, history, finding.path);
-    return {
-      ...history,
-      finding: { ...finding, in_doubt: finding.state === 'open' && !isCertain },
-      isInherited,
-      isJudged,
-    };
-  });
+  for (const history of collectHistories(records)) {
+    const isJudged = history.openIn.some((record) => isSameContent(range, record));
+    if (!isJudged && isFixed(range, history)) continue;
+
+    const reopenings = history.reopenings.filter(
+      ({ record }) => record.changeKey === range.key || blame.hasEditOf(record),
+    );
+    const isInherited = reopenings.length === 0 && !blame.appliesTo(history);
+    if (isInherited && !isNearbyInBase(range, history)) continue;
+
+    const reopened = new Set(reopenings.flatMap(({ dismissals }) => dismissals));
+    const finding = applyDismissals(range, history, combineReports(range, history), reopened);
+    finding.in_doubt = finding.state === 'open' && !isJudged && !isUntouched(range, history, finding);
+    if (finding.in_doubt && wasOnlyFixEdited(range, history)) finding.fix_edited = true;
+    unfixed.push({ ...history, finding, isInherited, isJudged, isRewritten: !blame.hasSameCode(history) });
+  }
+  return unfixed;
 }
 
-function isClosed(range: Range, { reports, fixes }: FindingHistory): boolean {
-  // Lines that have come back in another file are none that a fix was about.
-  const isBack = ({ files, record }: Fix): boolean =>
-    !isSameContent(range, record) &&
+function isFixed(range: Range, { reports, fixes }: FindingHistory): boolean {
+  // If the reported lines reappear in a file that the fix did not touch, the finding is open again.
+  const hasReappeared = (fix: Fix): boolean =>
+    !isSameContent(range, fix.record) &&
     reports.some((report) => {
-      const path = findBroughtIn(range, report);
-      return path !== undefined && path !== report.finding.path && !files?.has(path);
+      const path = findWhereAdded(range, report);
+      return path !== undefined && path !== report.finding.path && !fix.files?.has(path);
     });
-  return fixes.some((fix) => holdsFix(range, 'head', fix) && knewAllOf(fix, reports) && !isBack(fix));
+  return fixes.some((fix) => containsFix(range, 'head', fix) && knewEveryTitle(fix, reports) && !hasReappeared(fix));
 }
 
-function isCandidate(range: Range, history: FindingHistory, isHeld: (record: RecordedReview) => boolean): boolean {
-  const { reports, faulted, silences, fixes } = history;
-  // A finding that points into the base may point at the wrong place, so only a slice is let off by that.
-  const isBelowSlice =
-    range.isSlice && reports.every((report) => liesInBase(range, report) && !changes(range, report.finding.path ?? ''));
-  return (
-    [...faulted, ...silences].some((record) => record.changeKey === range.key || (!isBelowSlice && isHeld(record))) ||
-    reports.some((report) => findBroughtIn(range, report) !== undefined) ||
-    fixes.some((fix) => undoesFix(range, fix))
-  );
+// Whether the base has the finding, and the range edits a file that could fix it or undermine its dismissal.
+function isNearbyInBase(range: Range, history: FindingHistory): boolean {
+  const { reports, fixes, dismissals } = history;
+  const editsItsFile = reports.some(({ finding }) => changes(range, finding.path));
+  // A dismissal's reason is often about the other files of the same change.
+  const editsItsChange =
+    dismissals.length > 0 && reports.some(({ record }) => record.entries.some(({ path }) => changes(range, path)));
+  if (!editsItsFile && !editsItsChange) return false;
+  return isInBase(range, history) && !fixes.some((fix) => containsFix(range, 'base', fix));
 }
 
-function canBeFixedHere(range: Range, { reports, faultedFiles, fixes }: FindingHistory): boolean {
-  const path = reports[0]?.finding.path ?? '';
-  const hasLanded =
-    reports.some((report) => liesInBase(range, report)) ||
-    faultedFiles.some((file) => file.path === path && file.to === versionAt(range, 'base', path));
-  return changes(range, path) && hasLanded && !fixes.some((fix) => holdsFix(range, 'base', fix));
+function isInBase(range: Range, history: FindingHistory): boolean {
+  const hasLanded = (report: SourcedReport): boolean => {
+    if (report.blame !== 'edit') return areLinesInBase(range, report);
+    const { cause } = report.record;
+    return cause.length > 0 && cause.every(({ path, to }) => versionAt(range, 'base', path) === to);
+  };
+  const path = history.reports[0]?.finding.path ?? null;
+  return history.reports.some(hasLanded) || wasOpenInVersion(history, path, versionAt(range, 'base', path));
 }
 
-// Its file is as it was faulted, and nothing hints at a fix in another.
-function isUntouched(
-  range: Range,
-  { reports, faultedFiles, fixes, silences }: FindingHistory,
-  path: string | null,
-): boolean {
+// Whether the finding is certainly still there: its code is unchanged, and nothing hints at a fix somewhere else.
+function isUntouched(range: Range, history: FindingHistory, { path, ended_dismissal }: Finding): boolean {
+  const { reports, fixes, unansweredIn, reopenings } = history;
+  if (fixes.some((fix) => containsPartOfFix(range, fix))) return false;
+  if (unansweredIn.some((record) => isSameContent(range, record))) return false;
+
+  const isCauseIntact = ({ cause }: RecordedReview): boolean =>
+    cause.every((file) => versionAt(range, 'head', file.path) === file.to);
+  if (ended_dismissal?.why === 'reopened') return reopenings.some(({ record }) => isCauseIntact(record));
+  const possible = reports.filter(({ blame, record }) => blame === 'lines' || isCauseIntact(record));
   const version = versionAt(range, 'head', path);
   return (
-    (reports.some((report) => report.version === version) ||
-      faultedFiles.some((file) => file.path === path && file.to === version)) &&
-    !fixes.some((fix) => holdsPartOf(range, fix)) &&
-    !silences.some((record) => isSameContent(range, record))
+    possible.some((report) => report.version === version) ||
+    (possible.length > 0 && wasOpenInVersion(history, path, version))
   );
 }
 
-function liesInBase(range: Range, { anchor, finding }: ReportedFinding): boolean {
-  return anchor?.distinct === true && locate(anchor, linesAt(range, 'base', finding.path)).length > 0;
+// Whether a reviewer was shown this version of the finding's file, and called the finding open.
+function wasOpenInVersion({ openIn, inheritedIn }: FindingHistory, path: string | null, version: string): boolean {
+  return [...openIn, ...inheritedIn].some((record) => path !== null && shownVersions(record).get(path) === version);
 }
 
-// Generous, since a wrong guess costs only a few lines of prompt.
-function holdsCause(range: Range, record: RecordedReview, wasReviewedAsIs: boolean): boolean {
-  const pending = record.cause.filter(({ path, to }) => versionAt(range, 'base', path) !== to);
-  if (pending.some((file) => versionAt(range, 'head', file.path) === file.to || bringsSnippets(range, file)))
-    return true;
-  // The work went back to a change that was reviewed, and nothing of the faulted one is left in it.
-  const isTakenBack = wasReviewedAsIs && pending.every(({ path, from }) => versionAt(range, 'head', path) === from);
-  return (
-    pending.length > 0 &&
-    !isTakenBack &&
-    (pending.some((file) => passesThrough(range, file)) || continuesWork(range, record, pending))
-  );
+const shownVersions = memoize(
+  ({ entries, cause }: RecordedReview) => new Map([...cause, ...entries].map(({ path, to }) => [path, to])),
+);
+
+// A reviewer confirmed a fix, and the reported lines have not come back since.
+function wasOnlyFixEdited(range: Range, { reports, fixes }: FindingHistory): boolean {
+  const hasLinesAgain = (fix: Fix): boolean =>
+    reports.some(({ anchor, finding }) => {
+      const removed = fix.files?.get(finding.path ?? '')?.lines?.removed ?? {};
+      return anchor !== null && anchor.fingerprint in removed && relocateAny(range, reports) !== undefined;
+    });
+  return fixes.length > 0 && fixes.every((fix) => knewEveryTitle(fix, reports) && !hasLinesAgain(fix));
 }
 
-function bringsSnippets(
-  range: Range,
-  { path, from, to, snippets, words = [] }: RecordedReview['cause'][number],
-): boolean {
-  const ends = (at: string): [string[], string[]] => [linesAt(range, 'base', at), linesAt(range, 'head', at)];
-  // A file that is gone may live on under another name.
-  const isGone = versionAt(range, 'head', path) === ABSENT;
-  const paths = isGone ? range.entries.map((entry) => entry.path) : changes(range, path) ? [path] : [];
-  const modes = (versions: string[]): string => versions.map((version) => version.slice(0, 6)).join();
-  const setsMode =
-    from !== ABSENT &&
-    modes([from]) !== modes([to]) &&
-    modes([from, to]) === modes([versionAt(range, 'base', path), versionAt(range, 'head', path)]);
-  return (
-    setsMode ||
-    paths.some((at) => versionAt(range, 'head', at) === to || repeatsEdit(snippets, ...ends(at))) ||
-    words.some((word) =>
-      pathsByWord(range)
-        .get(word)
-        ?.some((file) => addsMostOf(snippets, ...ends(file.path))),
-    )
-  );
-}
+// One finding out of all its reports: in the words of the most severe, and at the place where its lines are now.
+function combineReports(range: Range, history: FindingHistory): Finding {
+  const { reports } = history;
+  const findings = reports.map(({ finding }) => finding);
+  // Among equally severe reports, prefer the first, and then one with a body. `sync` can leave a body out.
+  findings.sort((a, b) => bySeverity(a, b) || Number(b.new) - Number(a.new) || Number(!a.body) - Number(!b.body));
+  const { ended_dismissal: _ended, fix_edited: _edited, ...leading } = findings[0] as Finding;
 
-// One finding out of all that reviewers said of it: at its most severe, and at the place where it stands now.
-function describe(range: Range, { reports, dismissals }: FindingHistory): Finding {
-  // A record that came through sync may have no body.
-  const said = reports
-    .map(({ finding }) => finding)
-    .sort(
-      (a, b) =>
-        (a.priority ?? 3) - (b.priority ?? 3) ||
-        Number(b.new) - Number(a.new) ||
-        Number(b.body !== '') - Number(a.body !== ''),
-    );
-  const first = said[0] as Finding;
-  const wordings = uniqueBy(
-    said.flatMap((finding) => [finding, ...finding.also]),
-    ({ title, body }) => `${title}\n${body}`,
-  );
-  const finding = {
-    ...first,
-    ...reports.map((report) => relocate(range, report)).find(Boolean),
-    priority: Math.min(...said.map(({ priority }) => priority ?? 3)),
-    patch_incorrect: said.some(({ patch_incorrect }) => patch_incorrect),
-    also: wordings
-      .slice(1)
-      .filter(({ title, body }) => body !== '' || title !== first.title)
-      .map(({ title, body }) => ({ title, body })),
-    seen_by: [...new Set(said.flatMap(({ seen_by }) => seen_by))],
+  const wordings = findings.flatMap((finding) => [finding, ...finding.also]);
+  const otherWordings = uniqueBy(wordings, ({ title, body }) => `${title}\n${body}`)
+    .slice(1)
+    .filter(({ title, body }) => body !== '' || title !== leading.title);
+  return {
+    ...leading,
+    ...relocateAny(range, reports),
+    priority: leading.priority ?? 3,
+    patch_incorrect: hasObjection(range, history),
+    also: otherWordings.map(({ title, body }) => ({ title, body })),
+    seen_by: [...new Set(findings.flatMap(({ seen_by }) => seen_by))],
     new: false,
   };
-  const given = dismissals.find((dismissal) => stillHolds(range, dismissal, finding));
-  return {
-    ...finding,
-    state: given ? 'dismissed' : 'open',
-    dismissal: given ? { by: given.by, at: given.at, reason: given.reason } : null,
-  };
 }
 
-// Without lines to hold on to, a dismissal holds for that version of the file.
-function stillHolds(range: Range, { anchor, versions, priority }: Dismissal, finding: Finding): boolean {
-  if ((finding.priority ?? 0) < priority) return false;
-  if (finding.path === null || versions.includes(versionAt(range, 'head', finding.path))) return true;
-  return anchor !== null && locateExactly(anchor, linesAt(range, 'head', finding.path)).length === anchor.copies;
+// The latest verdict counts. But content that was itself called incorrect stays so, if the user goes back to it.
+function hasObjection(range: Range, { objections, replacedObjections }: FindingHistory): boolean {
+  return objections.some((record) => !replacedObjections.has(record.id) || isSameContent(range, record));
+}
+
+function relocateAny(range: Range, reports: SourcedReport[]): Place | undefined {
+  for (const report of reports) {
+    const place = relocate(range, report);
+    if (place) return place;
+  }
+  return undefined;
 }

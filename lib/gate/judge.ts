@@ -15,92 +15,77 @@ import { count, nameSome } from '../util/words.js';
 export interface Attempt {
   failure: Problem | null;
   answer: Answer;
-  /** The ids of the open findings that went with it. */
+  /** The ids of the open findings that the reviewer was asked about in this call. */
   earlier: string[];
-  /** Set where a native reviewer never saw all of the diff. */
+  /** Set if a native reviewer never saw all of the diff. */
   unread?: Problem;
 }
 
+/** Everything that a verdict depends on. */
 export interface Case {
-  /** Absent where the answer comes from the log. */
+  /** This run's calls. Absent if the answer comes from the log. */
   attempts?: Attempt[];
+  /** The most severe first. */
   findings: Finding[];
+  /** Null if no gate applies. */
   threshold: Threshold | null;
-  /** The only way to a PASS is to state what was read. */
-  coverage: { omitted: number; wasAnyReviewed: boolean } | Problem;
-  /** Paths that changed while the review ran. */
+  /** What was reviewed, or else why the change is not covered. There is no PASS without the former. */
+  coverage: Covered | Problem;
+  /** The paths that changed while the review ran. */
   moved?: string[];
-  /** The command that asks the reviewer. */
+  /** The command that reviews this change. */
   command: string;
 }
 
-/** The gate. In order, and the first match wins. Without a threshold, a complete run is `done`. */
-export function judge({ attempts = [], findings, threshold, coverage, moved = [], command }: Case): Verdict {
+interface Covered {
+  /** The number of omitted files. */
+  omitted: number;
+  wasAnyReviewed: boolean;
+}
+
+/** The gate. Its checks run in order, and the first that applies decides. With no threshold, a complete run is `done`. */
+export function judge(facts: Case): Verdict {
+  const { attempts = [], findings, threshold, coverage, moved = [], command } = facts;
   const unfinished = findUnfinished(attempts);
   if (unfinished) return verdictOf(unfinished);
 
-  const flaw = findAnyFlaw(
-    attempts,
-    findings.filter(({ state }) => state === 'fixed').map(({ id }) => id),
-  );
+  const fixedIds = findings.filter(({ state }) => state === 'fixed').map(({ id }) => id);
+  const flaw = findFirstFlaw(attempts, fixedIds);
   const blocking = findings.filter((finding) => isBlocking(finding, threshold));
-  if (blocking[0]) {
-    const gap = flaw ?? (coverage instanceof Problem ? coverage : undefined);
-    return {
-      verdict: 'fail',
-      reason: null,
-      message: `${describeBlocking(blocking, threshold)}${gap ? ` ${gap.message}` : ''}`,
-      recommendation: `Fix ${blocking[0].id} and review again before you ship because ${describe(blocking[0])}.`,
-      next: command,
-    };
-  }
+  if (blocking.length > 0) return fail(blocking, facts, flaw ?? (coverage instanceof Problem ? coverage : undefined));
 
   if (flaw) return verdictOf(flaw);
   if (coverage instanceof Problem) return verdictOf(coverage);
   const open = findings.filter(({ state }) => state === 'open');
-  const doubtful = open
-    .filter((finding) => isSevereEnough(finding, threshold))
-    .map((finding) => `${finding.id} (${placeOf(finding)})`);
-  if (doubtful.length > 0)
-    return verdictOf(
-      Problem.solvedBy(
-        command,
-        'in_doubt',
-        `No reviewer has said whether this content still has ${nameSome(doubtful)}.`,
-      ),
-    );
+  // Any severe finding that is still open is in doubt, or it would have been blocking.
+  const doubtful = open.filter((finding) => isSevereEnough(finding, threshold));
+  if (doubtful.length > 0) return verdictOf(Problem.solvedBy(command, 'in_doubt', describeDoubt(doubtful)));
   if (moved.length > 0)
     return verdictOf(new Problem('content_changed', `${nameSome(moved)} changed during the review.`));
 
-  const areOpen = `${count(open.length, 'finding')} ${open.length === 1 ? 'is' : 'are'} open${threshold && open.length > 0 ? ' as advice' : ''}`;
-  const isObjected =
-    open.some(({ patch_incorrect }) => patch_incorrect) || attempts.some(({ answer }) => answer.incorrect);
-  return {
-    verdict: threshold === null ? 'done' : 'pass',
-    reason: null,
-    nothing_reviewed: !coverage.wasAnyReviewed,
-    message: coverage.wasAnyReviewed
-      ? `${coverage.omitted > 0 ? `The change was reviewed but for ${count(coverage.omitted, 'omitted file')}` : 'The whole change was reviewed'}, and ${areOpen}.`
-      : 'Nothing was reviewed, because every changed file is omitted.',
-    recommendation: coverage.wasAnyReviewed
-      ? recommend(open[0], isObjected, threshold !== null)
-      : 'Check the omitted files yourself because no reviewer saw them.',
-  };
+  const advice = open.filter(({ fix_edited }) => !fix_edited);
+  return pass(advice, facts, coverage);
 }
 
 /** Whether the reviewer finished and saw everything, whatever it found. Only such a run covers its change. */
-export function isAnswered(attempts: Attempt[], fixed: string[]): boolean {
-  return !findUnfinished(attempts) && !findAnyFlaw(attempts, fixed);
+export function isAnswered(attempts: Attempt[], fixedIds: string[]): boolean {
+  return !findUnfinished(attempts) && !findFirstFlaw(attempts, fixedIds);
 }
 
-/** What keeps one finished answer from counting, if anything does. `fixed` holds the ids that it settled. */
-export function findFlaw({ answer, earlier, unread }: Attempt, fixed: string[]): Problem | undefined {
+/** Why a finished answer does not count as a review, if it does not. `fixedIds` are the findings that are now fixed. */
+export function findFlaw({ answer, earlier, unread }: Attempt, fixedIds: string[]): Problem | undefined {
   if (answer.form !== 'structured')
     return new Problem('no_verdict', 'Codex answered in prose, with no structured verdict.');
   if (answer.reports.some(({ priority }) => priority === null))
     return new Problem('no_verdict', 'A finding has no priority.');
   if (!answer.complete) return new Problem('no_verdict', 'Codex did not confirm that it reviewed all of the change.');
-  if (answer.incorrect && answer.reports.length === 0 && earlier.every((id) => fixed.includes(id)))
+
+  const fixed = new Set(fixedIds);
+  const hasOpenFinding =
+    answer.reports.length > 0 ||
+    earlier.some((id) => !fixed.has(id)) ||
+    answer.judgements.some(({ state }) => state === 'reopened');
+  if (answer.incorrect && !hasOpenFinding)
     return new Problem('no_verdict', 'Codex called the patch incorrect and named no finding.');
   return unread;
 }
@@ -111,19 +96,65 @@ function findUnfinished(attempts: Attempt[]): Problem | undefined {
   return attempts.some(({ answer }) => answer.form === 'empty') ? new Problem('empty_output') : undefined;
 }
 
-function findAnyFlaw(attempts: Attempt[], fixed: string[]): Problem | undefined {
-  return attempts.map((attempt) => findFlaw(attempt, fixed)).find(Boolean);
+function findFirstFlaw(attempts: Attempt[], fixedIds: string[]): Problem | undefined {
+  return attempts.map((attempt) => findFlaw(attempt, fixedIds)).find(Boolean);
 }
 
-function recommend(worst: Finding | undefined, isObjected: boolean, isGated: boolean): string {
-  if (isGated && isObjected)
+// `alsoWrong` is a second reason why there is no PASS, which the user will meet after fixing the findings.
+function fail(blocking: Finding[], { threshold, command }: Case, alsoWrong: Problem | undefined): Verdict {
+  const worst = blocking[0] as Finding;
+  const message = describeBlocking(blocking, threshold);
+  return {
+    verdict: 'fail',
+    reason: null,
+    message: alsoWrong ? `${message} ${alsoWrong.message}` : message,
+    recommendation: `Fix ${worst.id} and review again before you ship because ${describeWorst(worst)}.`,
+    next: command,
+  };
+}
+
+function pass(advice: Finding[], { attempts = [], threshold }: Case, { omitted, wasAnyReviewed }: Covered): Verdict {
+  const isGated = threshold !== null;
+  const verdict = isGated ? 'pass' : 'done';
+  if (!wasAnyReviewed) {
+    return {
+      verdict,
+      reason: null,
+      nothing_reviewed: true,
+      message: 'Nothing was reviewed, because every changed file is omitted.',
+      recommendation: 'Check the omitted files yourself because no reviewer saw them.',
+    };
+  }
+
+  const reviewed =
+    omitted > 0 ? `The change was reviewed but for ${count(omitted, 'omitted file')}` : 'The whole change was reviewed';
+  const open = `${count(advice.length, 'finding')} ${advice.length === 1 ? 'is' : 'are'} open`;
+  const isCalledIncorrect =
+    advice.some(({ patch_incorrect }) => patch_incorrect) || attempts.some(({ answer }) => answer.incorrect);
+  return {
+    verdict,
+    reason: null,
+    message: `${reviewed}, and ${open}${isGated && advice.length > 0 ? ' as advice' : ''}.`,
+    recommendation: recommend(advice[0], isCalledIncorrect, isGated),
+  };
+}
+
+function recommend(worst: Finding | undefined, isCalledIncorrect: boolean, isGated: boolean): string {
+  if (isGated && isCalledIncorrect)
     return `Look into ${worst?.id ?? "Codex's answer"} before you ship because Codex calls the patch incorrect, although no finding blocks.`;
-  if (worst)
-    return `${isGated ? `Ship, and look into ${worst.id},` : `Look into ${worst.id}`} because ${describe(worst)}.`;
-  return `${isGated ? 'Ship' : 'Carry on'} because the review completed and left no finding open.`;
+  if (!worst) return `${isGated ? 'Ship' : 'Carry on'} because the review completed and left no finding open.`;
+  const action = isGated ? `Ship, and look into ${worst.id},` : `Look into ${worst.id}`;
+  return `${action} because ${describeWorst(worst)}.`;
 }
 
-function describe(finding: Finding): string {
+function describeDoubt(findings: Finding[]): string {
+  const names = nameSome(findings.map((finding) => `${finding.id} (${placeOf(finding)})`));
+  return findings.every(({ fix_edited }) => fix_edited)
+    ? `No reviewer has checked the edited fix for ${names}.`
+    : `No reviewer has said whether this content still has ${names}.`;
+}
+
+function describeWorst(finding: Finding): string {
   return `the most severe open finding is P${finding.priority} "${finding.title}" (${placeOf(finding)})`;
 }
 

@@ -1,196 +1,195 @@
-import { changes, editsOf, isSameContent, linesOf, type Range, versionAt } from '../coverage/range.js';
-import { createAnchor } from '../findings/anchor.js';
-import { sampleEdit, sampleWords } from '../findings/fingerprint.js';
-import { describeFix, type Fix, titlesOf } from '../findings/fixes.js';
-import { joinReports } from '../findings/merge.js';
+// Turns a round's answers into evidence for the log. This is where we decide which of a reviewer's claims to believe.
+import { isSameContent, type Range, versionAt } from '../coverage/range.js';
+import { assignBlame } from '../findings/assign-blame.js';
+import { describeFix, type Edits, listEditsSince } from '../findings/describe-fix.js';
+import { sampleEdit } from '../findings/edit-sample.js';
+import { mergeReports } from '../findings/merge.js';
+import { bothEnds, textsToTrack } from '../findings/needed-texts.js';
+import { correctPath } from '../findings/place.js';
 import type { UnfixedFinding } from '../findings/track.js';
 import type { Answer } from '../schema/answer.js';
-import type { Entry } from '../schema/change.js';
-import type { RecordedReview, ReportedFinding, ReviewedEntry, RoundEvidence } from '../schema/evidence.js';
+import type { Entry, VersionedFile } from '../schema/change.js';
+import type { EditSample, RecordedReview, ReportedFinding, ReviewedEntry, RoundEvidence } from '../schema/evidence.js';
 import { type Finding, isSevereEnough } from '../schema/result.js';
-import { groupBy, uniqueBy } from '../util/collections.js';
+import { createEditCheck, type NoEdit } from './edited-since.js';
 import { type Attempt, isAnswered } from './judge.js';
+import { findAccepted, findObjected } from './latest-verdict.js';
 
-/** One call to the reviewer: what it was shown and told, and what it said. */
-export interface Round {
-  range: Range;
+/** One round of review: what the reviewer was shown and told, and what it said. */
+export interface Round extends Edits {
   patchKey: string | null;
   shown: ReviewedEntry[];
+  /** The earlier findings that the reviewer was told about. */
   told: UnfixedFinding[];
   attempts: Attempt[];
-  /** Answers that were asked for again. Only their findings count. */
+  /** Answers that had to be asked for again. Only their findings count. */
   replaced: Answer[];
   /** The ids of the findings that the log has. */
   takenIds: Set<string>;
-  /** From the tree of each faulted record, and of those in `recordsBehind`, to this one, where that tree still exists. */
-  editsSince: Map<string | null, Entry[]>;
 }
 
 export interface Settlement {
   evidence: RoundEvidence;
+  /** The findings that this round fixed. */
   fixed: Finding[];
-  /** Findings that the reviewer called fixed, although their content has not changed. */
-  unproven: Finding[];
-  /** Findings with no priority, which leave the run unverified and are not tracked. */
+  /** The findings that the reviewer called fixed, but that stay open. */
+  refused: { finding: Finding; why: NoEdit }[];
+  /** Findings with no priority. They leave the run unverified, and are not tracked. */
   unrated: Finding[];
 }
 
-/** What a round adds to the log. Only a round that was answered in full covers anything, or fixes a finding. */
+/** Only a round that was answered in full covers anything or closes a finding. New findings count in any case. */
 export function settle(round: Round): Settlement {
   const { range, told, attempts } = round;
-  const answers = attempts.map(({ answer }) => answer);
-  const joined = joinReports(range, [...answers, ...round.replaced], told, round.takenIds);
-  const isReported = new Set(joined.map(({ id }) => id));
-  const judgements = groupBy(
-    answers.flatMap(({ judgements }) => judgements),
-    ({ id }) => id,
-  );
-  const says = ({ finding }: UnfixedFinding, state: 'open' | 'fixed'): boolean =>
-    judgements.get(finding.id)?.some((judgement) => judgement.state === state) ?? false;
+  const answers = answersOf(round);
+  const reported = mergeReports(range, answers, told, round.takenIds);
+  const reports = describeReports(round, reported);
+  const reportedIds = new Set(reported.map(({ id }) => id));
+  const claims = collectClaims(attempts.map(({ answer }) => answer));
+  const findNoEdit = createEditCheck(round, round.patchKey);
 
-  const rest = told.filter(({ finding }) => !isReported.has(finding.id));
-  const calledFixed = rest.filter((item) => says(item, 'fixed') && !says(item, 'open'));
-  const credible = calledFixed.filter(({ faulted }) => faulted.every((record) => wasEditedSince(round, record)));
+  const calledFixed = told.filter(({ id }) => claims.get(id) === 'fixed' && !reportedIds.has(id));
+  const refusals = new Map(calledFixed.map((item) => [item.id, findNoEdit(item.finding, item.openIn)]));
+  const credible = calledFixed.filter(({ id }) => refusals.get(id) === undefined);
   const covered = isAnswered(
     attempts,
-    credible.map(({ finding }) => finding.id),
+    credible.map(({ id }) => id),
   );
   const fixed = covered ? credible : [];
-  const unproven = covered ? calledFixed.filter((item) => !credible.includes(item)) : [];
-  const standing = rest.filter(
-    (item) => covered && !item.isInherited && !fixed.includes(item) && item.finding.state === 'open',
-  );
-  const objections = findObjections(range, attempts, standing);
-  const reports = [...joined.filter(({ finding }) => finding.priority !== null), ...objections];
-  const [confirmed, unanswered] = [true, false].map((isSaid) =>
-    standing.filter((item) => (says(item, 'open') || says(item, 'fixed')) === isSaid).map(({ finding }) => finding.id),
-  ) as [string[], string[]];
+  const reopened = findReopened(range, told, answers);
 
+  const settledIds = new Set([...reportedIds, ...fixed.map(({ id }) => id)]);
+  const leftOpen = told.filter(({ id, finding }) => covered && finding.state === 'open' && !settledIds.has(id));
+  const stillOpen = leftOpen.filter(({ isInherited }) => !isInherited);
+  const rewritten = stillOpen.filter(({ isRewritten }) => isRewritten);
+  const needsCause = rewritten.length + reopened.length > 0 || reports.some(({ blame }) => blame !== 'lines');
+  const wasEdited = (item: UnfixedFinding): boolean => findNoEdit(item.finding, item.openIn) === undefined;
+
+  const refused: Settlement['refused'] = [];
+  for (const { id, finding } of leftOpen) {
+    const why = refusals.get(id);
+    if (why) refused.push({ finding, why });
+  }
   return {
     evidence: {
       covered,
       entries: covered ? round.shown : [],
-      cause: reports.length + standing.length > 0 ? describeCause(round, reports) : [],
       reports,
-      confirmed,
-      inherited: rest
-        .filter((item) => covered && item.isInherited && says(item, 'open'))
-        .map(({ finding }) => finding.id),
-      unanswered,
-      fix: fixed.length > 0 ? recordFix(round, fixed) : null,
+      cause: needsCause ? sampleEdits(round, chooseCause(round)) : [],
+      work: reports.length + rewritten.length > 0 ? sampleEdits(round, latestWork(range)) : [],
+      // A "fixed" that was refused leaves the finding open on this content too.
+      confirmed: idsOf([...stillOpen.filter(({ id }) => claims.has(id)), ...reopened]),
+      inherited: idsOf(leftOpen.filter(({ id, isInherited }) => isInherited && claims.get(id) === 'open')),
+      unanswered: idsOf(stillOpen.filter(({ id }) => !claims.has(id))),
+      rewritten: idsOf(rewritten),
+      objected: findObjected(attempts, stillOpen),
+      accepted: covered ? findAccepted(attempts, told, wasEdited) : [],
+      reopened: reopened.map(({ id, dismissals }) => ({ id, dismissals: idsOf(dismissals) })),
+      fix: fixed.length > 0 ? describeFix(round, fixed) : null,
     },
-    // A fix that was only checked again is no news.
-    fixed: fixed
-      .filter(({ fixes, faulted, finding }) => fixes.length === 0 || faulted.length > 1 || !finding.in_doubt)
-      .map(({ finding }) => ({ ...finding, state: 'fixed', in_doubt: false, dismissal: null })),
-    unproven: unproven.map(({ finding }) => finding),
-    unrated: joined.map(({ finding }) => finding).filter(({ priority }) => priority === null),
+    // A fix that was only confirmed again is not news.
+    fixed: fixed.filter(({ finding }) => !finding.fix_edited).map(({ finding }) => markFixed(finding)),
+    refused,
+    unrated: reported.filter(({ priority }) => priority === null),
   };
 }
 
-/** The records against whose content a fix of these findings is measured. */
-export function recordsBehind(findings: UnfixedFinding[]): RecordedReview[] {
-  const { upheld, fresh } = splitByEarlierFixes(findings);
-  return [...new Set([...upheld.map(({ record }) => record), ...fresh.flatMap(({ origins }) => origins)])];
+/** Every text that `settle` can ask for. */
+export function textsToSettle(round: Round): VersionedFile[] {
+  const { range, told, shown, isHidden } = round;
+  const reports = answersOf(round).flatMap((answer) => answer.reports);
+  if (reports.length + told.length === 0) return [];
+
+  const reportedPaths = reports.flatMap(({ path }) => correctPath(range, path) ?? []);
+  const edits = [...shown, ...chooseCause(round), ...latestWork(range)];
+  for (const record of recordsToCompare(round)) edits.push(...listEditsSince(round, record));
+  const visibleEdits = edits.filter(({ path }) => !isHidden(path));
+  const fixRecords = new Set(told.flatMap(({ fixes }) => fixes.map(({ record }) => record)));
+  return [
+    ...bothEnds(range, new Set([...reportedPaths, ...visibleEdits.map(({ path }) => path)])),
+    ...visibleEdits.flatMap(({ path, from, to }) => [from, to].map((version) => ({ path, version }))),
+    ...textsToTrack([...fixRecords], range),
+  ];
 }
 
-// Running again, rebasing and merging edit nothing, so they fix nothing, whatever the model says.
-function wasEditedSince({ range, patchKey, shown, editsSince }: Round, record: RecordedReview): boolean {
-  if (isSameContent(range, record)) return false;
-  // On one base, equal lines in another place are an edit.
-  const isRebased = record.cause.some(({ path, from }) => versionAt(range, 'base', path) !== from);
-  if (isRebased && patchKey !== null && record.patchKey === patchKey) return false;
-  const ours = new Set([...range.entries, ...editsOf(range), ...record.cause, ...shown].map(({ path }) => path));
-  const isInRange = range.commits.some(({ id }) => id === record.head);
-  if (editsSince.get(record.tree)?.every(({ path }) => !ours.has(path)) && hasBaseMoved(range, record)) return false;
-  if (!record.committed || !isInRange) return true;
-
-  const later = new Set([record.head]);
-  for (const { id, parents } of range.commits) if (parents.some((parent) => later.has(parent))) later.add(id);
-  const isOwnFileEdited = record.cause.some(({ path, to }) => versionAt(range, 'head', path) !== to);
-  return (
-    isOwnFileEdited ||
-    editsOf(range).some(({ commit }) => commit === null || (later.has(commit.id) && commit.id !== record.head))
-  );
-}
-
-// Otherwise a file that differs and is no part of the range was taken out of it, which is an edit.
-function hasBaseMoved({ baseCommit }: Range, { base }: RecordedReview): boolean {
-  return base !== baseCommit;
-}
-
-// "Patch is incorrect" with nothing else to stand on is said of the advice that is still open.
-function findObjections(range: Range, attempts: Attempt[], standing: UnfixedFinding[]): ReportedFinding[] {
-  const objected = attempts.flatMap(({ answer, earlier }) => {
-    const open = standing.map(({ finding }) => finding).filter(({ id }) => earlier.includes(id));
-    const hasGrounds = [...answer.reports, ...open].some((finding) => isSevereEnough(finding, 'auto'));
-    return answer.incorrect && !hasGrounds ? open.filter(({ patch_incorrect }) => !patch_incorrect) : [];
-  });
-  return uniqueBy(objected, ({ id }) => id).map((finding) => ({
-    id: finding.id,
-    version: versionAt(range, 'head', finding.path),
-    anchor: createAnchor(range, finding),
-    finding: { ...finding, patch_incorrect: true },
-  }));
-}
-
-// What the reviewer was shown. A finding that points elsewhere may come from any part of the change.
-function describeCause({ range, shown }: Round, reports: ReportedFinding[]): RecordedReview['cause'] {
-  const paths = new Set(shown.map(({ path }) => path));
-  const isWithin = paths.size > 0 && reports.every(({ finding }) => paths.has(finding.path ?? ''));
-  const reviewed = new Map(shown.map(({ path, from }) => [path, from]));
-  // A file that was reviewed before is sampled twice: this round's edit of it may travel alone.
-  return range.entries
-    .filter(({ path }) => !isWithin || paths.has(path))
-    .flatMap((entry) =>
-      [...new Set([entry.from, reviewed.get(entry.path) ?? entry.from])].map((from) => ({
-        ...entry,
-        snippets: sampleEdit(linesOf(range, from), linesOf(range, entry.to)),
-        words: sampleWords(linesOf(range, from), linesOf(range, entry.to)),
-      })),
-    );
-}
-
-function recordFix({ range, shown, editsSince }: Round, fixed: UnfixedFinding[]): RecordedReview['fix'] {
-  const { upheld, fresh } = splitByEarlierFixes(fixed);
-  const edits = recordsBehind(fixed).flatMap((record) => {
-    const paths = new Set([...record.cause, ...(record.fix?.files ?? [])].map(({ path }) => path));
-    const isOurs = ({ path }: { path: string }): boolean => changes(range, path) || paths.has(path);
-    const since = editsSince.get(record.tree);
-    if (since) return since.some(isOurs) ? since.filter(isOurs) : since;
-    // Where that content is gone, nothing tells which edits made the fix.
-    const unchanged = new Set(
-      record.cause.filter(({ path, to }) => versionAt(range, 'head', path) === to).map(({ path }) => path),
-    );
-    return [...new Set([...paths, ...range.entries.map(({ path }) => path)])]
-      .filter((path) => !unchanged.has(path))
-      .map((path) => ({ path, from: 'unknown', to: '' }));
-  });
-  // This round's own edits count too, even where they take back what an earlier round added.
-  const latest = shown.filter(({ path, from }) => from !== versionAt(range, 'base', path));
-  const titles = titlesOf(fixed.flatMap(({ reports }) => reports)).filter(
-    (title) => !upheld.some((fix) => fix.titles.has(title)),
-  );
-  return {
-    findings: fresh.map(({ finding }) => finding.id),
-    titles,
-    upholds: upheld.map(({ record }) => record.id),
-    files: describeFix(range, [...edits, ...latest], upheld),
-  };
-}
-
-// A record names an earlier fix in place of repeating it, so that the log grows only with the rounds.
-function splitByEarlierFixes(findings: UnfixedFinding[]): { upheld: Fix[]; fresh: UnfixedFinding[] } {
-  const left = new Set(findings.map(({ finding }) => finding.id));
-  const earlier = [...new Set(findings.flatMap(({ fixes }) => fixes))];
-  const superseded = new Set(earlier.flatMap(({ record }) => record.fix?.upholds ?? []));
-  const upheld: Fix[] = [];
-  for (const fix of earlier
-    .filter(({ record, files }) => files && !superseded.has(record.id))
-    .sort((a, b) => b.findings.size - a.findings.size)) {
-    if (![...fix.findings].every((id) => left.has(id))) continue;
-    upheld.push(fix);
-    for (const id of fix.findings) left.delete(id);
+/** The records with whose content `settle` compares this round's. `editsSince` should have each of their trees. */
+export function recordsToCompare({ told, attempts }: Pick<Round, 'told' | 'attempts'>): Set<RecordedReview> {
+  const claims = collectClaims(attempts.map(({ answer }) => answer));
+  const records = new Set<RecordedReview>();
+  for (const { id, finding, openIn, fixes } of told) {
+    const mayBeAccepted = finding.patch_incorrect && !isSevereEnough(finding, 'P1');
+    if (claims.get(id) !== 'fixed' && !mayBeAccepted) continue;
+    for (const record of openIn) records.add(record);
+    for (const { record } of fixes) records.add(record);
   }
-  return { upheld, fresh: findings.filter(({ finding }) => left.has(finding.id)) };
+  return records;
+}
+
+function answersOf({ attempts, replaced }: Round): Answer[] {
+  return [...attempts.map(({ answer }) => answer), ...replaced];
+}
+
+function describeReports({ range, shown, isHidden }: Round, reported: Finding[]): ReportedFinding[] {
+  const shownByPath = new Map(shown.map((entry) => [entry.path, entry]));
+  const reports: ReportedFinding[] = [];
+  for (const finding of reported) {
+    const { id, path, priority } = finding;
+    if (priority === null) continue;
+    if (path !== null && isHidden(path)) {
+      // Nothing of a hidden file's text may go into the record, not even as a hash.
+      const version = versionAt(range, 'head', path);
+      reports.push({ id, finding, version, anchor: null, blame: 'both', added: [], before: [] });
+    } else {
+      reports.push(assignBlame(range, finding, shownByPath.get(path ?? '')));
+    }
+  }
+  return reports;
+}
+
+// What the reviewers said of each earlier finding. If they disagree, it is open.
+function collectClaims(answers: Answer[]): Map<string, 'open' | 'fixed'> {
+  const claims = new Map<string, 'open' | 'fixed'>();
+  for (const { id, state } of answers.flatMap(({ judgements }) => judgements)) {
+    claims.set(id, state === 'fixed' && claims.get(id) !== 'open' ? 'fixed' : 'open');
+  }
+  return claims;
+}
+
+// On the content where the finding was reported, the user has the last word. Only an edit can make a reason untrue.
+function findReopened(range: Range, told: UnfixedFinding[], answers: Answer[]): UnfixedFinding[] {
+  const judgements = answers.flatMap((answer) => answer.judgements);
+  const ids = new Set(judgements.filter(({ state }) => state === 'reopened').map(({ id }) => id));
+  return told.filter(
+    ({ id, finding, openIn }) =>
+      ids.has(id) && finding.state === 'dismissed' && !openIn.some((record) => isSameContent(range, record)),
+  );
+}
+
+// The edit that was reviewed. If that changes nothing against the base, as when only findings were sent, the change.
+function chooseCause({ range, shown }: Round): Entry[] {
+  return shown.some(({ path, to }) => to !== versionAt(range, 'base', path)) ? shown : range.entries;
+}
+
+function latestWork({ uncommitted, commits }: Range): Entry[] {
+  const edits = uncommitted.length > 0 ? uncommitted : (commits.at(-1)?.edits ?? []);
+  return edits.slice(0, mostWorkFiles);
+}
+
+// A few files are enough to recognise the work by, and keep the record small.
+const mostWorkFiles = 20;
+
+function sampleEdits({ range, isHidden }: Round, edits: Entry[]): EditSample[] {
+  return edits.map((edit) => {
+    const before = isHidden(edit.path) ? null : range.texts.linesOf(edit.path, edit.from);
+    const after = isHidden(edit.path) ? null : range.texts.linesOf(edit.path, edit.to);
+    return before && after ? sampleEdit(edit, before, after) : sampleEdit(edit, [], []);
+  });
+}
+
+function markFixed({ ended_dismissal: _ended, ...finding }: Finding): Finding {
+  return { ...finding, state: 'fixed', in_doubt: false, dismissal: null };
+}
+
+function idsOf(items: { id: string }[]): string[] {
+  return items.map(({ id }) => id);
 }

@@ -40,7 +40,7 @@ export async function listSubjects(
   repository: Repository,
   base: string | null,
   head: string | null,
-): Promise<Omit<Commit, 'diffs'>[]> {
+): Promise<Omit<Commit, 'edits'>[]> {
   if (head === null || head === base) return [];
   const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%x00%T%x00%P%x00%s'];
   const range = base === null ? [head] : [head, `^${base}`];
@@ -55,24 +55,31 @@ export async function listSubjects(
 export async function listCommits(repository: Repository, base: string | null, head: string | null): Promise<Commit[]> {
   const commits = await listSubjects(repository, base, head);
   if (commits.length === 0) return [];
-  const pairs = commits.map(({ id, parents }) =>
-    parents.length > 0 ? parents.map((parent) => `${id} ${parent}\n`) : [`${id}\n`],
-  );
-  const args = [...diffTree, '--no-renames', '--stdin', '--always', '--root'];
-  const diffs = parseRaw(await git(repository, args, { input: pairs.flat().join('') }));
-  let next = 1;
-  return commits.map((commit, index) => ({ ...commit, diffs: (pairs[index] ?? []).map(() => diffs[next++] ?? []) }));
+  // With -c, a merge lists only the files that differ from all of its parents. Diffs against each parent would be huge.
+  const args = [...diffTree, '--no-renames', '--stdin', '--always', '--root', '-c'];
+  const lists = parseRaw(await git(repository, args, { input: commits.map(({ id }) => `${id}\n`).join('') }));
+  return commits.map(({ id, tree, subject, parents }, index) => ({
+    id,
+    tree,
+    subject,
+    parents,
+    edits: lists[index + 1] ?? [],
+  }));
 }
 
-/** Where a branch has stood. For a detached HEAD: where it has stood since it was checked out. */
+/**
+ * The commits that a branch has pointed to. For a detached HEAD: those since the user last switched to other work.
+ * Any step that is not known to continue the work counts as a switch, because jj moves HEAD with messages of its own.
+ */
 export async function readReflog(repository: Repository, branch: string | null): Promise<string[]> {
   const args = ['log', '--walk-reflogs', '--max-count=500', '--no-show-signature', '--format=%H %gs'];
-  const rows =
-    (await tryGit(repository, [...args, branch === null ? 'HEAD' : `refs/heads/${branch}`, '--'])).stdout
-      .toString()
-      .match(/^\w+ .*/gm) ?? [];
-  const checkout = branch === null ? rows.findIndex((row) => /^\w+ checkout: /.test(row)) : -1;
-  return rows.slice(0, checkout < 0 ? undefined : checkout + 1).map((row) => row.slice(0, row.indexOf(' ')));
+  const { stdout } = await tryGit(repository, [...args, branch === null ? 'HEAD' : `refs/heads/${branch}`, '--']);
+  const commits: string[] = [];
+  for (const [, commit = '', step = ''] of stdout.toString().matchAll(/^(\w+) (.*)/gm)) {
+    commits.push(commit);
+    if (branch === null && !/^(commit|rebase|reset|merge|pull|cherry-pick|revert|am)\b/.test(step)) break;
+  }
+  return commits;
 }
 
 /** These commits and their ancestors, as far as `base` does not have them. Commits that are gone are passed over. */
@@ -87,16 +94,25 @@ export async function listBeyond(repository: Repository, base: string | null, co
 }
 
 // ":100644 100644 7898192... 422c2b7... M\0path\0". With --stdin, a commit id starts each further list.
+// A merge has one colon, mode and blob for each parent: "::100644 100644 100644 7898192... 422c2b7... 9e1f0aa... MM".
+// It gets an entry for each parent.
 function parseRaw(output: Buffer): Entry[][] {
   const fields = splitFields(output);
   const lists: Entry[][] = [[]];
-  const side = (mode = '', blob = ''): FileVersion => (mode === '000000' ? '' : `${mode}:${blob}`);
+  const toVersion = (mode = '', blob = ''): FileVersion => (mode === '000000' ? '' : `${mode}:${blob}`);
   for (let index = 0; index < fields.length; index++) {
     const field = fields[index] as string;
-    if (field.startsWith(':')) {
-      const [oldMode, newMode, oldBlob, newBlob] = field.slice(1).split(' ');
-      lists.at(-1)?.push({ path: fields[++index] as string, from: side(oldMode, oldBlob), to: side(newMode, newBlob) });
-    } else lists.push([]);
+    const parentCount = field.lastIndexOf(':') + 1;
+    if (parentCount === 0) {
+      lists.push([]);
+      continue;
+    }
+    const words = field.slice(parentCount).split(' ');
+    const path = fields[++index] as string;
+    const to = toVersion(words[parentCount], words[2 * parentCount + 1]);
+    for (let parent = 0; parent < parentCount; parent++) {
+      lists.at(-1)?.push({ path, from: toVersion(words[parent], words[parentCount + 1 + parent]), to });
+    }
   }
   return lists;
 }

@@ -9,16 +9,7 @@ import { gitFailure, splitFields, tryGit } from './run.js';
 /** Finding renames among more edited files than this takes longer than it saves. */
 export const renameLimit = 5000;
 
-const patchFormat = [
-  '--patch',
-  '--text',
-  '--no-ext-diff',
-  '--no-textconv',
-  '--no-color',
-  '-U3',
-  '-M',
-  `-l${renameLimit}`,
-];
+const patchFormat = ['--patch', '--text', '--no-ext-diff', '--no-textconv', '--no-color', '-M', `-l${renameLimit}`];
 
 /** The diff between two trees, file by file, or null once it passes `maxBytes`. `entries` is what it must hold. */
 export async function readPatches(
@@ -26,9 +17,10 @@ export async function readPatches(
   trees: [string, string],
   entries: Entry[],
   maxBytes: number,
+  contextLines = 3,
 ): Promise<Patch[] | null> {
   if (entries.length === 0) return [];
-  const args = [...diffTree, ...patchFormat, ...trees];
+  const args = [...diffTree, ...patchFormat, `-U${contextLines}`, ...trees];
   const listingBytes = entries.reduce((total, { path }) => total + 160 + Buffer.byteLength(path), 0);
   const { ok, overflowed, stdout, stderr } = await tryGit(repository, args, { maxBytes: maxBytes + listingBytes });
   if (overflowed) return null;

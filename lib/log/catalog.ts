@@ -1,3 +1,5 @@
+// The catalog says where each record is in its file, and which keys it has. With it, `status` parses only the records
+// that it needs. It is a cache: the log files alone are the truth.
 import { statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
@@ -11,36 +13,66 @@ import { namesOf, readLine, toEvidence, type Unreadable } from './line.js';
 
 interface UnreadableLine extends Unreadable {
   offset: number;
-  /** The time of the next record in the file, which this line cannot be later than. */
-  before: string | null;
+  /** The time of the next record in the file. This line cannot have been written later. */
+  nextRecordTime: string | null;
 }
 
-/** What one log file holds and where. It is a cache: the file alone is the truth. */
+/** The catalog's entry for one log file. */
 export interface FileIndex {
+  /** The file's size, times and inode. While they stay the same, the file is not read again. */
   stamp: string;
   modified: string;
+  /** The length and the CRC-32 of what has been indexed. */
   size: number;
   crc: number;
-  /** For each record: its offset, its length and its time in milliseconds. */
-  places: Float64Array;
-  /** Pairs of a key's CRC-32 and a record's number. */
+  /** Three numbers for each record. `positionOf` reads them. */
+  positions: Float64Array;
+  /** Pairs of a key's CRC-32 and the number of a record that has that key. */
   keys: Uint32Array;
   unreadable: UnreadableLine[];
-  /** The names of the last review, for a damaged line that has none of its own. */
+  /** The names of the last review's content, for a damaged line that is appended later. */
   lastNames: string[];
 }
 
-// Another Node may not read what this one serialised, and another layout must not be trusted.
-const format = crc32(`2 ${process.versions.v8}`);
+// Another version of Node may not read what this one serialised. Raise the number when the keys or fields change.
+const cacheFormat = crc32(`3 ${process.versions.v8}`);
 
-/** Reads only what was appended since the last call, after checking that the rest is unchanged. */
+/** The index of each log file, by its path from the project's folder. */
 export function openCatalog(project: Project): Map<string, FileIndex> {
   const cacheFile = join(project.folder, 'catalog.bin');
   const cached = loadCache(cacheFile);
-  const names = logFiles(project).map((file) => relative(project.folder, file));
-  const shelves = new Map(names.map((name) => [name, refresh(join(project.folder, name), cached.get(name))]));
-  if ([...shelves].some(([name, shelf]) => shelf !== cached.get(name))) saveCache(cacheFile, shelves);
-  return shelves;
+  const catalog = new Map<string, FileIndex>();
+  let hasChanged = false;
+  for (const file of logFiles(project)) {
+    const name = relative(project.folder, file);
+    const index = refresh(file, cached.get(name));
+    catalog.set(name, index);
+    hasChanged ||= index !== cached.get(name);
+  }
+  if (hasChanged) saveCache(cacheFile, catalog);
+  return catalog;
+}
+
+export function countRecords({ positions }: FileIndex): number {
+  return positions.length / 3;
+}
+
+/** Where a record is in its file, in bytes, and its time in milliseconds. */
+export function positionOf({ positions }: FileIndex, number: number): { offset: number; length: number; time: number } {
+  const [offset = 0, length = 0, time = 0] = positions.subarray(3 * number, 3 * number + 3);
+  return { offset, length, time };
+}
+
+/** The numbers of the records that have a key with one of these checksums. */
+export function findByChecksums({ keys }: FileIndex, checksums: Set<number>): Set<number> {
+  const numbers = new Set<number>();
+  for (let at = 0; at < keys.length; at += 2)
+    if (checksums.has(keys[at] as number)) numbers.add(keys[at + 1] as number);
+  return numbers;
+}
+
+export function addChecksums({ keys }: FileIndex, checksums: Set<number>): void {
+  for (let at = 0; at < keys.length; at += 2) checksums.add(keys[at] as number);
 }
 
 function refresh(file: string, cached: FileIndex | undefined): FileIndex {
@@ -48,79 +80,97 @@ function refresh(file: string, cached: FileIndex | undefined): FileIndex {
   const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join();
   if (cached?.stamp === stamp) return cached;
 
-  const kept = cached && isUnchanged(file, cached) ? cached : undefined;
-  let [size, crc] = [kept?.size ?? 0, kept?.crc ?? 0];
-  const places: number[] = [];
+  const index = indexNewLines(file, cached && wasOnlyAppendedTo(file, cached) ? cached : emptyIndex());
+  // File times are coarse, so a file that was just written could change again and keep its stamp.
+  const isStampReliable = Date.now() - Number(stats.ctimeMs) > 20;
+  return { ...index, stamp: isStampReliable ? stamp : '', modified: new Date(Number(stats.mtimeMs)).toISOString() };
+}
+
+function indexNewLines(file: string, known: FileIndex): FileIndex {
+  const positions: number[] = [];
   const keys: number[] = [];
-  const unreadable = kept?.unreadable ?? [];
-  let undated = unreadable.filter(({ before }) => before === null);
-  let lastNames = kept?.lastNames ?? [];
-  const lines = function* () {
-    for (const block of readBlocks(file, size)) {
-      yield* splitLines(block, size);
-      [size, crc] = [size + block.length, crc32(block, crc)];
+  const { unreadable } = known;
+  let { size, crc, lastNames } = known;
+  let recordNumber = countRecords(known);
+  let undated = unreadable.filter(({ nextRecordTime }) => nextRecordTime === null);
+
+  for (const block of readBlocks(file, size)) {
+    for (const { offset, length, text } of splitLines(block, size)) {
+      const line = readLine(text);
+      if (line.kind === 'foreign') continue;
+      if (line.kind !== 'record') {
+        const names = line.kind === 'damaged' && line.names.length === 0 ? lastNames : line.names;
+        const entry = { ...line, names, offset, nextRecordTime: null };
+        unreadable.push(entry);
+        undated.push(entry);
+        continue;
+      }
+
+      const { record } = line;
+      for (const key of new Set(keysOf(toEvidence(record)))) keys.push(crc32(key), recordNumber);
+      positions.push(offset, length, Date.parse(record.timestamp) || 0);
+      recordNumber++;
+      for (const entry of undated) entry.nextRecordTime = record.timestamp;
+      undated = [];
+      if (namesOf(record).length > 0) lastNames = namesOf(record);
     }
-  };
-  for (const { offset, length, text } of lines()) {
-    const line = readLine(text);
-    if (line.kind === 'damaged' || line.kind === 'newer') {
-      const found = {
-        ...line,
-        offset,
-        names: line.names.length > 0 || line.kind === 'newer' ? line.names : lastNames,
-        before: null,
-      };
-      unreadable.push(found);
-      undated.push(found);
-    }
-    if (line.kind !== 'record') continue;
-    const { timestamp } = line.record;
-    for (const key of new Set(keysOf(toEvidence(line.record))))
-      keys.push(crc32(key), ((kept?.places.length ?? 0) + places.length) / 3);
-    places.push(offset, length, Date.parse(timestamp) || 0);
-    for (const found of undated) found.before = timestamp;
-    undated = [];
-    const names = namesOf(line.record);
-    if (names.length > 0) lastNames = names;
+    size += block.length;
+    crc = crc32(block, crc);
   }
   return {
-    // File times are coarse: a file this fresh could be changed again without changing its stamp.
-    stamp: Date.now() - Number(stats.ctimeMs) > 20 ? stamp : '',
-    modified: new Date(Number(stats.mtimeMs)).toISOString(),
+    ...known,
     size,
     crc,
-    places: extend(new Float64Array((kept?.places.length ?? 0) + places.length), kept?.places, places),
-    keys: extend(new Uint32Array((kept?.keys.length ?? 0) + keys.length), kept?.keys, keys),
+    positions: concat(new Float64Array(known.positions.length + positions.length), known.positions, positions),
+    keys: concat(new Uint32Array(known.keys.length + keys.length), known.keys, keys),
     unreadable,
     lastNames,
   };
 }
 
-// A torn last line may have been continued, so it is read again with all the rest.
-function isUnchanged(file: string, cached: FileIndex): boolean {
-  let [left, crc, last] = [cached.size, 0, 0];
+function wasOnlyAppendedTo(file: string, cached: FileIndex): boolean {
+  let bytesLeft = cached.size;
+  let crc = 0;
+  let lastByte = 0;
   for (const block of readBlocks(file, 0)) {
-    const known = block.subarray(0, left);
-    [left, crc, last] = [left - known.length, crc32(known, crc), known.at(-1) ?? last];
-    if (left === 0) break;
+    const indexed = block.subarray(0, bytesLeft);
+    bytesLeft -= indexed.length;
+    crc = crc32(indexed, crc);
+    lastByte = indexed.at(-1) ?? lastByte;
+    if (bytesLeft === 0) break;
   }
-  return left === 0 && crc === cached.crc && last === 0x0a;
+  // A last line with no line end may have been continued since, so then the whole file is read again.
+  return bytesLeft === 0 && crc === cached.crc && lastByte === 0x0a;
 }
 
-function extend<List extends Float64Array | Uint32Array>(list: List, kept: List | undefined, added: number[]): List {
-  list.set(kept ?? []);
-  list.set(added, kept?.length);
-  return list;
+function emptyIndex(): FileIndex {
+  const positions = new Float64Array();
+  return {
+    stamp: '',
+    modified: '',
+    size: 0,
+    crc: 0,
+    positions,
+    keys: new Uint32Array(),
+    unreadable: [],
+    lastNames: [],
+  };
+}
+
+function concat<List extends Float64Array | Uint32Array>(target: List, first: List, second: number[]): List {
+  target.set(first);
+  target.set(second, first.length);
+  return target;
 }
 
 function loadCache(file: string): Map<string, FileIndex> {
-  const body = openSealed(readIfPresent(file), format);
+  const body = openSealed(readIfPresent(file), cacheFormat);
   return body ? deserialize(body) : new Map();
 }
 
-function saveCache(file: string, shelves: Map<string, FileIndex>): void {
+function saveCache(file: string, catalog: Map<string, FileIndex>): void {
   try {
-    writeFileSync(file, seal(serialize(shelves), format), { mode: 0o600 });
+    writeFileSync(file, seal(serialize(catalog), cacheFormat), { mode: 0o600 });
   } catch {
     // A full or read-only disk costs only the time to read the log again.
   }

@@ -3,6 +3,7 @@ import type { RecordedReview } from '../schema/evidence.js';
 import type { Details, StoredRecord } from '../schema/record.js';
 import type { Finding, Result } from '../schema/result.js';
 import { withChecksum } from './formats/common.js';
+import { pickEvidence } from './formats/format-3.js';
 
 /** What a record contains beside the run's result. */
 export interface RecordParts {
@@ -35,7 +36,7 @@ function createReview(result: Result, { review, details, firstReports }: RecordP
   return withChecksum({
     // The two keys are first and last, so that a line which is torn at either end still names its change.
     change_key: review.changeKey,
-    format: 2,
+    format: 3,
     ...storedResult,
     findings,
     question: null,
@@ -49,14 +50,8 @@ function createReview(result: Result, { review, details, firstReports }: RecordP
     head: review.head,
     committed: review.committed,
     dismissal: review.dismissal,
-    covered: review.covered,
-    entries: review.entries,
-    cause: review.cause,
+    ...pickEvidence(review),
     reports: review.reports.map(({ finding: _text, ...report }) => report),
-    confirmed: review.confirmed,
-    inherited: review.inherited,
-    unanswered: review.unanswered,
-    fix: review.fix,
     patch_key: review.patchKey,
   });
 }

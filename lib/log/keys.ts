@@ -1,68 +1,64 @@
 import type { RecordedReview } from '../schema/evidence.js';
 
-/** What a record can be looked up by. */
+/** What a record can be looked up by. Each kind of key has a letter of its own, so that two kinds never collide. */
 export const keys = {
   id: (id: string) => `i${id}`,
   change: (key: string) => `c${key}`,
   branch: (name: string | null) => `b${name ?? ''}`,
-  /** A review that covers a step of this file. */
+  /** A review that covers an edit of this file. */
   path: (path: string) => `p${path}`,
-  /** Any word on this finding. */
+  /** A record that says anything about this finding. */
   finding: (id: string) => `n${id}`,
   /** A fix that builds on the fix in this record. */
   upholds: (id: string) => `u${id}`,
-  /** The rest are only for records that have a word on a finding. */
-  faulted: 'o',
-  faultedPath: (path: string) => `f${path}`,
-  faultedVersion: (version: string) => `s${version}`,
-  faultedWord: (word: number) => `w${word}`,
-  faultedCommit: (commit: string) => `h${commit}`,
-  faultedBranch: (name: string) => `r${name}`,
+
+  // The rest are only for reviews that report, confirm or fix a finding.
+  anyFinding: 'o',
+  findingInFile: (path: string) => `f${path}`,
+  findingInVersion: (version: string) => `s${version}`,
+  findingWithProbe: (probe: string) => `w${probe}`,
+  findingAtCommit: (commit: string) => `h${commit}`,
+  findingOnBranch: (name: string) => `r${name}`,
 };
 
 export function keysOf(record: RecordedReview): string[] {
-  const { id, changeKey, branch, head, entries, cause, reports, fix, dismissal } = record;
-  const own = [
-    keys.id(id),
-    keys.branch(branch),
-    ...(changeKey ? [keys.change(changeKey)] : []),
-    ...entries.map(({ path }) => keys.path(path)),
-  ];
-  const findings = findingsOf(record);
-  if (findings.length === 0 && !fix) return own;
-  if (dismissal) return [...own, ...findings.map(keys.finding)];
-  return [
-    ...own,
-    keys.faulted,
-    ...findings.map(keys.finding),
-    ...(fix?.upholds ?? []).map(keys.upholds),
-    ...pathsOf(record).map(keys.faultedPath),
-    ...cause.map(({ to }) => keys.faultedVersion(to)),
-    ...cause.flatMap(({ words = [] }) => words.map(keys.faultedWord)),
-    ...reports.flatMap(({ anchor }) =>
-      anchor?.distinct && anchor.word !== undefined ? keys.faultedWord(anchor.word) : [],
-    ),
-    ...(head ? [keys.faultedCommit(head)] : []),
-    ...(branch ? [keys.faultedBranch(branch)] : []),
-  ];
+  const { id, changeKey, branch, head, entries, cause, work, reports, fix, dismissal } = record;
+  const findingIds = findingsOf(record);
+  const found = [keys.id(id), keys.branch(branch), ...findingIds.map(keys.finding)];
+  if (changeKey) found.push(keys.change(changeKey));
+  for (const { path } of entries) found.push(keys.path(path));
+  if (dismissal || (findingIds.length === 0 && !fix)) return found;
+
+  found.push(keys.anyFinding);
+  if (head) found.push(keys.findingAtCommit(head));
+  if (branch) found.push(keys.findingOnBranch(branch));
+  for (const upheld of fix?.upholds ?? []) found.push(keys.upholds(upheld));
+  for (const path of findingPathsOf(record)) found.push(keys.findingInFile(path));
+  for (const { to, probes } of [...cause, ...work])
+    found.push(keys.findingInVersion(to), ...probes.map(keys.findingWithProbe));
+  for (const { version, anchor } of reports) {
+    found.push(keys.findingInVersion(version), ...(anchor?.probes ?? []).map(keys.findingWithProbe));
+  }
+  return found;
 }
 
-/** The findings on which a record has a word. */
-export function findingsOf({ reports, confirmed, inherited, unanswered, fix, dismissal }: RecordedReview): string[] {
+/** The ids of the findings that a record says anything about. */
+export function findingsOf(record: RecordedReview): string[] {
+  const { reports, confirmed, inherited, unanswered, accepted, fix, dismissal } = record;
   return [
     ...reports.map(({ id }) => id),
     ...confirmed,
     ...inherited,
     ...unanswered,
+    ...accepted.map(({ id }) => id),
     ...(fix?.findings ?? []),
     ...(dismissal ? [dismissal.finding] : []),
   ];
 }
 
-/** The files on which those words bear. */
-export function pathsOf({ cause, reports, fix }: RecordedReview): string[] {
-  return [
-    ...[...cause, ...(fix?.files ?? [])].map(({ path }) => path),
-    ...reports.flatMap(({ finding }) => finding.path ?? []),
-  ];
+/** The files that a record's findings and fix are in, or were caused by. */
+export function findingPathsOf({ cause, work, reports, fix }: RecordedReview): string[] {
+  const paths = [...cause, ...work, ...(fix?.files ?? [])].map(({ path }) => path);
+  for (const { finding } of reports) if (finding.path !== null) paths.push(finding.path);
+  return paths;
 }

@@ -1,21 +1,45 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { RecordedReview } from '../schema/evidence.js';
 import { byTime, isGated, type StoredRecord } from '../schema/record.js';
-import { type Project, sharedFileName } from '../state/project.js';
+import { logFile, type Project } from '../state/project.js';
 import { groupBy, sum, uniqueBy } from '../util/collections.js';
-import { type FileIndex, openCatalog } from './catalog.js';
-import { keysOf } from './keys.js';
-import { toEvidence, type Unreadable } from './line.js';
+import { addChecksums, countRecords, type FileIndex, findByChecksums, openCatalog, positionOf } from './catalog.js';
+import { isOlderThan, listUnreadable, type UnreadableInLog } from './damage.js';
+import { keys, keysOf } from './keys.js';
+import { toEvidence } from './line.js';
+import { readUnfinished } from './unfinished.js';
 
 /** What the gate reads of a record, with the line that it came from. */
 export interface Logged extends RecordedReview {
   stored: StoredRecord;
   /** Relative to the project's folder. */
   file: string;
-  /** Set where a line that cannot be read has taken its coverage away. */
-  voidedBy?: Unreadable['kind'];
+  /** Set if an unreadable line has taken its coverage away. */
+  voidedBy?: UnreadableInLog['kind'];
+}
+
+/** A project's records as they were when it was opened. */
+export interface Log {
+  /** The records that have any of the keys, oldest first. With `newest`, only that many of the newest. */
+  find: (keys: string[], newest?: number) => Logged[];
+  /** A quick check that reads no record. It can be wrong, but only by saying yes. */
+  mayHave: (key: string) => boolean;
+  /** Whether any review has reported a finding. */
+  hasFindings: () => boolean;
+  /** Every record of one file, or of all files, oldest first. */
+  all: (file?: string) => Logged[];
+  /** Changes whenever a record is added. */
+  stamp: string;
+  unreadable: UnreadableInLog[];
+}
+
+// Names one record: its file, and its number in that file.
+interface Address {
+  file: string;
+  index: FileIndex;
+  number: number;
 }
 
 /** Whether the gate reads this record. It does not read a consult or an advisory challenge. */
@@ -23,117 +47,121 @@ export function countsForGate({ stored, dismissal }: Logged): boolean {
   return isGated(stored) || dismissal !== null;
 }
 
-/** A project's records as they were when it was opened. */
-export interface Log {
-  /** The records that have any of the keys, oldest first. `newest` keeps only that many. */
-  find: (keys: string[], newest?: number) => Logged[];
-  has: (key: string) => boolean;
-  /** Every record of one file, or of all, oldest first. */
-  all: (file?: string) => Logged[];
-  /** Grows with every line. */
-  bytes: number;
-  unreadable: (Unreadable & { place: string })[];
-}
+/**
+ * `judged` has the tree and the change key of the content that is being judged. An unreadable line about that content
+ * voids every older review, and not only those of the same content, because several could together cover it.
+ */
+export function openLog(project: Project, judged: string[] = []): Log {
+  // These are read first. A run appends its record before it removes them, so no finding is missed in between.
+  const unfinished = readUnfinished(project).map(({ folder, record }): Logged => {
+    const file = relative(project.folder, logFile({ ...project, folder }, record.review.branch));
+    return { ...toEvidence(record), stored: record, file };
+  });
+  const catalog = openCatalog(project);
+  const unreadable = listUnreadable(catalog);
+  const load = createLoader(project, unreadable, judged);
 
-interface Place {
-  file: string;
-  shelf: FileIndex;
-  number: number;
-}
-
-/** `content` names what is being judged. An unreadable line about it voids every review that did not know of that line. */
-export function openLog(project: Project, content: string[] = []): Log {
-  const shelves = [...openCatalog(project)];
-  const unreadable = shelves.flatMap(([file, shelf]) =>
-    shelf.unreadable.map((line) => {
-      // Received records are not in the order of their times.
-      const isOrdered = basename(file) !== sharedFileName;
-      return {
-        ...line,
-        file,
-        isOrdered,
-        before: line.dated ?? ((isOrdered && line.before) || shelf.modified),
-        place: `${file}, byte ${line.offset}`,
-      };
-    }),
-  );
-  const byName = groupBy(
-    unreadable.flatMap((line) => line.names.map((name) => ({ name, line }))),
-    ({ name }) => name,
-  );
-  const loaded = new Map<string, Logged>();
-
-  const findVoiding = ({ review, timestamp }: StoredRecord, file: string, offset: number): Unreadable | undefined =>
-    [review.change?.tree ?? '', review.change_key ?? '', ...content]
-      .flatMap((name) => byName.get(name) ?? [])
-      .find(({ line }) => {
-        if (line.file === file && line.isOrdered) return offset < line.offset;
-        // Format 1 does not say what it knew.
-        return review.format === 2 ? !review.knew_of.includes(line.id) : timestamp < line.before;
-      })?.line;
-
-  const load = (places: Place[]): Logged[] =>
-    [...groupBy(places, ({ file }) => file)].flatMap(([file, inFile]) => {
-      const descriptor = openSync(join(project.folder, file), 'r');
-      try {
-        return inFile.map(({ shelf, number }) => {
-          const [offset = 0, length = 0] = shelf.places.subarray(3 * number, 3 * number + 2);
-          const known = loaded.get(`${number} ${file}`);
-          if (known) return known;
-          const bytes = Buffer.allocUnsafe(length);
-          readSync(descriptor, bytes, 0, length, offset);
-          // The catalog has validated these bytes.
-          const stored = JSON.parse(bytes.toString().trim()) as StoredRecord;
-          const voidedBy = findVoiding(stored, file, offset)?.kind;
-          const record = { ...toEvidence(stored), stored, file, ...(voidedBy && { covered: false, voidedBy }) };
-          loaded.set(`${number} ${file}`, record);
-          return record;
-        });
-      } finally {
-        closeSync(descriptor);
-      }
-    });
-
-  const locate = (keys: string[]): Place[] => {
-    const codes = new Set(keys.map((key) => crc32(key)));
-    return (keys.length === 0 ? [] : shelves).flatMap(([file, shelf]) => {
-      const numbers = new Set<number>();
-      for (let index = 0; index < shelf.keys.length; index += 2) {
-        if (codes.has(shelf.keys[index] as number)) numbers.add(shelf.keys[index + 1] as number);
-      }
-      return [...numbers].map((number) => ({ file, shelf, number }));
-    });
-  };
-
-  const find = (keys: string[], newest = Number.POSITIVE_INFINITY): Logged[] => {
-    const wanted = new Set(keys);
-    const places = locate(keys);
-    const timeOf = ({ shelf, number }: Place): number => shelf.places[3 * number + 2] as number;
-    const chosen = places.length > newest ? places.sort((a, b) => timeOf(a) - timeOf(b)).slice(-newest) : places;
-    return inOrder(load(chosen).filter((record) => keysOf(record).some((key) => wanted.has(key))));
-  };
-
-  const all = (only?: string): Logged[] => {
-    const chosen = shelves.filter(([file]) => only === undefined || basename(file) === basename(only));
-    return inOrder(
-      load(
-        chosen.flatMap(([file, shelf]) =>
-          Array.from({ length: shelf.places.length / 3 }, (_, number) => ({ file, shelf, number })),
-        ),
-      ),
+  const find = (wantedKeys: string[], newest = Number.POSITIVE_INFINITY): Logged[] => {
+    if (wantedKeys.length === 0) return [];
+    const checksums = new Set(wantedKeys.map((key) => crc32(key)));
+    const addresses: Address[] = [];
+    for (const [file, index] of catalog) {
+      for (const number of findByChecksums(index, checksums)) addresses.push({ file, index, number });
+    }
+    if (addresses.length > newest) addresses.sort((a, b) => timeOf(a) - timeOf(b));
+    // Two keys can have the same checksum.
+    const wanted = new Set(wantedKeys);
+    const candidates = [...load(addresses.slice(-newest)), ...unfinished];
+    return sortAndDeduplicate(candidates.filter((record) => keysOf(record).some((key) => wanted.has(key)))).slice(
+      -newest,
     );
   };
 
-  return { find, all, has: (key) => locate([key]).length > 0, bytes: sum(shelves, ([, { size }]) => size), unreadable };
+  const all = (only?: string): Logged[] => {
+    const isWanted = (file: string): boolean => only === undefined || basename(file) === basename(only);
+    const addresses: Address[] = [];
+    for (const [file, index] of catalog) {
+      for (let number = 0; isWanted(file) && number < countRecords(index); number++)
+        addresses.push({ file, index, number });
+    }
+    return sortAndDeduplicate([...load(addresses), ...unfinished.filter(({ file }) => isWanted(file))]);
+  };
+
+  const size = sum([...catalog.values()], (index) => index.size);
+  const stamp = [size, ...unfinished.map(({ id }) => id)].join();
+  const anyFinding = new Set([crc32(keys.anyFinding)]);
+  const hasFindings = (): boolean =>
+    unfinished.length > 0 || [...catalog.values()].some((index) => findByChecksums(index, anyFinding).size > 0);
+  return { find, all, hasFindings, mayHave: createKeyFilter(catalog, unfinished), stamp, unreadable };
 }
 
-// A record can be there twice, once as `sync` brought it. The copy with the most words counts.
-function inOrder(records: Logged[]): Logged[] {
-  const wordsIn = ({ stored: { review } }: Logged): number =>
-    Number(Boolean(review.message)) +
-    review.findings.flatMap((finding) => [finding, ...(finding.also ?? [])]).filter(({ body }) => body).length;
-  return uniqueBy(
-    records.sort((a, b) => byTime(a.stored, b.stored) || wordsIn(b) - wordsIn(a)),
-    ({ id }) => id,
+// Each record is parsed once, and is the same object every time.
+function createLoader(
+  project: Project,
+  unreadable: UnreadableInLog[],
+  judged: string[],
+): (addresses: Address[]) => Logged[] {
+  const loaded = new Map<string, Logged>();
+  const linesByName = groupBy(
+    unreadable.flatMap((line) => line.names.map((name) => ({ name, line }))),
+    ({ name }) => name,
   );
+
+  const read = (descriptor: number, { file, index, number }: Address): Logged => {
+    const { offset, length } = positionOf(index, number);
+    const bytes = Buffer.allocUnsafe(length);
+    readSync(descriptor, bytes, 0, length, offset);
+    // The catalog has validated these bytes.
+    const stored = JSON.parse(bytes.toString().trim()) as StoredRecord;
+    const record: Logged = { ...toEvidence(stored), stored, file };
+    const sameContent = [record.tree, record.changeKey, ...judged].flatMap((name) => linesByName.get(name ?? '') ?? []);
+    const voiding = sameContent.find(({ line }) => isOlderThan(line, stored, file, offset));
+    return voiding ? { ...record, covered: false, voidedBy: voiding.line.kind } : record;
+  };
+
+  return (addresses) => {
+    const records: Logged[] = [];
+    for (const [file, inFile] of groupBy(addresses, (address) => address.file)) {
+      const descriptor = openSync(join(project.folder, file), 'r');
+      try {
+        for (const address of inFile) {
+          const name = `${address.number} ${file}`;
+          const record = loaded.get(name) ?? read(descriptor, address);
+          loaded.set(name, record);
+          records.push(record);
+        }
+      } finally {
+        closeSync(descriptor);
+      }
+    }
+    return records;
+  };
+}
+
+// The checksums are collected on first use, because most commands never ask.
+function createKeyFilter(catalog: Map<string, FileIndex>, unfinished: Logged[]): (key: string) => boolean {
+  let checksums: Set<number> | undefined;
+  const collect = (): Set<number> => {
+    const all = new Set(unfinished.flatMap(keysOf).map((key) => crc32(key)));
+    for (const index of catalog.values()) addChecksums(index, all);
+    return all;
+  };
+  return (key) => {
+    checksums ??= collect();
+    return checksums.has(crc32(key));
+  };
+}
+
+function timeOf({ index, number }: Address): number {
+  return positionOf(index, number).time;
+}
+
+// A record can be in the log twice: as we wrote it, and as `sync` brought it back with less text. We keep the fuller.
+function sortAndDeduplicate(records: Logged[]): Logged[] {
+  const countTexts = ({ stored: { review } }: Logged): number => {
+    const wordings = review.findings.flatMap((finding) => [finding, ...(finding.also ?? [])]);
+    return wordings.filter(({ body }) => body).length + (review.message ? 1 : 0);
+  };
+  records.sort((a, b) => byTime(a.stored, b.stored) || countTexts(b) - countTexts(a));
+  return uniqueBy(records, ({ id }) => id);
 }

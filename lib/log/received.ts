@@ -1,35 +1,43 @@
 import type { StoredRecord } from '../schema/record.js';
 import { splitLines } from '../util/blocks.js';
-import { type Marker, namesOf, readLine } from './line.js';
+import { type Marker, namesOf, readLine, type Unreadable } from './line.js';
 
 export interface Received {
   records: StoredRecord[];
-  /** To store in place of the lines that cannot be read. They void what those would void. */
+  /** To store in place of the lines that cannot be read. They void the same reviews that those lines would. */
   markers: Marker[];
-  /** How many lines were written by a later release, and how many others are no record. */
+  /** How many lines a later release wrote. */
   newer: number;
+  /** How many other lines are not records. */
   rejected: number;
 }
 
-/** Reads what a remote holds. A line that may have been a FAIL must not simply be dropped. */
+const mostNames = 16;
+
+/** Reads the records on a remote. A line that may have been a FAIL must not simply be dropped. */
 export function readBatches(batches: Buffer[], now: string): Received {
   const received: Received = { records: [], markers: [], newer: 0, rejected: 0 };
-  for (const { text } of batches.flatMap((batch) => [...splitLines(batch)]).filter(({ text }) => text.trim())) {
+  for (const { text } of batches.flatMap((batch) => [...splitLines(batch)])) {
+    if (text.trim() === '') continue;
     const line = readLine(text);
-    if (line.kind === 'record') received.records.push(line.record);
-    else received[line.kind === 'newer' ? 'newer' : 'rejected']++;
-    if (line.kind === 'record' || line.kind === 'foreign') continue;
-    const last = received.records.at(-1);
-    const written = /"timestamp":"(\d{4}-[\d-]+T[\d:.]+Z)"/.exec(text)?.[1] ?? now;
-    for (const name of new Set(
-      line.names.length > 0 || !last || line.kind === 'newer' ? line.names.slice(0, 16) : namesOf(last),
-    )) {
-      received.markers.push({
-        [`${line.kind}_on_remote`]: line.id,
-        change_key: name,
-        before: written < now ? written : now,
-      });
+    if (line.kind === 'record') {
+      received.records.push(line.record);
+      continue;
     }
+    if (line.kind === 'newer') received.newer++;
+    else received.rejected++;
+    if (line.kind !== 'foreign') received.markers.push(...toMarkers(line, text, received.records.at(-1), now));
   }
   return received;
+}
+
+// One marker for each piece of content that the line may have been about.
+function toMarkers(line: Unreadable, text: string, previous: StoredRecord | undefined, now: string): Marker[] {
+  const isNameless = line.kind === 'damaged' && line.names.length === 0;
+  const names = isNameless && previous ? namesOf(previous) : line.names.slice(0, mostNames);
+  const written = /"timestamp":"(\d{4}-[\d-]+T[\d:.]+Z)"/.exec(text)?.[1] ?? now;
+  // A time in the future would also void the reviews that are yet to be made.
+  const before = written < now ? written : now;
+  const id = line.kind === 'newer' ? { newer_on_remote: line.id } : { damaged_on_remote: line.id };
+  return [...new Set(names)].map((name) => ({ ...id, change_key: name, before }));
 }

@@ -1,7 +1,7 @@
 import { recordDismissal } from '../commands/dismiss.js';
 import { type Forge, statusOf } from '../forges/forge.js';
 import { type DismissCommand, findDismissCommands } from '../forges/markers.js';
-import { matchIds } from '../log/ids.js';
+import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { openCheckout } from '../run/checkout.js';
@@ -33,18 +33,18 @@ export async function recordDismissCommands(context: Context, commands: DismissC
     // The same on every runner, so a comment counts once, and stays taken back after an undo.
     const id = digest([comment.id, comment.createdAt, finding]).slice(0, 12);
     if (log.find([keys.id(id)]).length > 0) continue;
-    const [match, ...others] = matchIds(log, finding, false);
+    const [match, ...others] = matchFindingIds(log, finding);
     if (!match || others.length > 0) {
       unknown.push(command);
       continue;
     }
     // The person saw the finding as it had been reviewed by then, and not in what came later.
-    const records = log.find([keys.finding(match.id)]).filter(({ dismissal }) => !dismissal);
-    const first = records.findIndex(({ reports }) => reports.some((report) => report.id === match.id));
+    const records = log.find([keys.finding(match)]).filter(({ dismissal }) => !dismissal);
+    const first = records.findIndex(({ reports }) => reports.some((report) => report.id === match));
     const seen = records.filter(
       ({ stored }, index) => index === first || Date.parse(stored.timestamp) <= Date.parse(comment.createdAt),
     );
-    const words = { by: comment.author.name, at: comment.createdAt, reason, finding: match.id };
+    const words = { by: comment.author.name, at: comment.createdAt, reason, finding: match };
     await recordDismissal(context, checkout, seen, seen.at(-1)?.tree ?? null, words, id);
   }
   return unknown;

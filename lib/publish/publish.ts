@@ -3,7 +3,7 @@ import { updateConversation } from '../forges/conversation.js';
 import { statusOf } from '../forges/forge.js';
 import { openForge } from '../forges/locate.js';
 import { listRounds } from '../log/expand.js';
-import { matchIds } from '../log/ids.js';
+import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { openCheckout } from '../run/checkout.js';
@@ -58,7 +58,7 @@ export async function publish(
         isWhole,
         rounds: new Map(listRounds(log, result.id).map(({ id, stored }) => [id, stored.review.usage])),
         hasRun: (id) => log.find([keys.id(id)]).length > 0,
-        hasFinding: (id) => matchIds(log, id, false).length > 0,
+        hasFinding: (id) => matchFindingIds(log, id).length > 0,
         isNumberedAlike: (path) => !renumbered.has(path),
         remarks: [
           ...(isPartial ? ['This run covers only a part of the request.'] : []),

@@ -64,6 +64,8 @@ export function wrap(text: string, { columns, wrapAnsi }: Partial<Terminal>, ind
 
 function renderFinding(finding: Finding, result: Result, style: Style): string {
   const { paint, columns } = style;
+  if (finding.fix_edited && !result.history)
+    return wrap(line(`The fix for ${finding.id} (${finding.title}) was edited. The next review checks it.`), style);
   const tag = (finding.blocking ? paint.red : paint.bold)(`[${tagOf(finding)}]`);
   const place = wrap(line(`${finding.id} at ${rangeOf(finding)}, ${remarkOn(finding, result)}`), style, '  ');
   const isTold = bodyOf(finding) !== '' && (finding.state !== 'fixed' || result.history);

@@ -62,6 +62,7 @@ export function baseOf({ change, engine, reviewers, incremental, model }: Result
 }
 
 export function stateOf(finding: Finding): string {
+  if (finding.fix_edited) return 'fix edited';
   if (finding.state === 'open') return finding.new ? 'new' : finding.in_doubt ? 'in doubt' : 'still open';
   const { dismissal } = finding;
   return dismissal
@@ -96,7 +97,7 @@ export function briefOf(finding: Finding): string {
 /** The labelled facts that qualify a verdict. Lists stop at `most` names. */
 export function qualifiersOf(result: Result, now: number, most: number): [string, string][] {
   const { change, findings, source } = result;
-  const amounts = { new: 0, 'still open': 0, 'in doubt': 0, fixed: 0 };
+  const amounts = { new: 0, 'still open': 0, 'in doubt': 0, 'fix edited': 0, fixed: 0 };
   const dismissed = findings.filter(({ state }) => state === 'dismissed');
   for (const finding of findings)
     if (finding.state !== 'dismissed') amounts[stateOf(finding) as keyof typeof amounts]++;
@@ -133,6 +134,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
     ],
     ['Masked', masked.length > 0 && `${count(secrets.length, 'secret')}: ${nameSome(masked, most)}`],
     ['Omitted', omitted.length > 0 && `${count(omitted.length, 'file')}, not reviewed: ${nameSome(omitted, most)}`],
+    ...findings.flatMap(describeEndedDismissal).slice(0, most),
     [
       'Dismissed',
       dismissed.length > 0 &&
@@ -143,6 +145,16 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
     ],
   ];
   return rows.filter((row): row is [string, string] => Boolean(row[1]));
+}
+
+const whyEnded = {
+  lines_changed: 'its lines have changed',
+  more_severe: 'it was reported again as more severe',
+  reopened: 'Codex found that an edit made the reason untrue',
+};
+
+function describeEndedDismissal({ id, ended_dismissal: ended }: Finding): [string, string][] {
+  return ended ? [['Dismissal ended', `${id}, because ${whyEnded[ended.why]}. The reason was: ${ended.reason}`]] : [];
 }
 
 function formatAge(milliseconds: number): string {

@@ -25,12 +25,13 @@ export async function askInline(plan: Plan, reviewer: Rubric, calls: Calls, fini
     const call = await calls.send({ kind: 'inline', instructions, prompt: () => plan.write(part) }, reviewer);
     const { failure, answer, model } = call;
     const halves = failure?.reason === 'context_overflow' ? halvePart(part) : null;
+    const isOnlyCall = plan.parts.length * plan.reviewers.length === 1 && part.halvings === 0 && !halves;
+    if (!isOnlyCall) await calls.saveEarly(answer, part);
     if (halves || call.wasTooSlow) finished.markTooLarge(part, reviewer);
     if (halves) return combineReplies([{ ...emptyReply, replaced: [answer] }, await askAll(halves)]);
 
     const attempt = { failure, answer, earlier, reviewer };
     const calledFixed = answer.judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id);
-    const isOnlyCall = plan.parts.length * plan.reviewers.length === 1 && part.halvings === 0;
     if (!isOnlyCall && !failure && !findFlaw(attempt, calledFixed)) finished.keep(part, reviewer, call);
     return { ...emptyReply, attempts: [attempt], model };
   };

@@ -42,6 +42,7 @@ export async function askNative(plan: Plan, calls: Calls, finished: FinishedPart
   const attempt = { failure, answer, earlier: [], unread: findUnread(part, call), reviewer };
   const reply = { ...emptyReply, attempts: [attempt], model };
   const flaw = failure ?? (answer.form === 'empty' ? new Problem('empty_output') : findFlaw(attempt, []));
+  if (flaw || hasOtherReviewers) await calls.saveEarly(answer, part);
   if (!flaw) {
     calls.markPartDone();
     if (hasOtherReviewers) finished.keep(part, reviewer, call);

@@ -12,6 +12,7 @@ import { openFinishedParts } from './finished-parts.js';
 import type { Prepared } from './prepare.js';
 import { combineReplies, emptyReply, type Reply } from './reply.js';
 import { type Review, usualEffort } from './request.js';
+import type { EarlySaves } from './save-early.js';
 
 /** What came back from Codex for the whole change. */
 export interface Replies extends Reply {
@@ -44,12 +45,12 @@ export function reviewerOptionsOf({ context, target, request }: Review): Reviewe
 export async function askReviewer(
   review: Review,
   prepared: Prepared,
-  options: ReviewerOptions,
-  checking: Promise<CheckedCodex>,
+  setup: { reviewerOptions: ReviewerOptions; checking: Promise<CheckedCodex>; earlySaves: EarlySaves },
 ): Promise<Replies> {
+  const { reviewerOptions: options, checking, earlySaves } = setup;
   if (prepared.plan === null) return nothingAsked;
   return withReviewer<Replies>(options, prepared.content, checking, async (reviewer, abandoned = nothingAsked) => {
-    const replies = await sendPlan(review, prepared, reviewer, options.effort);
+    const replies = await sendPlan(review, prepared, reviewer, options.effort, earlySaves);
     // If the shell broke and we started again with the file tools, the first try's cost and findings still count.
     const abandonedAnswers = [...abandoned.attempts.map(({ answer }) => answer), ...abandoned.replaced];
     return {
@@ -60,7 +61,13 @@ export async function askReviewer(
   });
 }
 
-async function sendPlan(review: Review, prepared: Prepared, reviewer: Reviewer, effort: string): Promise<Replies> {
+async function sendPlan(
+  review: Review,
+  prepared: Prepared,
+  reviewer: Reviewer,
+  effort: string,
+  earlySaves: EarlySaves,
+): Promise<Replies> {
   const { context, target } = review;
   const plan = prepared.planFor(reviewer.access);
   const changed = new Set(target.change.entries.map(({ path }) => path));
@@ -68,9 +75,13 @@ async function sendPlan(review: Review, prepared: Prepared, reviewer: Reviewer, 
     roots: [reviewer.folder, target.root],
     env: context.env,
     secrets: prepared.shown.secrets,
+    excerptLines: prepared.shown.excerptLines,
     isKnown: (path: string) => prepared.files.has(path) || changed.has(path),
   };
-  const calls = openCalls(review, plan, reviewer, (answer) => cleanAnswer(answer, origin));
+  const calls = openCalls(review, plan, reviewer, {
+    clean: (answer) => cleanAnswer(answer, origin),
+    saveEarly: earlySaves.save,
+  });
   const finished = openFinishedParts(review, plan, effort);
 
   context.onProgress({ kind: 'step', text: `reviewing ${plan.subject}` });

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Task } from '../codex/command.js';
 import type { Run } from '../codex/run.js';
 import { createThrottle } from '../codex/throttle.js';
-import type { Plan } from '../prompt/plan.js';
+import type { Part, Plan } from '../prompt/plan.js';
 import type { Reviewer } from '../reviewer/reviewer.js';
 import type { Context } from '../run/context.js';
 import type { Answer } from '../schema/answer.js';
@@ -19,6 +19,8 @@ export interface Call extends Run {
 /** Sends a plan's calls to Codex, a limited number at a time. */
 export interface Calls {
   send: (task: Task, reviewer: ReviewerName) => Promise<Call>;
+  /** Saves an answer's findings. Call it unless the run is about to end, and to write its record. */
+  saveEarly: (answer: Answer, part: Part) => Promise<void>;
   /** Reports progress. */
   markPartDone: () => void;
   /** Aborts with the command, or when one call fails in a way that all of them would. */
@@ -41,7 +43,7 @@ export function openCalls(
   { context, target, request }: Review,
   plan: Plan,
   reviewer: Reviewer,
-  clean: (answer: Answer) => Promise<Answer>,
+  { clean, saveEarly }: { clean: (answer: Answer) => Promise<Answer>; saveEarly: Calls['saveEarly'] },
 ): Calls {
   const fatal = new AbortController();
   const signal = AbortSignal.any([context.signal, fatal.signal]);
@@ -74,7 +76,7 @@ export function openCalls(
     done++;
     if (total > 1) context.onProgress({ kind: 'step', text: `reviewing ${plan.subject}: ${done}/${total} parts done` });
   };
-  return { send, markPartDone, signal, paid };
+  return { send, saveEarly, markPartDone, signal, paid };
 }
 
 function failureOf({ failure, compacted }: Run): Problem | null {

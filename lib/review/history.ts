@@ -1,201 +1,116 @@
 import { findGenerated } from '../change/generated.js';
+import { openTexts, type TextSource, visitAddedLines } from '../change/texts.js';
 import type { Range } from '../coverage/range.js';
-import { pathsByWord } from '../findings/anchor.js';
-import { defaultBranch } from '../git/base.js';
-import { readLines } from '../git/blobs.js';
-import { listBeyond, listCommits, listEntries, listFiles, readReflog } from '../git/entries.js';
-import { findCommits } from '../git/repository.js';
-import { findingsOf, keys, pathsOf } from '../log/keys.js';
+import { allProbesOf, wordsOf } from '../findings/fingerprint.js';
+import { textsToTrack } from '../findings/needed-texts.js';
+import { listCommits, listEntries, listFiles } from '../git/entries.js';
+import { describeUnreadable } from '../log/damage.js';
+import { oldProbesOf } from '../log/formats/old-anchor.js';
+import { findingPathsOf, keys } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
+import { addFindingRecords, findReviews } from '../log/lookup.js';
 import type { Context } from '../run/context.js';
 import type { Target } from '../run/target.js';
-import { ABSENT } from '../schema/change.js';
-import { sharedFileName } from '../state/project.js';
-import { count, nameSome } from '../util/words.js';
+import { ABSENT, type Entry } from '../schema/change.js';
+import { findFormerCommits } from './former-commits.js';
 
-/** All that the assessment needs: the records that can bear on the change, and what git knows of its range. */
+/** Everything that `assess` needs: the records that can matter to the change, and what git knows of its range. */
 export interface History {
   log: Log;
   records: Logged[];
   range: Range;
+  /** The same object as `range.texts`. */
+  texts: TextSource;
 }
 
-// Code that moved to another file is looked for among this many. A larger range is known by its commits and versions.
+// Code that moved to another file is looked for in this many changed files.
 const mostFilesSearched = 500;
 
-/** `covers` tells the records that the caller would accept as a review of the change. */
+/** `canCover` tells the records that the caller would accept as a review of the change. */
 export async function loadHistory(
   context: Context,
   target: Target,
-  covers: (record: Logged) => boolean,
+  canCover: (record: Logged) => boolean,
 ): Promise<History> {
-  const { repository, project, change, scope } = target;
-  const log = openLog(project, [change.tree, change.key]);
-  for (const note of describeUnreadable(log)) context.notes.add(note);
+  const { repository, project, change } = target;
   const { key, tree, entries } = change;
-  const bare: Range = {
+  const log = openLog(project, [tree, key]);
+  for (const note of describeUnreadable(log.unreadable)) context.notes.add(note);
+  const texts = openTexts(repository);
+  const emptyRange: Range = {
     key,
     tree,
     entries,
     baseCommit: change.base.commit,
     branch: change.tip.branch,
-    isSlice: Boolean(scope.commit || scope.uncommitted || (scope.staged && !scope.base)),
     commits: [],
     uncommitted: [],
     formerCommits: new Set(),
-    formerBases: new Set(),
+    formerTips: new Set(),
     files: new Map(),
-    texts: new Map(),
+    probes: new Map(),
+    texts,
   };
 
-  const sameChange = log.find([keys.change(key)]);
-  const whole = sameChange.find(
-    (record) => covers(record) && record.covered && record.excluded.length === 0 && isSameChange(record, bare),
-  );
-  const hasFindings = log.has(keys.faulted);
-  // Most calls end here, with no further word from git.
-  if (whole && !hasFindings) return { log, records: sameChange, range: bare };
+  // If one review covers the whole change and the log has no finding at all, we need nothing more from git.
+  const ofThisChange = log.find([keys.change(key)]);
+  const hasFindings = log.hasFindings();
+  if (!hasFindings && ofThisChange.some((record) => canCover(record) && coversAll(record, entries)))
+    return { log, records: ofThisChange, range: emptyRange, texts };
 
-  const reviews = findReviews(log, bare);
-  const isFirst = reviews.length === 0 && !hasFindings;
-  const searched = hasFindings
-    ? entries.toSorted((a, b) => Number(b.from === ABSENT) - Number(a.from === ABSENT)).slice(0, mostFilesSearched)
-    : [];
-  const [commits, uncommitted, former, texts] = await Promise.all([
+  const find = (wanted: string[]): Logged[] => log.find(wanted);
+  const reviews = [...new Set([...ofThisChange, ...findReviews(find, entries)])];
+  const [commits, uncommitted, former, probes] = await Promise.all([
     listCommits(repository, change.base.commit, change.tip.commit),
     change.tipTree === change.baseTree ? entries : listEntries(repository, change.tipTree, tree),
-    isFirst ? {} : findFormerCommits(target, log),
-    readLines(
-      repository,
-      searched.flatMap(({ from, to }) => [from, to]),
-    ),
+    hasFindings || reviews.length > 0 ? findFormerCommits(target, log) : {},
+    hasFindings ? findProbes(target, log) : emptyRange.probes,
   ]);
-  const walked = { ...bare, commits, uncommitted, ...former, texts };
-  const records = await acceptGenerated(target, [
-    ...new Set([
-      ...sameChange,
-      ...reviews,
-      ...(hasFindings ? findFaulted(log, walked, [...sameChange, ...reviews]) : []),
-    ]),
-  ]);
+  const withCommits = { ...emptyRange, commits, uncommitted, ...former, probes };
+  const found = hasFindings ? addFindingRecords(find, withCommits, reviews) : reviews;
+  const records = await trustGenerated(target, found);
 
-  const changed = new Set(entries.map(({ path }) => path));
-  const named = records.flatMap((record) => [...record.entries.map(({ path }) => path), ...pathsOf(record)]);
-  const files = named.every((path) => changed.has(path)) ? new Map() : await listFiles(repository, tree);
-  return { log, records, range: await withTexts(target, { ...walked, files }, records.flatMap(pathsOf)) };
+  const files = namesUnchangedFiles(records, entries) ? await listFiles(repository, tree) : emptyRange.files;
+  const range = { ...withCommits, files };
+  await texts.load(textsToTrack(records, range));
+  return { log, records, range, texts };
 }
 
-/** The range with the lines of these files at both of its ends, and of these further versions. */
-export async function withTexts(
-  { repository }: Pick<Target, 'repository'>,
-  range: Range,
-  paths: string[],
-  versions: string[] = [],
-): Promise<Range> {
-  const wanted = new Set(paths);
-  const ends = range.entries.filter(({ path }) => wanted.has(path)).flatMap(({ from, to }) => [from, to]);
-  const missing = [...ends, ...[...wanted].flatMap((path) => range.files.get(path) ?? []), ...versions].filter(
-    (version) => !range.texts.has(version),
-  );
-  return missing.length === 0
-    ? range
-    : { ...range, texts: new Map([...range.texts, ...(await readLines(repository, missing))]) };
+// A fix round's record has the key of the whole change too, but covers only its latest edits.
+function coversAll(record: Logged, entries: Entry[]): boolean {
+  if (!record.covered || record.excluded.length > 0 || record.entries.length !== entries.length) return false;
+  const baseVersions = new Map(entries.map(({ path, from }) => [path, from]));
+  return record.entries.every(({ path, from }) => baseVersions.get(path) === from);
 }
 
-// A file was omitted as generated by the word of its review's base. That counts only if this base says so too, or a
-// branch could mark a file in one commit and have the next one reviewed without it.
-async function acceptGenerated({ repository, change, folders }: Target, records: Logged[]): Promise<Logged[]> {
+// The probes that the log has and that the change adds to a file, each with those files.
+async function findProbes({ repository, change }: Target, log: Log): Promise<Map<string, string[]>> {
+  // Moved code most often lands in a new file, so those go first.
+  const newFirst = change.entries.toSorted((a, b) => Number(b.from === ABSENT) - Number(a.from === ABSENT));
+  const probes = new Map<string, string[]>();
+  await visitAddedLines(repository, newFirst.slice(0, mostFilesSearched), (path, lines) => {
+    for (const probe of [...allProbesOf(lines), ...oldProbesOf(wordsOf(lines.join('\n')))]) {
+      if (log.mayHave(keys.findingWithProbe(probe))) probes.set(probe, [...(probes.get(probe) ?? []), path]);
+    }
+  });
+  return probes;
+}
+
+// A review omits the files that its own base marks as generated. Trust that only if the current base marks them too.
+// Otherwise a branch could mark a file in one commit, and have the next commit reviewed without it.
+async function trustGenerated({ repository, change, folders }: Target, records: Logged[]): Promise<Logged[]> {
   const omitted = records.flatMap(({ stored }) => stored.review.change?.omitted ?? []);
-  const paths = [...new Set(omitted.flatMap(({ path, reason }) => (reason === 'generated' ? path : [])))];
-  if (paths.length === 0) return records;
-  const generated = await findGenerated(
-    repository,
-    await listFiles(repository, change.baseTree),
-    paths,
-    folders.scratch,
-  );
+  const paths = new Set(omitted.filter(({ reason }) => reason === 'generated').map(({ path }) => path));
+  if (paths.size === 0) return records;
+  const baseFiles = await listFiles(repository, change.baseTree);
+  const generated = await findGenerated(repository, baseFiles, [...paths], folders.scratch);
   return records.map((record) => ({ ...record, excluded: record.excluded.filter((path) => !generated.has(path)) }));
 }
 
-function isSameChange({ entries }: Logged, range: Range): boolean {
-  const bases = new Map(range.entries.map(({ path, from }) => [path, from]));
-  return entries.length === bases.size && entries.every(({ path, from }) => bases.get(path) === from);
-}
-
-// A review can have seen a file that ends as it began, so the search follows the paths of what it finds.
-function findReviews(log: Log, { entries }: Range): Logged[] {
-  const paths = new Set(entries.map(({ path }) => path));
-  const direct = log.find([...paths].map(keys.path));
-  const further = new Set(
-    direct.flatMap((record) => record.entries.map(({ path }) => path)).filter((path) => !paths.has(path)),
+// Listing a large tree is slow, so it is done only if we need the version of a file outside the change.
+function namesUnchangedFiles(records: Logged[], entries: Entry[]): boolean {
+  const changed = new Set(entries.map(({ path }) => path));
+  return records.some((record) =>
+    [...record.entries.map(({ path }) => path), ...findingPathsOf(record)].some((path) => !changed.has(path)),
   );
-  return [...direct, ...log.find([...further].map(keys.path))];
-}
-
-// Every record that could make a finding a candidate, and then all that was ever said of those findings.
-function findFaulted(log: Log, range: Range, reviews: Logged[]): Logged[] {
-  const found = new Set(
-    log.find([
-      ...range.entries.flatMap(({ path, to }) => [
-        keys.faultedPath(path),
-        ...(to === ABSENT ? [] : [keys.faultedVersion(to)]),
-      ]),
-      ...[...pathsByWord(range).keys()].map(keys.faultedWord),
-      ...[...range.commits.map(({ id }) => id), ...range.formerCommits].map(keys.faultedCommit),
-    ]),
-  );
-  const asked = new Set<string>();
-  for (let fresh = [...found, ...reviews]; fresh.length > 0; ) {
-    const wanted = fresh.flatMap((record) => [
-      ...findingsOf(record).map(keys.finding),
-      ...(record.fix ? [keys.upholds(record.id), ...record.fix.upholds.map(keys.id)] : []),
-    ]);
-    fresh = log
-      .find(wanted.filter((key) => asked.size < asked.add(key).size))
-      .filter((record) => found.size < found.add(record).size);
-  }
-  return [...found];
-}
-
-async function findFormerCommits(
-  { repository, change }: Target,
-  log: Log,
-): Promise<Pick<Range, 'formerCommits' | 'formerBases'>> {
-  const { branch, commit } = change.tip;
-  const isLocal = repository.refs.has(`refs/heads/${branch}`);
-  const isDetachedHere = !isLocal && commit === repository.head?.commit;
-  // A fresh clone has no reflog, and knows the branch's earlier commits only from its records.
-  const recorded = branch === null ? [] : log.find([keys.faultedBranch(branch)], 200).filter(({ head }) => head);
-  const [reflog, present] = await Promise.all([
-    isLocal || isDetachedHere ? readReflog(repository, isLocal ? branch : null) : [],
-    findCommits(
-      repository,
-      recorded.map(({ head }) => head as string),
-    ),
-  ]);
-  const gone = recorded.map(({ head }) => head as string).filter((head) => !present.has(head));
-  const elsewhere = recorded
-    .filter(({ head, file }) => present.has(head as string) && (!isLocal || file.endsWith(sharedFileName)))
-    .map(({ head }) => head as string);
-  const others = [...new Set([...reflog, ...elsewhere])].filter((id) => id !== change.base.commit);
-  const formerCommits = new Set([...gone, ...(await listBeyond(repository, change.base.commit, others))]);
-  const isOnBase = branch === defaultBranch(repository) || change.base.name.endsWith(`/${branch}`);
-  return { formerCommits, formerBases: new Set(isOnBase ? [] : reflog) };
-}
-
-function describeUnreadable({ unreadable }: Log): string[] {
-  const [damaged, newer] = ['damaged', 'newer'].map((kind) => unreadable.filter((line) => line.kind === kind)) as [
-    Log['unreadable'],
-    Log['unreadable'],
-  ];
-  const amount = new Set(newer.map(({ id }) => id)).size;
-  return [
-    damaged.length > 0 &&
-      `The log has ${count(damaged.length, 'damaged line')} (${nameSome(
-        damaged.map(({ place }) => place),
-        2,
-      )}). Earlier reviews of the content that each names do not count.`,
-    amount > 0 &&
-      `The log has ${count(amount, 'record')} from a later release, which this one cannot read. Upgrade codex-review.`,
-  ].filter((note) => typeof note === 'string');
 }

@@ -1,5 +1,6 @@
 import { price } from '../config/prices.js';
 import { type Assessment, assess } from '../gate/assess.js';
+import type { NoEdit } from '../gate/edited-since.js';
 import { judge } from '../gate/judge.js';
 import { buildResult } from '../run/result.js';
 import { reviewCommand } from '../run/target.js';
@@ -14,15 +15,21 @@ import { hasReviewer, loggedRecords } from './chain.js';
 import type { Known } from './known.js';
 import type { Prepared } from './prepare.js';
 import type { Review } from './request.js';
-import type { SettledRound } from './settle-round.js';
+import type { ContentNow, SettledRound } from './settle-round.js';
+
+/** What the earlier steps of the run gave. */
+interface Steps {
+  prepared: Prepared;
+  replies: Replies;
+  round: SettledRound;
+  contentNow: ContentNow;
+}
 
 /** Judges the log with this round's record added. `status` will do the same later, so the two agree. */
 export function judgeRound(
   { context, target, request }: Review,
   known: Known,
-  prepared: Prepared,
-  replies: Replies,
-  round: SettledRound,
+  { prepared, replies, round, contentNow }: Steps,
 ): { result: Result; isCovered: boolean } {
   const assessment = assess([...known.records, round.record], round.range, known.criteria);
   const findings = listFindings(assessment, round);
@@ -38,7 +45,7 @@ export function judgeRound(
     findings,
     threshold: request.threshold,
     coverage: isCovered ? coverage : notCovered,
-    moved: round.moved.paths,
+    moved: contentNow.changedPaths,
     command: reviewCommand(target),
   });
 
@@ -67,14 +74,21 @@ function listFindings({ findings }: Assessment, { record, fixed, unrated }: Sett
   return [...fixed, ...earlier, ...added, ...unrated].sort(bySeverity);
 }
 
-function explainFindings({ unfixed }: Assessment, { outOfSight }: Prepared, { unproven }: SettledRound): string[] {
+const refusals: Record<NoEdit, string> = {
+  unchanged: 'nothing was edited since a reviewer called it open. Fix it or, if the finding is wrong',
+  rebased: 'a rebase or a merge does not count as a fix. If the new base really fixes it',
+  hidden: 'only omitted files were edited, which it cannot see. If those really fix it',
+};
+
+function explainFindings({ unfixed }: Assessment, { outOfSight }: Prepared, { refused }: SettledRound): string[] {
   const notes: string[] = [];
   const inBase = nameOpen(unfixed.filter(({ isInherited }) => isInherited).map(({ finding }) => finding));
   if (inBase) notes.push(`Still open in the base, and not counted against this change: ${inBase}.`);
-  if (nameOpen(unproven))
-    notes.push(
-      `Codex calls ${nameOpen(unproven)} fixed, but the content that was faulted has not changed. Change it, or dismiss the finding.`,
-    );
+  for (const [why, items] of groupBy(refused, (item) => item.why)) {
+    const findings = items.map(({ finding }) => finding);
+    const dismiss = `codex-review dismiss ${findings[0]?.id} --reason WHY`;
+    notes.push(`Codex calls ${nameOpen(findings)} fixed, but ${refusals[why]}, run \`${dismiss}\`.`);
+  }
   if (nameOpen(outOfSight))
     notes.push(
       `Codex was not asked about ${nameOpen(outOfSight)}, because it cannot see an omitted file. Review without excluding the file, or dismiss the finding.`,

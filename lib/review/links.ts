@@ -29,7 +29,7 @@ export async function toLinks(
     range.commits.length > 0 || chain.length === 0
       ? range.commits
       : await listSubjects(repository, change.base.commit, change.tip.commit);
-  const commitsOf = commitFinder(range);
+  const commitsOf = commitFinder(range, chain);
 
   return chain
     .toSorted((a, b) => byTime(a.stored, b.stored))
@@ -57,8 +57,9 @@ export async function toLinks(
 
 // The commits that lead from the version at which a review began to the one that it saw. After a squash, the commit
 // that ends where the review's later rounds do.
-function commitFinder(range: Range): (record: Logged) => Set<string> {
-  const edits = editsOf(range);
+function commitFinder(range: Range, chain: Logged[]): (record: Logged) => Set<string> {
+  const paths = new Set(chain.flatMap(({ entries }) => entries.map(({ path }) => path)));
+  const edits = [...paths].flatMap((path) => editsOf(range, path));
   const making = groupBy(edits, ({ path, to }) => `${to} ${path}`);
   const leaving = groupBy(edits, ({ path, from }) => `${from} ${path}`);
   return ({ entries }) => {

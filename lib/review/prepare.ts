@@ -3,12 +3,12 @@ import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
 import { patchKey, readDiff, type Shown, showChange, tooLarge } from '../change/shown.js';
 import type { UnfixedFinding } from '../findings/track.js';
-import type { Assessment } from '../gate/assess.js';
+import { isInSight } from '../gate/sight.js';
 import { listFiles } from '../git/entries.js';
 import { type Plan, planRun } from '../prompt/plan.js';
 import { formatRules } from '../prompt/prompts.js';
 import { caveatsOf, type FolderContent, gatherCopy } from '../reviewer/folder.js';
-import { summarise, type Target } from '../run/target.js';
+import { summarise } from '../run/target.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
 import type { Patch } from '../schema/patch.js';
@@ -16,20 +16,24 @@ import type { Access, Finding, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Known } from './known.js';
-import type { Request, Review } from './request.js';
+import type { Review } from './request.js';
+import { findHidden, quoteFindings } from './sight.js';
 import { resolveUnread } from './unread.js';
 
 /** Everything that a run needs, short of Codex itself. */
 export interface Prepared {
-  /** Null where there is nothing to show and nothing to ask. */
+  /** Null if there is nothing to show and nothing to ask. */
   plan: Plan | null;
   /** The plan for a reviewer with the access that it really got. */
   planFor: (access: Access) => Plan;
+  /** What goes into the reviewer's folder. */
   content: FolderContent;
   shown: Shown;
-  /** The earlier findings that the reviewer is told of. */
+  /** Whether the reviewer gets no more of a file than its name. */
+  isHidden: (path: string) => boolean;
+  /** The earlier findings that the reviewer is told about. */
   told: UnfixedFinding[];
-  /** The blocking findings that it is not asked about, because it cannot see their files. */
+  /** The blocking findings that it should judge but is not asked about, because it cannot see their files. */
   outOfSight: Finding[];
   /** What a complete answer covers. */
   entries: ReviewedEntry[];
@@ -40,37 +44,46 @@ export interface Prepared {
   facts: Pick<Result, 'change' | 'focus' | 'incremental' | 'diff_only'>;
 }
 
-export async function prepare({ target, request }: Review, { assessment, missingReviewers }: Known): Promise<Prepared> {
-  const lacking = request.isDeep ? missingReviewers : [];
-  const { repository, change, config, isExcluded, folders } = target;
-  const [files, unread] = await settleAll([
-    listFiles(repository, change.tree),
-    lacking.length > 0 ? null : chooseUnread(target, request, assessment),
-  ]);
-  const [inBase, paths] = [baseFiles(files, change.entries), change.entries.map(({ path }) => path)];
-  const generated = await findGenerated(repository, inBase, paths, folders.scratch);
-  const policy = { isExcluded, generated, maxBytes: config.max_diff_bytes, scratch: folders.scratch };
+// A small fix is sent with more lines around it, which often saves the reviewer a round trip to read the file.
+const wideContextLines = [60, 20];
+const wideDiffBytes = 12 * 1024;
+
+/** Masks the change, chooses between the whole diff and a fix round, and writes the plan. */
+export async function prepare(review: Review, known: Known): Promise<Prepared> {
+  const { target, request } = review;
+  const { repository, change, config, folders } = target;
+  const { assessment } = known;
+  const [files, unread] = await settleAll([listFiles(repository, change.tree), chooseUnread(review, known)]);
+  const baseFiles = listBaseFiles(files, change.entries);
+  const paths = change.entries.map(({ path }) => path);
+  const policy = {
+    isExcluded: target.isExcluded,
+    generated: await findGenerated(repository, baseFiles, paths, folders.scratch),
+    maxBytes: config.max_diff_bytes,
+    scratch: folders.scratch,
+  };
   const [shown, ruleFiles] = await settleAll([
     showChange(repository, { ...change, files, unread: unread ?? change.entries }, policy),
-    readRules(repository, inBase, paths),
+    readRules(repository, baseFiles, paths),
   ]);
-  const [whole, edits] = await settleAll([
-    readDiff(shown, 'base', policy.maxBytes),
-    unread && readDiff(shown, 'reviewed', policy.maxBytes),
-  ]);
-  const isFixRound = edits !== null && (whole === null || sizeOf(edits) <= sizeOf(whole));
-  const patches = isFixRound ? edits : whole;
-  if (patches === null) throw tooLarge(shown.sizes, policy.maxBytes);
+  const { patches, isFixRound, wholeDiff } = await chooseDiff(shown, unread !== null, policy.maxBytes);
+  const entries = isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries;
+
+  const range = { ...known.range, files };
+  const isHidden = findHidden(shown, [...change.entries, ...entries]);
+  const told = assessment.unfixed.filter((item) => isInSight(range, item, isHidden));
+  const toldIds = new Set(told.map(({ id }) => id));
+  const outOfSight = assessment.unjudged.filter(({ id }) => !toldIds.has(id));
+  known.texts.addSecrets(shown.secrets);
 
   const summary = summarise(change, { ...shown, rules: ruleFiles.map(({ path }) => path) });
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
-  const focus = request.focus === null ? null : mask(request.focus);
   const isDiffOnly = request.access === 'diff';
   const content: FolderContent = isDiffOnly
     ? { kind: 'nothing' }
     : await gatherCopy(repository, files, shown, isFixRound);
   const briefing = {
-    focus,
+    focus: request.focus === null ? null : mask(request.focus),
     rules: mask(formatRules(ruleFiles)),
     entries: change.entries,
     omitted: summary.omitted,
@@ -78,59 +91,75 @@ export async function prepare({ target, request }: Review, { assessment, missing
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
     caveats: caveatsOf(content),
+    quotes: await quoteFindings(range, known.texts, told),
     isFixRound,
   };
-  const hidden = findHiddenFiles(shown, files);
-  const isInSight = ({ path }: Finding): boolean => path === null || !hidden.has(path);
-  const told = assessment.unfixed.filter(({ finding }) => isInSight(finding));
+  const situation = {
+    mode: request.mode,
+    wanted: request.engine,
+    lacking: request.isDeep ? known.missingReviewers : [],
+    platform: process.platform,
+  };
   const earlier = told.map(({ finding }) => finding);
-  const situation = { mode: request.mode, wanted: request.engine, lacking, platform: process.platform };
   const createPlan = (access: Access): Plan => planRun(patches, earlier, { ...briefing, access }, situation);
-  const hasQuestion = patches.length > 0 || assessment.unjudged.some(isInSight);
+  const hasQuestion = patches.length > 0 || assessment.unjudged.length > outOfSight.length;
   const plan = hasQuestion ? createPlan(request.access) : null;
   return {
     plan,
     planFor: (access) => (plan?.access === access ? plan : createPlan(access)),
     content,
     shown,
+    isHidden,
     told,
-    outOfSight: assessment.unjudged.filter((finding) => !isInSight(finding)),
-    entries: markWhole(
-      isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries,
-      patches,
-    ),
-    patchKey: whole && patchKey(whole, change.entries, summary.omitted),
+    outOfSight,
+    entries: markShownWhole(entries, patches),
+    patchKey: wholeDiff && patchKey(wholeDiff, change.entries, summary.omitted),
     files,
-    facts: { change: summary, focus, incremental: isFixRound, diff_only: isDiffOnly && plan !== null },
+    facts: { change: summary, focus: briefing.focus, incremental: isFixRound, diff_only: isDiffOnly && plan !== null },
   };
 }
 
-// A reviewer that cannot find a file takes its findings for fixed. That is right only if the file was really deleted.
-function findHiddenFiles({ omitted }: Shown, files: Map<string, FileVersion>): Set<string> {
-  const hidden = new Set<string>();
-  for (const { path, reason } of omitted) {
-    const isShownInPart = reason === 'embedded_data' || reason === 'lock_file';
-    if (files.has(path) && !isShownInPart) hidden.add(path);
+// The edits that a fix round would send, or null if the whole change has to be sent.
+async function chooseUnread({ target, request }: Review, known: Known): Promise<Entry[] | null> {
+  const { chain, unread, unjudged } = known.assessment;
+  const isAllUnread = unread.length === target.change.entries.length && chain.length === 0;
+  const hasNewReviewer = request.isDeep && known.missingReviewers.length > 0;
+  // A reviewer that can read no file can judge a finding only from the diff, and the latest edit may be far from it.
+  const needsAllToJudge = request.access === 'diff' && unjudged.length > 0;
+  if (isAllUnread || hasNewReviewer || needsAllToJudge || request.engine === 'native') return null;
+  return resolveUnread(target.repository, unread);
+}
+
+// A fix round is used if its diff is no larger than the whole change's. `wholeDiff` is null if that is too large.
+async function chooseDiff(
+  shown: Shown,
+  mayBeFixRound: boolean,
+  maxBytes: number,
+): Promise<{ patches: Patch[]; isFixRound: boolean; wholeDiff: Patch[] | null }> {
+  const [wholeDiff, edits] = await settleAll([
+    readDiff(shown, 'base', maxBytes),
+    mayBeFixRound ? readDiff(shown, 'reviewed', maxBytes) : null,
+  ]);
+  if (edits !== null && (wholeDiff === null || sizeOf(edits) <= sizeOf(wholeDiff)))
+    return { patches: await widen(shown, edits), isFixRound: true, wholeDiff };
+  if (wholeDiff === null) throw tooLarge(shown.sizes, maxBytes);
+  return { patches: wholeDiff, isFixRound: false, wholeDiff };
+}
+
+async function widen(shown: Shown, edits: Patch[]): Promise<Patch[]> {
+  if (sizeOf(edits) >= wideDiffBytes) return edits;
+  for (const lines of wideContextLines) {
+    const wide = await readDiff(shown, 'reviewed', wideDiffBytes, lines);
+    if (wide) return wide;
   }
-  return hidden;
+  return edits;
 }
 
-// Null means the whole change.
-async function chooseUnread(
-  { repository, change }: Target,
-  request: Request,
-  { chain, unread, unjudged }: Assessment,
-): Promise<Entry[] | null> {
-  // A reviewer that can read no file needs a finding's lines in the diff, and the latest edit may be far from them.
-  const needsAll = request.access === 'diff' && unjudged.length > 0;
-  const isAll = unread.length === change.entries.length && chain.length === 0;
-  return needsAll || isAll || request.engine === 'native' ? null : resolveUnread(repository, unread);
-}
-
-// It matters only beside a deletion, which may be the other half of a rename.
-function markWhole(entries: ReviewedEntry[], patches: Patch[]): ReviewedEntry[] {
+// Git may show a new file as the rename of a deleted one, and then shows only the lines that differ. So where a file
+// was deleted, the record must say which new files were shown in full.
+function markShownWhole(entries: ReviewedEntry[], patches: Patch[]): ReviewedEntry[] {
   if (!entries.some(({ to }) => to === ABSENT)) return entries;
-  const renamed = new Set(patches.flatMap(({ path, renamedFrom }) => (renamedFrom ? path : [])));
+  const renamed = new Set(patches.filter(({ renamedFrom }) => renamedFrom).map(({ path }) => path));
   return entries.map((entry) =>
     entry.from === ABSENT && !renamed.has(entry.path) ? { ...entry, whole: true } : entry,
   );
@@ -140,11 +169,11 @@ function sizeOf(patches: Patch[]): number {
   return sum(patches, ({ text }) => text.length);
 }
 
-function baseFiles(files: Map<string, FileVersion>, entries: Entry[]): Map<string, FileVersion> {
-  const before = new Map(files);
+function listBaseFiles(files: Map<string, FileVersion>, entries: Entry[]): Map<string, FileVersion> {
+  const baseFiles = new Map(files);
   for (const { path, from } of entries) {
-    if (from === ABSENT) before.delete(path);
-    else before.set(path, from);
+    if (from === ABSENT) baseFiles.delete(path);
+    else baseFiles.set(path, from);
   }
-  return before;
+  return baseFiles;
 }

@@ -80,7 +80,7 @@ export async function recordReview(
 function describeRun({ request }: Review, known: Known, result: Result, run: RunDetails): RecordParts['details'] {
   const { focus, model = null, profile, mode } = request;
   const { chain, unfixed } = known.assessment;
-  const earlierRounds = loggedRecords(known, [...chain, ...unfixed.flatMap(({ faulted }) => faulted)]);
+  const earlierRounds = loggedRecords(known, [...chain, ...unfixed.flatMap(({ openIn }) => openIn)]);
   return {
     question: {
       focus: focus && digest(focus),
@@ -106,18 +106,20 @@ function adoptAdvisoryRuns(
 ): RecordedReview {
   const advisory = new Set<RecordedReview>(known.records.filter(({ stored }) => !isGated(stored)));
   const { chain, unfixed } = known.assessment;
-  const advisoryFindings = unfixed.filter(({ origins }) => origins.every((origin) => advisory.has(origin)));
+  const advisoryFindings = unfixed.filter(({ reports }) => reports.every((report) => advisory.has(report.record)));
   if (advisoryFindings.length === 0 && !chain.some((link) => advisory.has(link))) return record;
 
   const alreadyRecorded = new Set([...record.reports.map(({ id }) => id), ...(record.fix?.findings ?? [])]);
   const adopted = advisoryFindings.filter(
     ({ finding, isInherited }) => !isInherited && !alreadyRecorded.has(finding.id),
   );
-  const origins = new Set(adopted.flatMap((finding) => finding.origins));
+  const firstReports = adopted.flatMap(({ reports }) => reports.slice(0, 1));
+  const origins = [...new Set(firstReports.map((report) => report.record))];
   return {
     ...record,
     ...(isCovered && { covered: true, entries: target.change.entries }),
-    cause: [...record.cause, ...[...origins].flatMap(({ cause }) => cause)],
-    reports: [...record.reports, ...adopted.flatMap(({ reports }) => reports.slice(0, 1))],
+    cause: [...record.cause, ...origins.flatMap(({ cause }) => cause)],
+    work: [...record.work, ...origins.flatMap(({ work }) => work)],
+    reports: [...record.reports, ...firstReports.map(({ record: _origin, ...report }) => report)],
   };
 }

@@ -20,7 +20,8 @@ import { preview } from './preview.js';
 import { recordReview } from './record.js';
 import { createRequest, type Request, type Review } from './request.js';
 import { reuse } from './reuse.js';
-import { settleRound } from './settle-round.js';
+import { openEarlySaves } from './save-early.js';
+import { readContentNow, settleRound } from './settle-round.js';
 
 /** A review or a challenge, from top to bottom. `backgroundChange` is the change that a background run was given. */
 export async function runReview(
@@ -54,19 +55,24 @@ export async function runReview(
     const checking = checkSetup(reviewerOptions, request.access);
     const prepared = await prepare(review, known);
     if (backgroundChange || context.env.CI) extendDeadline(review, prepared);
-    const replies = await askReviewer(review, prepared, reviewerOptions, checking);
+    const earlySaves = openEarlySaves(review, known, prepared);
+    const replies = await askReviewer(review, prepared, { reviewerOptions, checking, earlySaves });
 
     // Settle its answers into a record, judge the log with that record added, and append it.
-    const round = await settleRound(review, known, prepared, replies);
-    const { result, isCovered } = judgeRound(review, known, prepared, replies, round);
+    const [round, contentNow] = await Promise.all([
+      settleRound(review, known, prepared, replies),
+      readContentNow(target),
+    ]);
+    const { result, isCovered } = judgeRound(review, known, { prepared, replies, round, contentNow });
     const recorded = await recordReview(review, known, result, {
       record: round.record,
       codexVersion: replies.codexVersion,
       effort: reviewerOptions.effort,
-      endTree: round.moved.tree,
+      endTree: contentNow.tree,
       isCovered,
     });
     const isInLog = recorded === result;
+    if (isInLog) earlySaves.remove();
     if (isInLog && round.record.covered) replies.forgetParts();
     return recorded;
   } catch (error) {
@@ -85,7 +91,7 @@ async function waitForSameReview(review: Review, known: Known): Promise<Known> {
     onWait: () => context.onProgress({ kind: 'step', text: 'waiting for another run of the same review' }),
   });
   context.defer(release);
-  const hasLogGrown = openLog(target.project).bytes !== known.log.bytes;
+  const hasLogGrown = openLog(target.project).stamp !== known.log.stamp;
   return hasLogGrown ? readKnown(review) : known;
 }
 

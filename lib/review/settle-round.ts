@@ -1,104 +1,83 @@
 import type { Range } from '../coverage/range.js';
-import { recordsBehind, type Settlement, settle } from '../gate/settle.js';
+import { textsToTrack } from '../findings/needed-texts.js';
+import { recordsToCompare, type Settlement, settle, textsToSettle } from '../gate/settle.js';
 import { listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
+import type { Repository } from '../git/repository.js';
 import { withCleanupDeadline } from '../run/checkout.js';
 import type { Target } from '../run/target.js';
 import type { Entry } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { Problem } from '../schema/reasons.js';
-import type { Replies } from './ask.js';
-import { type History, withTexts } from './history.js';
+import type { History } from './history.js';
 import type { Prepared } from './prepare.js';
 import { startRecord } from './record.js';
+import type { Reply } from './reply.js';
 import type { Review } from './request.js';
 
 export interface SettledRound extends Settlement {
   record: RecordedReview;
+  /** The range, with everything loaded that `assess` needs for the new record. */
   range: Range;
-  moved: { tree: string | null; paths: string[] };
 }
 
-/** Reads what the answers refer to, and turns them into this round's record. It must end even after the deadline. */
+/** The checkout's content at the end of a run, and the paths that changed while it ran. */
+export interface ContentNow {
+  tree: string | null;
+  changedPaths: string[];
+}
+
+/** Loads what the answers refer to, and turns them into this round's record. It must work even after the deadline. */
 export async function settleRound(
   review: Review,
   history: History,
-  prepared: Prepared,
-  { attempts, replaced }: Replies,
+  { entries, told, files, patchKey, isHidden }: Prepared,
+  { attempts, replaced }: Pick<Reply, 'attempts' | 'replaced'>,
 ): Promise<SettledRound> {
   const { target } = review;
-  const { change } = target;
-  const { told } = prepared;
-  const late = { ...target, repository: withCleanupDeadline(target.repository) };
-  const answers = [...attempts.map(({ answer }) => answer), ...replaced];
-  const calledFixed = new Set(
-    answers.flatMap(({ judgements }) => judgements.filter(({ state }) => state === 'fixed').map(({ id }) => id)),
-  );
-  const candidates = told.filter(({ finding }) => calledFixed.has(finding.id));
-  // Some of those calls may not be accepted, and then others build on different records.
-  const trees = new Set(
-    [
-      ...[candidates, ...candidates.map((item) => [item])].flatMap(recordsBehind),
-      ...candidates.flatMap(({ faulted }) => faulted),
-    ].map(({ tree }) => tree),
-  );
-  const [moved, editsSince] = await Promise.all([findMoved(late), listEditsSince(late, trees)]);
-
-  const reported = answers.flatMap(({ reports }) => reports.map(({ path }) => path ?? ''));
-  const changed = new Set(change.entries.map(({ path }) => path));
-  const edits = [
-    ...[...editsSince.values()].flatMap((entries) =>
-      entries.length > 2000 ? entries.filter(({ path }) => changed.has(path)) : entries,
-    ),
-    ...prepared.entries,
-  ];
-  const paths = reported.length + told.length > 0 ? [...reported, ...changed] : [];
-  const range = await withTexts(
-    late,
-    { ...history.range, files: prepared.files },
-    paths,
-    paths.length > 0 ? edits.flatMap(({ from, to }) => [from, to]) : [],
-  );
-
+  const repository = withCleanupDeadline(target.repository);
+  const range = { ...history.range, files };
+  const editsSince = await listEditsSince(repository, recordsToCompare({ told, attempts }), target.change.tree);
   const takenIds = new Set(history.records.flatMap(({ reports }) => reports.map(({ id }) => id)));
-  const settlement = settle({
-    range,
-    patchKey: prepared.patchKey,
-    shown: prepared.entries,
-    told,
-    attempts,
-    replaced,
-    takenIds,
-    editsSince,
-  });
-  const record = { ...startRecord(review), ...settlement.evidence, patchKey: prepared.patchKey };
-  return { ...settlement, record, range, moved };
+  const round = { range, patchKey, shown: entries, told, attempts, replaced, takenIds, editsSince, isHidden };
+
+  await history.texts.load(textsToSettle(round), repository);
+  const settlement = settle(round);
+  const record = { ...startRecord(review), ...settlement.evidence, patchKey };
+  await history.texts.load(textsToTrack([record], range), repository);
+  return { ...settlement, record, range };
+}
+
+/** Freezes the checkout again, to tell whether it changed during the review. */
+export async function readContentNow(target: Target): Promise<ContentNow> {
+  const { change, folders } = target;
+  if (change.source === 'commit') return { tree: change.tree, changedPaths: [] };
+  const repository = withCleanupDeadline(target.repository);
+  try {
+    const { tree } = await freeze(repository, change.source, folders);
+    const entries = await listEntries(repository, change.tree, tree);
+    return { tree, changedPaths: entries.map(({ path }) => path) };
+  } catch {
+    // Freezing worked before the run, so something has changed. The run's findings must still be recorded.
+    return { tree: null, changedPaths: ['The checkout'] };
+  }
 }
 
 async function listEditsSince(
-  { repository, change }: Target,
-  trees: Set<string | null>,
+  repository: Repository,
+  records: Set<RecordedReview>,
+  currentTree: string,
 ): Promise<Map<string | null, Entry[]>> {
   const editsSince = new Map<string | null, Entry[]>();
-  for (const tree of trees) {
+  for (const tree of new Set([...records].map((record) => record.tree))) {
+    // A record can come from another machine, so its tree is checked before it goes on a command line.
+    if (tree === null || !/^[0-9a-f]+$/.test(tree)) continue;
     try {
-      if (tree !== null && /^[0-9a-f]+$/.test(tree))
-        editsSince.set(tree, await listEntries(repository, tree, change.tree));
+      editsSince.set(tree, await listEntries(repository, tree, currentTree));
     } catch (error) {
-      // It was pruned, or made on another machine.
-      if (!(error instanceof Problem && error.reason === 'git_failed')) throw error;
+      const isNotStoredHere = error instanceof Problem && error.reason === 'git_failed';
+      if (!isNotStoredHere) throw error;
     }
   }
   return editsSince;
-}
-
-async function findMoved({ repository, change, folders }: Target): Promise<{ tree: string | null; paths: string[] }> {
-  if (change.source === 'commit') return { tree: change.tree, paths: [] };
-  try {
-    const { tree } = await freeze(repository, change.source, folders);
-    return { tree, paths: (await listEntries(repository, change.tree, tree)).map(({ path }) => path) };
-  } catch {
-    // It could be frozen before the run, so it is not as it was. The findings must not be lost over that.
-    return { tree: null, paths: ['The checkout'] };
-  }
 }

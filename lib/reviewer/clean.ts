@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import escapeRegExp from 'escape-string-regexp';
 import { maskerFor, type Secrets } from '../change/secrets.js';
-import type { Answer } from '../schema/answer.js';
+import type { Answer, Report } from '../schema/answer.js';
 import type { Environment } from '../schema/options.js';
 import { userHome } from '../util/files.js';
 
@@ -12,10 +12,13 @@ export interface Origin {
   env: Environment;
   secrets: Secrets;
   isKnown: (path: string) => boolean;
+  /** From `Shown`. */
+  excerptLines: Map<string, number[]>;
 }
 
 /** An answer fit to store: paths relative to the repository, and no secret from a file that the change left alone. */
-export async function cleanAnswer(answer: Answer, { roots, env, secrets, isKnown }: Origin): Promise<Answer> {
+export async function cleanAnswer(answer: Answer, origin: Origin): Promise<Answer> {
+  const { roots, env, secrets, isKnown, excerptLines } = origin;
   const { reports, judgements, explanation, recommendation } = answer;
   const texts = [
     explanation,
@@ -30,13 +33,19 @@ export async function cleanAnswer(answer: Answer, { roots, env, secrets, isKnown
     explanation: tidy(explanation),
     recommendation: tidy(recommendation),
     judgements: judgements.map((judgement) => ({ ...judgement, note: tidy(judgement.note) })),
-    reports: reports.map((report) => ({
-      ...report,
-      title: tidy(report.title),
-      body: tidy(report.body),
-      path: report.path === null ? null : relativePath(mask(report.path), roots, isKnown),
-    })),
+    reports: reports.map((report) => {
+      const path = report.path === null ? null : relativePath(mask(report.path), roots, isKnown);
+      const cleaned = { ...report, title: tidy(report.title), body: tidy(report.body), path };
+      return withRealLine(cleaned, excerptLines.get(path ?? ''));
+    }),
   };
+}
+
+// In the excerpt of a long lock file, a reviewer may give the excerpt's line number or the one that the line quotes.
+function withRealLine(report: Report, realNumbers: number[] | undefined): Report {
+  if (!realNumbers || report.line_start === null || realNumbers.includes(report.line_start)) return report;
+  const line = realNumbers[report.line_start - 1];
+  return line ? { ...report, line_start: line, line_end: line } : report;
 }
 
 /** For text that `sync` may send. */

@@ -1,69 +1,103 @@
+// What a record contains for the gate. Source code appears in it only as hashes.
 import * as z from 'zod';
 import type { Finding } from './result.js';
 
-// What a record holds for the gate. Source appears in it only as hashes.
 const version = z.string().describe('One version of a file, as "mode:blob". Empty where there is no file.');
 const entry = { path: z.string(), from: version, to: version };
 const ids = z.array(z.string());
+const fingerprints = z.array(z.string());
+const probes = fingerprints.describe('A few pairs of its words, by which the code is found in another file.');
 
-export const anchorSchema = z.lazy(() =>
+const anchorSchema = z.lazy(() =>
   z
     .object({
-      first: z.int().describe('CRC-32 of the first line.'),
-      hash: z.string(),
-      lines: z.int().min(1),
-      copies: z.int().describe('How often the lines stand in the file.'),
-      distinct: z.boolean().describe('The change added them, and they are long enough to recognise it by.'),
-      snippet: z.string().optional().describe('The same code, however it is laid out.'),
-      word: z.int().optional().describe('CRC-32 of its longest word.'),
+      fingerprint: z.string(),
+      lines: z.int().min(1).describe('How many lines the finding points to.'),
+      offset: z
+        .int()
+        .optional()
+        .describe('Set if the fingerprint includes neighbouring lines: how many of them are above.'),
+      copies: z.int().describe('How often the code occurs in the file.'),
+      distinct: z.boolean().describe('The code is unusual enough to identify the finding by.'),
+      probes,
     })
     .describe('The lines that a finding points to.'),
 );
 
-const fixedFileSchema = z.lazy(() =>
+const editSampleSchema = z.lazy(() =>
   z.object({
-    path: z.string(),
+    ...entry,
+    added: fingerprints.describe('New lines, and pairs of lines that were not neighbours before.'),
+    removed: fingerprints.describe('Lines that were deleted with nothing in their place.'),
+    replaced: fingerprints.describe('Lines that were replaced by others.'),
+    probes,
+  }),
+);
+
+const reportSchema = z.lazy(() =>
+  z.object({
+    id: z.string(),
     version,
-    lines: z
-      .object({
-        added: z.record(z.string(), z.int()).describe('Lines and pairs of lines, with how often each must stay.'),
-        removed: z.record(z.string(), z.int()).describe('Snippets, with how often each may stand.'),
-      })
-      .nullable()
-      .describe('Null where only this very version will do.'),
+    anchor: anchorSchema.nullable(),
+    blame: z
+      .enum(['lines', 'edit', 'both'])
+      .describe("What it belongs to: the lines that it points to, the edit in the record's `cause`, or both."),
+    added: fingerprints.describe('Those of its lines that the change added.'),
+    before: z.array(version).describe('The versions that its file had earlier in the change.'),
+  }),
+);
+
+export const fixSchema = z.lazy(() =>
+  z.object({
+    findings: ids,
+    titles: ids.nullable().describe('A digest of each title under which the reviewer knew them.'),
+    upholds: ids.describe('Records whose fix was edited since, and whose findings are still fixed.'),
+    files: z.array(
+      z.object({
+        path: z.string(),
+        version,
+        lines: z
+          .object({
+            added: z.record(z.string(), z.int()).describe('Lines and pairs of lines, with how often each must stay.'),
+            removed: z.record(z.string(), z.int()).describe('Fingerprints, with how often each may occur.'),
+          })
+          .nullable()
+          .describe('Null where only this very version counts as containing the fix.'),
+        restores: z.boolean().optional().describe('The edit only went back to what the base had.'),
+      }),
+    ),
+  }),
+);
+
+export const reviewedEntrySchema = z.lazy(() =>
+  z.object({
+    ...entry,
+    replaces: z.array(version).optional().describe('Other versions that earlier reviews saw, and that `to` replaces.'),
+    whole: z.boolean().optional().describe('A new file that was not shown as a rename.'),
   }),
 );
 
 export const evidenceSchema = z.lazy(() =>
   z.object({
     covered: z.boolean().describe('The reviewer finished, and was shown all of the entries.'),
-    entries: z
-      .array(
-        z.object({
-          ...entry,
-          replaces: z.array(version).optional().describe('Versions that earlier reviews saw.'),
-          whole: z.boolean().optional().describe('A new file that was not shown as a rename.'),
-        }),
-      )
-      .describe('What no earlier review covered.'),
-    cause: z
-      .array(z.object({ ...entry, snippets: z.array(z.string()), words: z.array(z.int()).optional() }))
-      .describe("The change behind this record's findings, from the base, with a sample of its code."),
-    reports: z
-      .array(z.object({ id: z.string(), version, anchor: anchorSchema.nullable() }))
-      .describe('The findings that the reviewer reported in this run. `findings` has their text.'),
+    entries: z.array(reviewedEntrySchema).describe('What no earlier review covered.'),
+    reports: z.array(reportSchema).describe('The findings that were reported in this run. `findings` has their text.'),
+    cause: z.array(editSampleSchema).describe('The edit that was reviewed, if a finding belongs to it.'),
+    work: z
+      .array(editSampleSchema)
+      .describe('The uncommitted edits, or else the last commit. They identify later versions of the same work.'),
     confirmed: ids.describe('Earlier findings that the reviewer called open.'),
     inherited: ids.describe('Findings in the base that the reviewer called open.'),
     unanswered: ids.describe('Earlier findings of which the reviewer said nothing.'),
-    fix: z
-      .object({
-        findings: ids,
-        titles: ids.nullable().describe('A digest of each title under which the reviewer knew them.'),
-        upholds: ids.describe('Records whose fix was edited since, and whose findings are still fixed.'),
-        files: z.array(fixedFileSchema),
-      })
-      .nullable()
-      .describe('What the reviewer called fixed, and the edits on which that rests.'),
+    rewritten: ids.describe('Open findings whose code had been rewritten. From now on they belong to `cause` too.'),
+    objected: ids.describe('Earlier findings that were the only grounds for "patch is incorrect".'),
+    accepted: z
+      .array(z.object({ id: z.string(), objections: ids }))
+      .describe('Findings left open in a patch that was called correct, with the records whose verdict that replaces.'),
+    reopened: z
+      .array(z.object({ id: z.string(), dismissals: ids }))
+      .describe("Findings whose dismissal's reason an edit made untrue, with the records of those dismissals."),
+    fix: fixSchema.nullable().describe('What the reviewer called fixed, and the edits on which that rests.'),
   }),
 );
 
@@ -80,51 +114,55 @@ export const storedDismissalSchema = z.lazy(() =>
   }),
 );
 
-export type Anchor = z.infer<typeof anchorSchema>;
 type Evidence = z.infer<typeof evidenceSchema>;
-export type ReviewedEntry = Evidence['entries'][number];
-export type FixedFile = z.infer<typeof fixedFileSchema>;
+export type Anchor = z.infer<typeof anchorSchema>;
+export type EditSample = z.infer<typeof editSampleSchema>;
+export type ReviewedEntry = z.infer<typeof reviewedEntrySchema>;
+export type FixedFile = z.infer<typeof fixSchema>['files'][number];
 export type Dismissal = z.infer<typeof storedDismissalSchema>;
-export type ReportedFinding = Evidence['reports'][number] & { finding: Finding };
+export type ReportedFinding = z.infer<typeof reportSchema> & { finding: Finding };
 
-/** A record as the gate sees it, whichever format it was stored in. It has no time. */
-export interface RecordedReview extends Omit<Evidence, 'reports'> {
-  id: string;
+/** What one round of review adds to the log. */
+export interface RoundEvidence extends Omit<Evidence, 'reports'> {
   reports: ReportedFinding[];
+}
+
+/** A record as the gate sees it, whichever format it was stored in. It has no time, because clocks can be wrong. */
+export interface RecordedReview extends RoundEvidence {
+  id: string;
   dismissal: Dismissal | null;
-  /** Names the whole change, on whichever base. */
+  /** Identifies the whole change, on whichever base. */
   changeKey: string | null;
-  /** Names its changed lines alone, which a rebase keeps. */
+  /** Identifies its changed lines alone, so a rebase keeps it. */
   patchKey: string | null;
   tree: string | null;
   branch: string | null;
   /** The commit that the change was measured from. */
   base: string | null;
-  /** The commit that the content is, or was edited from. */
+  /** The commit that was reviewed, or on top of which the uncommitted edits were made. */
   head: string | null;
+  /** Whether the content was `head` itself, with no uncommitted edits. */
   committed: boolean;
   /** The paths that a setting or an attribute kept from the reviewer. */
   excluded: string[];
 }
 
-/** What a round adds to the log. */
-export type RoundEvidence = Pick<RecordedReview, keyof Evidence>;
-
-export const noEvidence: RoundEvidence = {
+/** A record that says nothing about any change, like that of a consult. */
+export const emptyRecord: RecordedReview = {
+  id: '',
   covered: false,
   entries: [],
-  cause: [],
   reports: [],
+  cause: [],
+  work: [],
   confirmed: [],
   inherited: [],
   unanswered: [],
+  rewritten: [],
+  objected: [],
+  accepted: [],
+  reopened: [],
   fix: null,
-};
-
-/** A record that says nothing about any change, like that of a consult. */
-export const emptyRecord: RecordedReview = {
-  ...noEvidence,
-  id: '',
   dismissal: null,
   changeKey: null,
   patchKey: null,
@@ -135,3 +173,11 @@ export const emptyRecord: RecordedReview = {
   committed: false,
   excluded: [],
 };
+
+/** A finding's place in the content under review, for the prompt. */
+export interface Quote {
+  /** The reported lines are no longer there. `lines` then has what is now in their place, if we can tell. */
+  isGone: boolean;
+  firstLine: number;
+  lines: string[];
+}

@@ -53,7 +53,7 @@ export const recordSchema = z.lazy(() =>
       .unwrap()
       .omit({ chain: true, gaps: true, preview: true, branches: true, history: true, publication: true })
       .extend({
-        format: z.literal(2),
+        format: z.literal(3),
         access: resultSchema.unwrap().shape.access.optional(),
         next: resultSchema.unwrap().shape.next.optional(),
         nothing_reviewed: resultSchema.unwrap().shape.nothing_reviewed.optional(),
@@ -69,7 +69,7 @@ export const recordSchema = z.lazy(() =>
   }),
 );
 
-/** A record of format 1 lacks `format` and the fields that came with format 2. */
+/** An older record has other fields for the gate, and in format 1 it lacks `format`, `knew_of` and `stands_for`. */
 export type StoredRecord = z.infer<typeof recordSchema>;
 /** The fields that describe a run, and that the gate does not read. */
 export type Details = Pick<
@@ -90,7 +90,7 @@ export function isGated({ review }: Pick<StoredRecord, 'review'>): boolean {
 /** What the reviewer had. Format 1 does not say, and before `access` existed there was only the shell or the diff. */
 export function accessOf({ review }: Pick<StoredRecord, 'review'>): Access | null {
   if (review.access !== undefined) return review.access;
-  if (review.format !== 2 || review.engine === null) return null;
+  if (review.format === undefined || review.engine === null) return null;
   return review.diff_only ? 'diff' : 'shell';
 }
 

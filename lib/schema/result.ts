@@ -30,10 +30,18 @@ export const findingSchema = z.lazy(() =>
     seen_by: z.array(reviewerSchema).describe('The reviewers that reported it.'),
     state: z.enum(['open', 'fixed', 'dismissed']),
     in_doubt: z.boolean().describe('It is open, but the content has changed and no reviewer has judged it since.'),
-    patch_incorrect: z.boolean().describe('The reviewer called the patch incorrect over this finding.'),
+    patch_incorrect: z.boolean().describe('The latest verdict on this finding is that the patch is incorrect.'),
     blocking: z.boolean().describe("It is open, and fails the gate under this result's `fail_on`."),
     new: z.boolean().describe('First reported in this run.'),
     dismissal: dismissalSchema.nullable(),
+    ended_dismissal: dismissalSchema
+      .extend({ why: z.enum(['lines_changed', 'more_severe', 'reopened']) })
+      .optional()
+      .describe('It is open again after this dismissal. `reopened`: the reviewer found that its reason became untrue.'),
+    fix_edited: z
+      .boolean()
+      .optional()
+      .describe('It is in doubt only because a fix that a reviewer had confirmed was edited since.'),
     excerpt: z
       .object({ start: z.int(), lines: z.array(z.string()) })
       .optional()
@@ -112,7 +120,7 @@ const eventSchema = z.lazy(() =>
     record: z.string(),
     timestamp: z.string(),
     branch: z.string().nullable(),
-    event: z.enum(['reported', 'confirmed', 'unanswered', 'fixed', 'dismissed', 'undismissed']),
+    event: z.enum(['reported', 'confirmed', 'unanswered', 'fixed', 'dismissed', 'undismissed', 'reopened']),
     detail: z.string(),
   }),
 );

@@ -66,13 +66,16 @@ export function isLogFile(name: string): boolean {
   return name.endsWith('-reviews.jsonl') || name === sharedFileName;
 }
 
-export function logFiles({ folder, formerSlugs }: Project): string[] {
-  return [folder, ...formerSlugs.map((slug) => join(dirname(folder), slug))].flatMap((within) =>
-    listIfPresent(within)
-      .filter(isLogFile)
-      .sort()
-      .map((name) => join(within, name)),
-  );
+/** The project's folder, and those that it had under other names. */
+export function projectFolders({ folder, formerSlugs }: Project): string[] {
+  return [folder, ...formerSlugs.map((slug) => join(dirname(folder), slug))];
+}
+
+export function logFiles(project: Project): string[] {
+  return projectFolders(project).flatMap((folder) => {
+    const names = listIfPresent(folder).filter(isLogFile).sort();
+    return names.map((name) => join(folder, name));
+  });
 }
 
 /** Throws now what the append would throw after the model was paid for. */

@@ -26,9 +26,20 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The words of a title that tell it from another, for matching one finding with its restatement. */
-export function keywords(text: string): Set<string> {
-  return new Set(text.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+const fillerWords = new Set(
+  'a an and are as at be by can for from in is it its may not of on or p0 p1 p2 p3 the to when with'.split(' '),
+);
+
+/** The meaningful words of a text, in lower case and without their endings. */
+export function stemsOf(text: string): Set<string> {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+  const meaningful = words.filter((word) => !fillerWords.has(word));
+  return new Set(meaningful.map((word) => word.replace(/(?<=.{3})(ing|ed|es|e|s)$/, '')));
+}
+
+/** From 0 for no shared word to 1 for the same words. This is the Dice coefficient. */
+export function wordOverlap(a = new Set<string>(), b = new Set<string>()): number {
+  return (2 * [...a].filter((word) => b.has(word)).length) / (a.size + b.size || 1);
 }
 
 /** An ISO time to the minute, as "2027-01-31 12:00". */

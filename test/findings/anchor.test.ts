@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { createAnchor, findBroughtIn, locate, locateExactly, relocate } from '../../lib/findings/anchor.js';
+import { createAnchor, findWhereAdded, relocate } from '../../lib/findings/anchor.js';
+import { fingerprintOf } from '../../lib/findings/fingerprint.js';
 import type { ReportedFinding } from '../../lib/schema/evidence.js';
 import { GatedRepository } from '../gate/memory/gate.js';
 import { type Edits, lines, Repository } from '../gate/memory/repository.js';
@@ -7,22 +8,17 @@ import { reports } from '../gate/memory/reviewers.js';
 
 const bug = 'return inventory[count + 1];';
 
-/** The anchor of one line, where a change turns `before` into `after`. */
-function anchorAt(line: number | null, after: string[], before: string[] = []) {
-  const repo = new Repository({ 'app.js': lines(...before) });
-  repo.write({ 'app.js': lines(...after) });
-  return createAnchor(repo.range(), { path: 'app.js', line_start: line, line_end: line });
-}
+const anchorAt = (line: number | null, file: string[]) =>
+  createAnchor(file, { path: 'app.js', line_start: line, line_end: line });
 
 describe('an anchor', () => {
-  test('counts the copies of its lines', () => {
-    expect(anchorAt(1, [bug, 'next();', bug])).toMatchObject({ lines: 1, copies: 2 });
+  test('counts the copies of its lines, in any layout', () => {
+    expect(anchorAt(1, [bug, 'next();', '    return inventory[ count+1 ]'])).toMatchObject({ lines: 1, copies: 2 });
   });
 
-  test('is distinct only if the change added its lines, and they are long enough to recognise', () => {
+  test('is distinct only if its lines are unusual', () => {
     expect(anchorAt(1, [bug])).toMatchObject({ distinct: true });
-    expect(anchorAt(1, [bug, 'next();'], [bug])).toMatchObject({ distinct: false });
-    expect(anchorAt(1, ['i++;'])).toMatchObject({ distinct: false });
+    expect(anchorAt(1, ['const total ='])).toMatchObject({ distinct: false });
   });
 
   test.each([
@@ -33,11 +29,13 @@ describe('an anchor', () => {
     expect(anchorAt(line, [bug, '  ', 'next();'])).toBeNull();
   });
 
-  test('is found by `locate` in any layout, and by `locateExactly` only letter for letter', () => {
-    const anchor = anchorAt(1, [bug]);
-    const file = [bug, '    return inventory[ count+1 ]'];
-    expect(locate(anchor, file)).toEqual([1, 2]);
-    expect(locateExactly(anchor, file)).toEqual([1]);
+  test('is never the hash of a single word', () => {
+    expect(anchorAt(1, ['hunter2', 'next();'])).toMatchObject({ fingerprint: fingerprintOf('hunter2 next') });
+    expect(anchorAt(2, ['first();', 'hunter2'])).toMatchObject({
+      fingerprint: fingerprintOf('first hunter2'),
+      offset: 1,
+    });
+    expect(anchorAt(1, ['hunter2'])).toBeNull();
   });
 });
 
@@ -70,10 +68,10 @@ describe('a reported line', () => {
 
   test('is brought in by a change that adds it, and not by one whose base has it', () => {
     const { range, report } = reportThenEdit({});
-    expect(findBroughtIn(range, report)).toBe('new.js');
+    expect(findWhereAdded(range, report)).toBe('new.js');
 
     const later = new Repository({ 'new.js': buggy });
     later.write({ 'new.js': `// A header\n${buggy}` });
-    expect(findBroughtIn(later.range(), report)).toBeUndefined();
+    expect(findWhereAdded(later.range(), report)).toBeUndefined();
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { collectFixes, type Fix, holdsFix, holdsPartOf, undoesFix } from '../../lib/findings/fixes.js';
+import { collectFixes, containsFix, containsPartOfFix, type Fix, undoesFix } from '../../lib/findings/fixes.js';
 import { GatedRepository } from '../gate/memory/gate.js';
 import { type Edits, lines, Repository } from '../gate/memory/repository.js';
 import { callsFixed, reports } from '../gate/memory/reviewers.js';
@@ -28,7 +28,7 @@ describe('content contains a fix', () => {
   ])('%s', (_, text) => {
     const { repo, fix } = fixedBy({ 'app.js': corrected });
     repo.write({ 'app.js': text });
-    expect(holdsFix(repo.range(), 'head', fix)).toBe(true);
+    expect(containsFix(repo.range(), 'head', fix)).toBe(true);
   });
 });
 
@@ -41,14 +41,14 @@ describe('content no longer contains a fix', () => {
   ])('%s', (_, text) => {
     const { repo, fix } = fixedBy({ 'app.js': corrected });
     repo.write({ 'app.js': text });
-    expect(holdsFix(repo.range(), 'head', fix)).toBe(false);
+    expect(containsFix(repo.range(), 'head', fix)).toBe(false);
   });
 
   test('when one of its two files is gone, although a part of it is left', () => {
     const { repo, fix } = fixedBy({ 'app.js': corrected, 'guard.js': lines('export const guard = check;') });
     repo.write({ 'guard.js': null });
-    expect(holdsFix(repo.range(), 'head', fix)).toBe(false);
-    expect(holdsPartOf(repo.range(), fix)).toBe(true);
+    expect(containsFix(repo.range(), 'head', fix)).toBe(false);
+    expect(containsPartOfFix(repo.range(), fix)).toBe(true);
   });
 
   test('after any edit of its file, if it was too large to record line by line', () => {
@@ -56,7 +56,7 @@ describe('content no longer contains a fix', () => {
     const { repo, fix } = fixedBy({ 'app.js': rewritten });
     expect(fix.files?.get('app.js')).toMatchObject({ lines: null });
     repo.write({ 'app.js': `// A header\n${rewritten}` });
-    expect(holdsFix(repo.range(), 'head', fix)).toBe(false);
+    expect(containsFix(repo.range(), 'head', fix)).toBe(false);
   });
 });
 
@@ -83,14 +83,14 @@ describe('a fix that is edited, and called fixed again', () => {
     expect(second.record.fix).toMatchObject({ findings: [], upholds: [first.record.id] });
     expect(second.findings).toEqual(first.findings);
     repo.write({ 'later.js': lines('later();') });
-    expect(holdsFix(repo.range(), 'head', second)).toBe(true);
+    expect(containsFix(repo.range(), 'head', second)).toBe(true);
   });
 
   test('counts only for the content that the reviewer saw, if the record of the first fix is missing', () => {
     const repo = upheld();
     const [orphan] = collectFixes(repo.records.slice(-1)) as [Fix];
-    expect(holdsFix(repo.range(), 'head', orphan)).toBe(true);
+    expect(containsFix(repo.range(), 'head', orphan)).toBe(true);
     repo.write({ 'later.js': lines('later();') });
-    expect(holdsFix(repo.range(), 'head', orphan)).toBe(false);
+    expect(containsFix(repo.range(), 'head', orphan)).toBe(false);
   });
 });

@@ -3,34 +3,18 @@ import { describe, expect, test } from 'vitest';
 import { GatedRepository } from './memory/gate.js';
 import { lines, type Scope } from './memory/repository.js';
 import { callsFixed, callsOpen, reports, silent } from './memory/reviewers.js';
-
-/** A file with these lines in its middle, from line 4 on. */
-function source(...middle: string[]): string {
-  const top = ["import { load, save } from './store.js';", 'const settings = load();', 'const items = settings.items;'];
-  return lines(...top, ...middle, 'save(settings);', 'console.log(items.length);', 'export default settings;');
-}
-
-const original = source('const total = 0;');
-const buggy = source('const total = sum(items) + 1;');
-const corrected = source('const total = sum(items);');
-const withHeader = (text: string): string => `// A header\n${text}`;
-
-const pass = { verdict: 'pass' };
-const fail = { verdict: 'fail', findings: [{ state: 'open' }] };
-const inDoubt = { verdict: 'unverified', reason: 'in_doubt', findings: [{ state: 'open', in_doubt: true }] };
-
-/** A branch whose one commit has failed a review, with a finding at app.js:4. */
-function failedBranch(): GatedRepository {
-  const repo = new GatedRepository({ 'app.js': original, 'other.js': lines('other();') });
-  repo.commit({ 'app.js': buggy });
-  expect(repo.review(reports('app.js', 4))).toMatchObject(fail);
-  return repo;
-}
-
-function rebaseOntoHeader(repo: GatedRepository): void {
-  repo.commitOn('main', { 'app.js': withHeader(original) });
-  repo.rebase('main');
-}
+import {
+  buggy,
+  corrected,
+  fail,
+  failedBranch,
+  inDoubt,
+  original,
+  pass,
+  rebaseOntoHeader,
+  source,
+  withHeader,
+} from './memory/stories.js';
 
 describe('without an edit, a reviewer cannot call a finding fixed', () => {
   const histories: Record<string, (repo: GatedRepository) => Scope & { full?: boolean }> = {
@@ -120,7 +104,7 @@ describe('a finding is not forgotten', () => {
   test('when an incomplete answer calls it fixed', () => {
     const repo = failedBranch();
     repo.write({ 'app.js': corrected });
-    const incomplete = repo.review((earlier) => ({ ...callsFixed(earlier), complete: false }));
+    const incomplete = repo.review((earlier) => ({ ...callsFixed(earlier, new Map()), complete: false }));
     expect(incomplete).toMatchObject({ verdict: 'unverified', findings: [{ state: 'open' }] });
     expect(repo.review(callsFixed)).toMatchObject(pass);
   });
@@ -296,7 +280,7 @@ describe('the verdict belongs to the content', () => {
 
   test('a dismissed finding stays dismissed across a rebase', () => {
     const repo = failedBranch();
-    for (const { id } of repo.status().findings) repo.dismiss(id);
+    repo.dismissAll();
     rebaseOntoHeader(repo);
     expect(repo.review(silent)).toMatchObject({ verdict: 'pass', findings: [{ state: 'dismissed', line_start: 5 }] });
   });
@@ -331,22 +315,5 @@ describe('only what is unread is sent', () => {
     repo.write({ 'guard.js': null });
     expect(repo.status()).toMatchObject({ reason: 'not_covered' });
     expect(repo.review(silent)).toMatchObject({ ...pass, sent: ['guard.js'] });
-  });
-});
-
-describe('two reports on one line are shown in the words of the more severe', () => {
-  const minor = { priority: 3, title: 'Name could be clearer', body: 'Call it sum.' };
-  const severe = { priority: 0, title: 'SQL injection', body: 'The total reaches a query.' };
-
-  test.each([
-    ['the minor one', minor, severe],
-    ['the severe one', severe, minor],
-  ])('if %s came first', (_, first, second) => {
-    const repo = new GatedRepository({ 'app.js': original });
-    repo.commit({ 'app.js': buggy });
-    repo.review(reports('app.js', 4, first));
-    const expected = [{ ...severe, also: [{ title: minor.title, body: minor.body }] }];
-    expect(repo.review(reports('app.js', 4, second), { full: true }).findings).toMatchObject(expected);
-    expect(repo.status().findings).toMatchObject(expected);
   });
 });

@@ -49,7 +49,7 @@ test('no kind of damage to a FAIL brings an earlier PASS back, and a new review 
 test('a record from a later release is no damage, proves nothing, and status says to upgrade', async () => {
   const { world, file, pass, fail } = await overruled();
   for (const newer of [
-    fail.replace('"format":2', '"format":3'),
+    fail.replace('"format":3', '"format":4'),
     fail.replace('"schema_version":1', '"schema_version":2'),
   ]) {
     writeFileSync(file, `${pass}\n${newer}\n`);

@@ -31,15 +31,16 @@ sandboxTest('three reviewers run at once on one copy, and their findings are joi
   const at = (title, line, priority) => finding({ path: 'new.js', title, line, priority, body: `${title}.` });
   const said = {
     native: [at('Total overflows', 10, 2)],
-    review: [at('The sum wraps around', 10, 3)],
-    challenge: [at('Overflow corrupts the ledger', 12, 0), at('Two writers race', 40, 1)],
+    review: [at('The total can overflow', 10, 3), at('Rounding loses cents', 10, 3)],
+    challenge: [at('Ledger total overflows', 12, 0), at('Two writers race', 40, 1)],
   };
   replyTogether(world.model, 3, (request) => afterReading(() => say(answer(said[nameOf(request)])))(request));
   const { findings } = await world.review('--deep');
   expect([asked(), new Set(world.model.requests.map(({ cwd }) => cwd)).size]).toEqual(['challenge native review', 1]);
   expect(findings).toMatchObject([
-    { priority: 0, title: 'Overflow corrupts the ledger', also: [{}, {}], seen_by: ['challenge', 'native', 'review'] },
+    { priority: 0, title: 'Ledger total overflows', also: [{}, {}], seen_by: ['challenge', 'native', 'review'] },
     { priority: 1, title: 'Two writers race', blocking: true, seen_by: ['challenge'] },
+    { priority: 3, title: 'Rounding loses cents', seen_by: ['review'] },
   ]);
   expect((await world.cli(['show'])).stdout).toMatch(
     /deep \(native, review, challenge\).*seen by challenge, native, review/s,

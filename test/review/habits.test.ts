@@ -147,12 +147,12 @@ test('a finding that is reported again in other words stays one, with all that w
   const world = await start();
   world.commit({ 'app.js': source('use(input);') });
   const { findings } = await reviewWith(world, reporting({ title: 'Null input', body: 'FIRST', priority: 2 }));
-  await reviewWith(world, reporting({ title: 'Crashes on an empty form', body: 'SECOND' }), '--full');
+  await reviewWith(world, reporting({ title: 'Null input crashes', body: 'SECOND' }), '--full');
   expect((await world.status()).findings).toMatchObject([
-    { id: findings[0].id, priority: 1, title: 'Crashes on an empty form', also: [{ title: 'Null input' }] },
+    { id: findings[0].id, priority: 1, title: 'Null input crashes', also: [{ title: 'Null input' }] },
   ]);
   for (const command of ['show', 'status'])
-    expect((await world.cli([command])).stdout).toMatch(/empty form.*SECOND.*Null input.*FIRST/s);
+    expect((await world.cli([command])).stdout).toMatch(/input crashes.*SECOND.*Null input.*FIRST/s);
 
   world.commit({ 'other.js': '1\n' });
   const both = (request) =>
@@ -162,7 +162,7 @@ test('a finding that is reported again in other words stays one, with all that w
       }),
     );
   expect((await reviewWith(world, afterReading(both))).findings.map(({ title, state }) => `${title} ${state}`)).toEqual(
-    ['Crashes on an empty form fixed', 'Slow open'],
+    ['Null input crashes fixed', 'Slow open'],
   );
   expect(earlierFindings(world.model.requests.at(-1))[0].body).toMatch(/SECOND.*FIRST/s);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { extendDeadline } from '../../lib/review/run.js';
-import { refuse } from '../support/model.js';
-import { diffIn, earlierFindings, honest } from '../support/reviewer.js';
+import { refuse, stall } from '../support/model.js';
+import { answer, answering, diffIn, earlierFindings, honest } from '../support/reviewer.js';
 import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
@@ -100,4 +100,26 @@ test('in CI each wave of parts has the default deadline, unless one is given', (
     return deadlines;
   };
   expect([allowed({}), allowed({ jobs: 20 }), allowed({ timeout: 5 })]).toEqual([[990], [330], []]);
+});
+
+test("a finished part's finding survives if the run is killed and the content is then edited", async () => {
+  const { world } = await large(2, 45_000);
+  world.model.script = (request) => (diffIn(request).includes('BUG_f00') ? honest(request) : stall(request));
+  const doomed = world.cli(['review']);
+  await expect.poll(async () => titles(await world.json(['findings'])), { timeout: 60_000 }).toEqual(['BUG_f00']);
+  doomed.kill('SIGKILL');
+  await doomed;
+
+  world.commit({ 'src/f01.js': 'fine\n' });
+  world.model.script = answering(answer());
+  const result = await world.review();
+  expect(result).toMatchObject({ reason: 'in_doubt', findings: [{ title: 'BUG_f00', state: 'open' }] });
+  await world.cli(['dismiss', result.findings[0].id, '--reason', 'Intended']);
+  expect(await world.status()).toMatchObject({ code: 0 });
+});
+
+test('a run in parts that is not killed leaves one record', async () => {
+  const { world } = await large(2, 45_000);
+  await world.review();
+  expect((await world.json(['log'])).records).toMatchObject([{ gate: 'fail', findings: 2 }]);
 });

@@ -39,7 +39,7 @@ export const storedFindingSchema = z.lazy(() =>
   }),
 );
 
-export type Common = z.infer<typeof commonSchema>;
+type Common = z.infer<typeof commonSchema>;
 
 export function readCommon(
   review: Common,
@@ -64,7 +64,22 @@ export function readCommon(
   };
 }
 
-/** With the fields that format 1 did not have. */
+/** From format 2 on, a record's `reports` name findings whose text is in its `findings`. */
+export function hasTextOfReports(review: { reports: { id: string }[]; findings: { id: string }[] }): boolean {
+  const findings = new Map(review.findings.map((finding) => [finding.id, finding]));
+  return review.reports.every(({ id }) => storedFindingSchema.safeParse(findings.get(id)).success);
+}
+
+/** Gives each report its text. */
+export function withFindings<Report extends { id: string }>(
+  reports: Report[],
+  stored: { id: string }[],
+): (Report & { finding: Finding })[] {
+  const findings = new Map(stored.map((finding) => [finding.id, finding]));
+  return reports.map((report) => ({ ...report, finding: toFinding(findings.get(report.id) ?? {}) }));
+}
+
+/** Adds the fields that format 1 did not have. */
 export function toFinding(stored: Partial<Finding> | z.infer<typeof storedFindingSchema>): Finding {
   return { also: [], seen_by: [], in_doubt: false, patch_incorrect: false, blocking: false, ...stored } as Finding;
 }

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { anchorSchema, type RecordedReview, storedDismissalSchema } from '../../schema/evidence.js';
+import { emptyRecord, type RecordedReview, type ReportedFinding } from '../../schema/evidence.js';
 import { commonSchema, readCommon, storedFindingSchema, toFinding } from './common.js';
+import { oldAnchorSchema, oldDismissalSchema, readOldDismissal } from './old-anchor.js';
 
-/** Each record lists its whole change, and marks every finding as open or fixed at its content. */
+/** Each record lists its whole change, and marks every finding as open or fixed in that content. */
 export const format1Schema = z.lazy(() =>
   commonSchema.unwrap().extend({
     covered: z.boolean(),
@@ -13,45 +14,49 @@ export const format1Schema = z.lazy(() =>
         id: z.string(),
         state: z.string(),
         path: z.string().nullable(),
+        /** The version of the finding's file. */
         side: z.string(),
-        anchor: anchorSchema.nullable(),
+        anchor: oldAnchorSchema.nullable(),
       }),
     ),
-    dismissal: storedDismissalSchema.nullable(),
+    dismissal: oldDismissalSchema.nullable(),
   }),
 );
 
-export function readFormat1(review: z.infer<typeof format1Schema>): RecordedReview {
-  const { covered, entries, marks, findings, dismissal } = review;
-  const byId = new Map(findings.map((finding) => [finding.id, finding]));
-  const reports = marks.flatMap(({ id, state, side, anchor }) => {
-    const finding = byId.get(id);
-    return state === 'open' && finding ? { id, version: side, anchor, finding: toFinding(finding) } : [];
-  });
-  // The record does not say which edits made a fix, so the fix rests on all of its files as they were.
-  const fixed = marks.filter(({ state }) => state === 'fixed');
-  const files = [
-    ...entries.map(({ path, to }) => ({ path, version: to })),
-    ...fixed.flatMap(({ path, side }) => (path ? { path, version: side } : [])),
-  ];
+type Format1 = z.infer<typeof format1Schema>;
+
+export function readFormat1(review: Format1): RecordedReview {
+  const { covered, entries, marks } = review;
+  const findings = new Map(review.findings.map((finding) => [finding.id, finding]));
+  const reports: ReportedFinding[] = [];
+  for (const { id, state, side, anchor } of marks) {
+    const finding = findings.get(id);
+    if (state !== 'open' || !finding) continue;
+    const blame = anchor?.distinct ? 'lines' : 'edit';
+    reports.push({ id, version: side, anchor: null, blame, added: [], before: [], finding: toFinding(finding) });
+  }
+  const cause = reports.length > 0 ? entries.map((entry) => ({ ...entry, ...noSample })) : [];
   return {
+    ...emptyRecord,
     ...readCommon(review),
     covered,
     entries,
-    cause: reports.length > 0 ? entries.map((entry) => ({ ...entry, snippets: [] })) : [],
     reports,
-    confirmed: [],
+    cause,
+    work: cause,
     inherited: marks.filter(({ state }) => state === 'inherited').map(({ id }) => id),
-    unanswered: [],
-    fix:
-      fixed.length > 0
-        ? {
-            findings: fixed.map(({ id }) => id),
-            titles: null,
-            upholds: [],
-            files: files.map((file) => ({ ...file, lines: null })),
-          }
-        : null,
-    dismissal,
+    fix: readFix(review),
+    dismissal: readOldDismissal(review.dismissal),
   };
+}
+
+const noSample = { added: [], removed: [], replaced: [], probes: [] };
+
+// The record does not say which edits made a fix, so the fix rests on all of its files exactly as they were.
+function readFix({ entries, marks }: Format1): RecordedReview['fix'] {
+  const fixed = marks.filter(({ state }) => state === 'fixed');
+  if (fixed.length === 0) return null;
+  const files = entries.map(({ path, to }) => ({ path, version: to, lines: null }));
+  for (const { path, side } of fixed) if (path) files.push({ path, version: side, lines: null });
+  return { findings: fixed.map(({ id }) => id), titles: null, upholds: [], files };
 }

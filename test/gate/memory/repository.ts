@@ -3,6 +3,7 @@ import { applyPatch, structuredPatch } from 'diff';
 import type { Range } from '../../../lib/coverage/range.js';
 import { ABSENT, type Commit, type Entry, type FileVersion } from '../../../lib/schema/change.js';
 import { digest } from '../../../lib/util/digest.js';
+import { type Change, withAllTexts } from './log.js';
 
 /** The new text of each path. Null deletes the file. */
 export type Edits = Record<string, string | null>;
@@ -11,7 +12,10 @@ export type Edits = Record<string, string | null>;
 export interface Scope {
   base?: string;
   commit?: string;
+  head?: string;
 }
+
+const detached = '(detached)';
 
 type Tree = ReadonlyMap<string, FileVersion>;
 
@@ -102,35 +106,43 @@ export class Repository {
     this.#commitWorktree([this.head, this.#resolve(branch).id]);
   }
 
-  range({ base = 'main', commit }: Scope = {}): Range & { head: string } {
-    const head = this.#resolve(commit ?? 'HEAD').id;
-    const baseCommit = commit ? this.#resolve(`${commit}^`).id : this.#mergeBase(base);
-    const tree = commit ? this.#treeOf(commit) : this.#worktree;
+  /** `git checkout --detach`. As under jj, HEAD's reflog says nothing about the work that was there before. */
+  detach(revision = 'HEAD'): void {
+    this.branch(detached, revision);
+  }
+
+  change({ base = 'main', commit, head: named }: Scope = {}): Change {
+    const revision = commit ?? named;
+    const head = this.#resolve(revision ?? 'HEAD').id;
+    const baseCommit = commit ? this.#resolve(`${commit}^`).id : this.#mergeBase(base, head);
+    const tree = revision ? this.#treeOf(revision) : this.#worktree;
     const entries = diff(this.#treeOf(baseCommit), tree);
-    const reflog = this.#reflogs.get(this.#branch) ?? [];
+    const branch = named && this.#reflogs.has(named) ? named : this.#branch;
+    const reflog = this.#reflogs.get(branch) ?? [];
     return {
       key: digest(entries),
+      patchKey: this.#patchKey(entries),
       tree: this.#storeTree(tree),
       head,
       baseCommit,
-      branch: this.#branch,
-      isSlice: commit !== undefined,
+      branch: branch === detached ? null : branch,
       entries,
       commits: this.#commitsBeyond(baseCommit, [head]),
       uncommitted: diff(this.#treeOf(head), tree),
       formerCommits: new Set(this.#commitsBeyond(baseCommit, reflog).map(({ id }) => id)),
-      formerBases: new Set(this.#branch === 'main' ? [] : reflog),
+      formerTips: new Set(branch === 'main' ? [] : reflog),
       files: new Map(tree),
-      texts: new Map([...this.#texts].map(([version, text]) => [version, text.split('\n').slice(0, -1)])),
+      allTexts: new Map([...this.#texts].map(([version, text]) => [version, text.split('\n').slice(0, -1)])),
+      editsSince: (earlier) => diff(lookUp(this.#trees, earlier), tree),
     };
   }
 
-  diffTrees(from: string, to: string): Entry[] {
-    return diff(lookUp(this.#trees, from), lookUp(this.#trees, to));
+  range(scope: Scope = {}): Range {
+    return withAllTexts(this.change(scope));
   }
 
   /** Names the changed lines and their neighbours but not their numbers, so that a clean rebase keeps it. */
-  patchKey(entries: Entry[]): string {
+  #patchKey(entries: Entry[]): string {
     return digest(entries.map((entry) => [entry.path, this.#patchOf(entry).hunks.map(({ lines }) => lines)]));
   }
 
@@ -150,7 +162,13 @@ export class Repository {
   #commitWorktree(parents: string[]): void {
     const id = `commit${this.#commits.size}`;
     const diffs = parents.map((parent) => diff(this.#treeOf(parent), this.#worktree));
-    this.#commits.set(id, { id, tree: this.#storeTree(this.#worktree), subject: 'Change', parents, diffs });
+    this.#commits.set(id, {
+      id,
+      tree: this.#storeTree(this.#worktree),
+      subject: 'Change',
+      parents,
+      edits: ownEdits(diffs),
+    });
     this.#moveTip(id);
   }
 
@@ -179,9 +197,9 @@ export class Repository {
     return this.#ancestors(tips).filter((commit) => !inBase.includes(commit));
   }
 
-  #mergeBase(revision: string): string {
+  #mergeBase(revision: string, head = 'HEAD'): string {
     const theirs = this.#ancestors([revision]);
-    const shared = this.#ancestors(['HEAD']).findLast((commit) => theirs.includes(commit));
+    const shared = this.#ancestors([head]).findLast((commit) => theirs.includes(commit));
     if (!shared) throw new Error(`HEAD and ${revision} share no commit.`);
     return shared.id;
   }
@@ -202,6 +220,11 @@ export class Repository {
 /** The text of a file with these lines. */
 export function lines(...texts: string[]): string {
   return texts.map((text) => `${text}\n`).join('');
+}
+
+/** What a commit changed itself, given its diff against each parent. */
+export function ownEdits(diffs: Entry[][]): Entry[] {
+  return diffs.flat().filter(({ path }) => diffs.every((entries) => entries.some((entry) => entry.path === path)));
 }
 
 function diff(before: Tree, after: Tree): Entry[] {

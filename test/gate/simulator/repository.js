@@ -1,5 +1,6 @@
 // Git in memory. A tree is a map of statements, each with its file and its place, so any two trees merge cleanly.
 import { createHash } from 'node:crypto';
+import { ownEdits } from '../memory/repository.js';
 
 const hash = (value) => createHash('sha1').update(JSON.stringify(value)).digest('hex');
 
@@ -42,7 +43,7 @@ export function createRepository(statements) {
     tree: render(tree).id,
     subject: '',
     parents: parents.map(({ id }) => id),
-    diffs: parents.map((parent) => diff(parent.content, tree)),
+    edits: ownEdits(parents.map((parent) => diff(parent.content, tree))),
   });
 
   return { root: commit(new Map(statements)), commit, render, diff, texts, trees, hash };

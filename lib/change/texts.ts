@@ -1,0 +1,116 @@
+// The only source of file text for the gate, for quotes in a prompt and for excerpts in a report. It masks and omits
+// as the reviewer's copy does, so no hash or quote of ours can reveal what the reviewer was not shown.
+import { crc32 } from 'node:zlib';
+import { type Blob, blobOf, visitBlobs } from '../git/blobs.js';
+import type { Repository } from '../git/repository.js';
+import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
+import { groupBy, uniqueBy } from '../util/collections.js';
+import { hasBinaryExtension, inspect, isBinary, isSecret } from './content.js';
+import { leaveOutMedia } from './embedded.js';
+import { isLockFile, shortenHashes } from './lock-files.js';
+import { findSecrets, masker, type Secrets } from './secrets.js';
+
+export interface TextSource extends Texts {
+  /** Makes `linesOf` answer for these files. `repository` replaces the usual one, for a call after the deadline. */
+  load: (files: VersionedFile[], repository?: Repository) => Promise<void>;
+  /** Adds secrets that were found in other files, so that they are masked in those that are loaded from now on. */
+  addSecrets: (secrets: Secrets) => void;
+}
+
+// A larger file is treated as omitted. Findings in it are tracked by the file's version alone.
+const mostBytes = 8 * 1024 ** 2;
+const noLines: string[] = [];
+
+export function openTexts(usual: Repository): TextSource {
+  const loaded = new Map<string, string[] | null>();
+  const secrets: Secrets = new Map();
+  const nameOf = ({ path, version }: VersionedFile): string => `${version} ${path}`;
+  const addSecrets = (found: Secrets): void => {
+    for (const [value, rule] of found) if (!secrets.has(value)) secrets.set(value, rule);
+  };
+
+  const loadMissing = async (files: VersionedFile[], repository: Repository): Promise<void> => {
+    const missing = uniqueBy(files, nameOf).filter((file) => file.version !== ABSENT && !loaded.has(nameOf(file)));
+    const sources: (VersionedFile & { text: string })[] = [];
+    await visitTexts(repository, missing, (file, text) => sources.push({ ...file, text }));
+    addSecrets(await findSecrets(sources));
+
+    // With numbers in the labels, a line's fingerprint would depend on which other secrets happen to be loaded.
+    const mask = masker(secrets, { isNumbered: false });
+    for (const file of missing) loaded.set(nameOf(file), null);
+    for (const source of sources) loaded.set(nameOf(source), splitIntoLines(mask(source.text, source.path)));
+  };
+
+  // Loads take turns, so that parts which finish at the same moment do not each read and mask the same files.
+  let lastLoad = Promise.resolve();
+  const load = (files: VersionedFile[], repository = usual): Promise<void> => {
+    const loading = lastLoad.then(() => loadMissing(files, repository));
+    lastLoad = loading.catch(() => {});
+    return loading;
+  };
+
+  const linesOf = (path: string, version: string): string[] | null => {
+    const lines = version === ABSENT ? noLines : loaded.get(nameOf({ path, version }));
+    // Taking it for an empty file could close a finding that is still there.
+    if (lines === undefined) throw new Error(`The text of ${path} was not loaded.`);
+    return lines;
+  };
+  return { load, linesOf, addSecrets };
+}
+
+/**
+ * Calls `visit` with the lines that each entry adds to its file, and keeps none of them.
+ * They are not masked, so they may be used only to look records up, and never be stored or shown.
+ */
+export async function visitAddedLines(
+  repository: Repository,
+  entries: Entry[],
+  visit: (path: string, lines: string[]) => void,
+): Promise<void> {
+  const kept = entries.filter(({ to }) => to !== ABSENT);
+  const oldLines = new Map<string, Set<number>>();
+  const oldFiles = kept.map(({ path, from }) => ({ path, version: from }));
+  await visitTexts(repository, oldFiles, ({ path }, text) => {
+    oldLines.set(path, new Set(splitIntoLines(text).map((line) => crc32(line))));
+  });
+  const newFiles = kept.map(({ path, to }) => ({ path, version: to }));
+  await visitTexts(repository, newFiles, ({ path }, text) => {
+    const old = oldLines.get(path);
+    visit(
+      path,
+      splitIntoLines(text).filter((line) => !old?.has(crc32(line))),
+    );
+  });
+}
+
+// Skips the files that are omitted, or whose content is no longer stored.
+async function visitTexts(
+  repository: Repository,
+  files: VersionedFile[],
+  visit: (file: VersionedFile, text: string) => void,
+): Promise<void> {
+  // Images and the like are not even read. A version can come from another machine's record, so it is checked.
+  const readable = files.filter(
+    ({ path, version }) => !hasBinaryExtension(path) && /^[0-9a-f]{40,64}$/.test(blobOf(version) ?? ''),
+  );
+  const byBlob = groupBy(readable, ({ version }) => blobOf(version) as string);
+  await visitBlobs(repository, [...byBlob.keys()], mostBytes, (id, blob) => {
+    for (const file of byBlob.get(id) ?? []) {
+      const text = toText(file.path, blob);
+      if (text !== null) visit(file, text);
+    }
+  });
+}
+
+function toText(path: string, blob: Blob): string | null {
+  if (blob.size > mostBytes) return null;
+  const content = inspect({ size: blob.size, bytes: blob.bytes.subarray(0, 64 * 1024) });
+  if (isSecret(path, content) || isBinary(path, content)) return null;
+  // Without its NUL bytes, the ASCII of a UTF-16 file is plain text, as it is for the reviewer.
+  const text = content.isUtf16 ? blob.bytes.toString().replaceAll('\0', '') : blob.bytes.toString();
+  return isLockFile(path) ? shortenHashes(text) : leaveOutMedia(path, text).text;
+}
+
+function splitIntoLines(text: string): string[] {
+  return text.replace(/\r?\n$/, '').split(/\r?\n/);
+}

@@ -1,0 +1,45 @@
+import type { Range } from '../coverage/range.js';
+import { defaultBranch } from '../git/base.js';
+import { listBeyond, readReflog } from '../git/entries.js';
+import { findCommits } from '../git/repository.js';
+import { keys } from '../log/keys.js';
+import type { Log } from '../log/log.js';
+import type { Target } from '../run/target.js';
+import { sharedFileName } from '../state/project.js';
+
+const mostRecords = 200;
+
+/** The commits that the target's branch had before it was amended or rebased, from its reflog and from the log. */
+export async function findFormerCommits(
+  { repository, change }: Target,
+  log: Log,
+): Promise<Pick<Range, 'formerCommits' | 'formerTips'>> {
+  const { branch, commit } = change.tip;
+  const isLocalBranch = repository.refs.has(`refs/heads/${branch}`);
+  const isCheckedOut = commit === repository.head?.commit;
+  // A fresh clone has no reflog, so it knows the branch's earlier commits only from its records.
+  const records = branch === null ? [] : log.find([keys.findingOnBranch(branch)], mostRecords);
+  const [reflog, present] = await Promise.all([
+    isLocalBranch || isCheckedOut ? readReflog(repository, isLocalBranch ? branch : null) : [],
+    findCommits(
+      repository,
+      records.flatMap(({ head }) => head ?? []),
+    ),
+  ]);
+
+  const tips = new Set(reflog);
+  const missing: string[] = [];
+  for (const { head, file } of records) {
+    if (head === null) continue;
+    // If our own record's commit is not in the local branch's reflog, it was on an older branch of the same name.
+    const isCoveredByReflog = isLocalBranch && !file.endsWith(sharedFileName);
+    if (!present.has(head)) missing.push(head);
+    else if (!isCoveredByReflog) tips.add(head);
+  }
+  if (change.base.commit !== null) tips.delete(change.base.commit);
+  const beyondBase = await listBeyond(repository, change.base.commit, [...tips]);
+
+  // The base branch has pointed to everyone's work, so its reflog says nothing about this work.
+  const isBaseBranch = branch === defaultBranch(repository) || change.base.name.endsWith(`/${branch}`);
+  return { formerCommits: new Set([...missing, ...beyondBase]), formerTips: new Set(isBaseBranch ? [] : reflog) };
+}
