@@ -1,203 +1,119 @@
-import { ABSENT, type Commit, type Entry, type FileVersion } from '../schema/change.js';
-import type { RecordedReview, ReviewedEntry } from '../schema/evidence.js';
+import type { Commit } from '../schema/change.js';
+import type { RecordedReview } from '../schema/evidence.js';
 import { countBy, groupBy } from '../util/collections.js';
-import { continuesWork, type Edit, editsOf, type Range, versionAt } from './range.js';
-import {
-  explore,
-  isReviewed,
-  type ReviewedStep,
-  retrace,
-  type Step,
-  type StepsByPath,
-  shortestWalk,
-  shownIn,
-  stepsTowards,
-} from './steps.js';
-
-/** A file that differs from what was reviewed. `from` is the last version that a reviewer saw, or the base's. */
-export interface Unread extends ReviewedEntry {
-  /** Later edits of the file that were reviewed, and need not be shown again. */
-  reviewedSince: Entry[];
-}
+import { coverWithGaps, type FileCoverage, type Unread } from './gaps.js';
+import { addFollowUps, findDeadEnds, findIntactReviews } from './intact.js';
+import { type Range, versionAt } from './range.js';
+import { distrustRenames } from './renames.js';
+import { findRoute, isReviewed, type ReviewedStep, type Step, type StepsByPath, shownSteps } from './steps.js';
 
 export interface Coverage {
+  /** What the next review has to show. It is empty if the range is covered. */
   unread: Unread[];
   /** The reviews on which the rest relies. */
   chain: RecordedReview[];
-  /** The commits that made the unread edits. Null stands for uncommitted ones. */
+  /** The commits that made the unread edits. Null stands for uncommitted edits. */
   unreadCommits: (Commit | null)[];
 }
 
-/**
- * A file is covered when reviewed steps lead from its base version to its current one. A review counts as a whole:
- * every file that it saw must be as it saw it, or have got from there to here through reviews too.
- */
+/** One way to cover the range, with a certain choice of reviews. */
+interface Candidate {
+  /** The steps of every file's route. */
+  steps: Step[];
+  unread: Map<string, Unread>;
+  /** For each review on a route: in how many steps. */
+  uses: Map<RecordedReview, number>;
+  /** The versions that those reviews saw, and from which no review leads to the current content. */
+  deadEnds: ReviewedStep[];
+}
+
+/** Works out which of the range's files the records cover. It goes by file versions, so a rebase does not matter. */
 export function findCoverage(records: RecordedReview[], range: Range, isExcluded: (path: string) => boolean): Coverage {
-  const steps = groupBy(
-    records
-      .filter(({ covered }) => covered)
-      .sort((a, b) => (a.id < b.id ? -1 : 1))
-      .flatMap((record) =>
-        record.entries.map((entry) => ({
-          ...entry,
-          record,
-          wasShown: !record.excluded.includes(entry.path) || isExcluded(entry.path),
-        })),
-      ),
-    ({ path }) => path,
-  );
+  const steps = collectSteps(records, isExcluded);
   distrustRenames(steps, range);
-  const whole = findWholeReviews(steps, range);
-  const walks = new Map(
-    range.entries.map((entry) => [
-      entry.path,
-      shortestWalk(
-        entry,
-        shownIn(steps, entry.path, (record) => whole.has(record)),
-      ),
-    ]),
-  );
-  const broken = range.entries.filter(({ path }) => !walks.get(path));
+  const intact = findIntactReviews(steps, range);
 
-  // The other reviews can cover some files, at the price of showing what became of the rest of theirs.
+  // A review that is not intact can still be used, if the next review shows what became of its other files.
+  // We give up on one where that would mean showing more files than it saves.
   const tooCostly = new Set<RecordedReview>();
-  for (;;) {
-    const gaps = new Map<string, Unread>();
-    for (const entry of broken) {
-      const reviewed = shownIn(steps, entry.path, (record) => !tooCostly.has(record));
-      const { walk, unread } = walkWithGaps(range, entry, reviewed, editsOf(range, entry.path));
-      walks.set(entry.path, walk);
-      if (unread) gaps.set(entry.path, unread);
-    }
-    const taken = [...walks.values()].flatMap((walk) => walk ?? []);
-    const uses = countBy(taken.filter(isReviewed).map(({ record }) => record));
-    const loose = findLooseEnds(
-      steps,
-      range,
-      [...uses.keys()].filter((record) => !whole.has(record)),
-      whole,
-    );
-    const costs = countBy(loose.filter(({ path }) => !gaps.has(path)).map(({ record }) => record));
-    const dear = [...costs].filter(([record, cost]) => cost > (uses.get(record) ?? 0));
-    for (const [record] of dear) tooCostly.add(record);
-    if (dear.length > 0) continue;
-
-    for (const [path, ends] of groupBy(loose, ({ path }) => path)) {
-      const last = ends.find(({ to }) => !ends.some(({ from }) => from === to)) ?? (ends[0] as ReviewedStep);
-      const unread = gaps.get(path) ?? { path, from: last.to, to: versionAt(range, 'head', path), reviewedSince: [] };
-      const replaces = [...new Set(ends.map(({ to }) => to))].filter((version) => version !== unread.from);
-      gaps.set(path, replaces.length > 0 ? { ...unread, replaces } : unread);
-    }
-    const commits = new Set(taken.flatMap((step) => (isReviewed(step) ? [] : [step.commit])));
-    return {
-      unread: [...gaps.values()].sort((a, b) => (a.path < b.path ? -1 : 1)),
-      chain: withSuccessors([...uses.keys()], steps, range, whole),
-      unreadCommits: [...range.commits, null].filter((commit) => commits.has(commit)),
-    };
+  let candidate = tryCovering(range, steps, intact, tooCostly);
+  for (let costly = findCostly(candidate); costly.length > 0; costly = findCostly(candidate)) {
+    for (const record of costly) tooCostly.add(record);
+    candidate = tryCovering(range, steps, intact, tooCostly);
   }
+
+  const unreadCommits = new Set<Commit | null>();
+  for (const step of candidate.steps) if (!isReviewed(step)) unreadCommits.add(step.commit);
+  return {
+    unread: listUnread(range, candidate),
+    chain: addFollowUps(candidate.uses.keys(), steps, range, intact),
+    unreadCommits: [...range.commits, null].filter((commit) => unreadCommits.has(commit)),
+  };
 }
 
-// A file that came as another went may have been shown as a rename, which says nothing of the lines that it kept.
-function distrustRenames(steps: StepsByPath, range: Range): void {
-  const all = [...steps.values()].flat();
-  const deletions = groupBy(
-    all.filter(({ to, path, from }) => to === ABSENT && from !== versionAt(range, 'base', path)),
-    ({ record }) => record,
-  );
-  const additions = all.filter(
-    ({ from, whole, record, wasShown }) => wasShown && from === ABSENT && !whole && deletions.has(record),
-  );
-  for (const step of additions) step.wasShown = false;
-  const wasSeen = ({ path, from }: Entry): boolean =>
-    explore(
-      versionAt(range, 'base', path),
-      shownIn(steps, path, () => true),
-    ).has(from);
-  // One rename can vouch for the next.
-  for (const doubted = groupBy(additions, ({ record }) => record); ; ) {
-    const cleared = [...doubted].filter(([record]) => deletions.get(record)?.every(wasSeen));
-    if (cleared.length === 0) return;
-    for (const [record, own] of cleared) {
-      doubted.delete(record);
-      for (const step of own) step.wasShown = true;
+function collectSteps(records: RecordedReview[], isExcluded: (path: string) => boolean): StepsByPath {
+  // Sorted, so that the routes do not depend on the records' order.
+  const complete = records.filter(({ covered }) => covered).sort((a, b) => (a.id < b.id ? -1 : 1));
+  const steps: ReviewedStep[] = [];
+  for (const record of complete) {
+    const excludedThen = new Set(record.excluded);
+    for (const entry of record.entries) {
+      // A file that the review excluded counts only while it is still excluded.
+      steps.push({ ...entry, record, wasShown: !excludedThen.has(entry.path) || isExcluded(entry.path) });
     }
   }
+  return groupBy(steps, ({ path }) => path);
 }
 
-// Dropping one review can strand the versions that others saw, so this goes on until none is dropped.
-function findWholeReviews(steps: StepsByPath, range: Range): Set<RecordedReview> {
-  const whole = new Set([...steps.values()].flat().map(({ record }) => record));
-  const pending = new Set(steps.keys());
-  for (const path of pending) {
-    pending.delete(path);
-    const kept = (steps.get(path) ?? []).filter(({ record }) => whole.has(record));
-    const leading = stepsTowards(versionAt(range, 'head', path), kept);
-    for (const { record, to } of kept) {
-      if (!leading.has(to) && whole.delete(record)) for (const entry of record.entries) pending.add(entry.path);
-    }
-  }
-  return whole;
-}
-
-// The versions that these reviews saw, and from which no review leads to the content.
-function findLooseEnds(
-  steps: StepsByPath,
+function tryCovering(
   range: Range,
-  partial: RecordedReview[],
-  whole: Set<RecordedReview>,
-): ReviewedStep[] {
-  const used = new Set(partial);
-  return [...new Set(partial.flatMap(({ entries }) => entries.map(({ path }) => path)))].flatMap((path) => {
-    const counted = (steps.get(path) ?? []).filter(({ record }) => used.has(record) || whole.has(record));
-    const leading = stepsTowards(versionAt(range, 'head', path), counted);
-    return counted.filter(({ to }) => !leading.has(to));
+  steps: StepsByPath,
+  intact: Set<RecordedReview>,
+  tooCostly: Set<RecordedReview>,
+): Candidate {
+  const files = range.entries.map((entry): FileCoverage => {
+    const route = findRoute(
+      entry,
+      shownSteps(steps, entry.path, (record) => intact.has(record)),
+    );
+    return route
+      ? { route }
+      : coverWithGaps(
+          range,
+          entry,
+          shownSteps(steps, entry.path, (record) => !tooCostly.has(record)),
+        );
   });
-}
+  const routeSteps = files.flatMap(({ route }) => route);
+  const uses = countBy(routeSteps.filter(isReviewed).map(({ record }) => record));
 
-// A review that saw a file which is gone again relies on the review that saw it go.
-function withSuccessors(
-  used: RecordedReview[],
-  steps: StepsByPath,
-  range: Range,
-  whole: Set<RecordedReview>,
-): RecordedReview[] {
-  const chain = new Set(used);
-  const routes = new Map<string, Map<FileVersion, ReviewedStep | null>>();
-  for (const { entries } of chain) {
-    for (const { path, to } of entries) {
-      const counted = (): ReviewedStep[] => (steps.get(path) ?? []).filter(({ record }) => whole.has(record));
-      if (!routes.has(path)) routes.set(path, stepsTowards(versionAt(range, 'head', path), counted()));
-      const next = routes.get(path)?.get(to);
-      if (next) chain.add(next.record);
-    }
+  const pathsToCheck = new Set<string>();
+  for (const record of uses.keys()) {
+    if (!intact.has(record)) for (const { path } of record.entries) pathsToCheck.add(path);
   }
-  return [...chain];
+  const isCounted = (record: RecordedReview): boolean => uses.has(record) || intact.has(record);
+  const deadEnds = [...pathsToCheck].flatMap((path) => findDeadEnds(steps, range, path, isCounted));
+
+  const unread = new Map<string, Unread>();
+  for (const file of files) if (file.unread) unread.set(file.unread.path, file.unread);
+  return { steps: routeSteps, unread, uses, deadEnds };
 }
 
-function walkWithGaps(
-  range: Range,
-  entry: Entry,
-  reviewed: ReviewedStep[],
-  edits: Edit[],
-): { walk: Step[]; unread?: Unread } {
-  const walk = shortestWalk(entry, [...reviewed, ...edits]) ?? [{ ...entry, commit: edits.at(-1)?.commit ?? null }];
-  const gap = walk.findIndex((step) => !isReviewed(step));
-  if (gap < 0) return { walk };
-  const from = (walk[gap] as Step).from;
-  const reviewedSince = walk
-    .slice(gap)
-    .filter(isReviewed)
-    .map(({ path, from, to }) => ({ path, from, to }));
-  if (reviewedSince.length > 0) return { walk, unread: { ...entry, from, reviewedSince } };
+function findCostly({ unread, uses, deadEnds }: Candidate): RecordedReview[] {
+  const extraFiles = countBy(deadEnds.filter(({ path }) => !unread.has(path)).map(({ record }) => record));
+  return [...extraFiles].filter(([record, amount]) => amount > (uses.get(record) ?? 0)).map(([record]) => record);
+}
 
-  // A version that was amended, or never committed, is in no commit of the range, and still the nearest to start from.
-  const isSameWork = ({ record }: ReviewedStep): boolean =>
-    continuesWork(range, record, record.entries) ||
-    record.entries.some(
-      ({ path, to }) => versionAt(range, 'head', path) === to && versionAt(range, 'base', path) !== to,
-    );
-  const onward = explore(from, reviewed.filter(isSameWork));
-  const passed = new Set(walk.slice(0, gap).map((step) => step.from));
-  const last = [...onward.keys()].findLast((version) => !passed.has(version)) ?? from;
-  return { walk: [...walk, ...retrace(onward, last)], unread: { ...entry, from: last, reviewedSince } };
+// A file with a dead end is unread too, even if it is no longer part of the change.
+function listUnread(range: Range, candidate: Candidate): Unread[] {
+  const unread = new Map(candidate.unread);
+  for (const [path, ends] of groupBy(candidate.deadEnds, (step) => step.path)) {
+    const continued = new Set(ends.map(({ from }) => from));
+    const latest = ends.find(({ to }) => !continued.has(to)) ?? (ends[0] as ReviewedStep);
+    const file = unread.get(path) ?? { path, from: latest.to, to: versionAt(range, 'head', path), reviewedSince: [] };
+    // The next review's step then leads on from the other dead ends as well, which makes their reviews intact again.
+    const replaces = [...new Set(ends.map(({ to }) => to))].filter((version) => version !== file.from);
+    unread.set(path, replaces.length > 0 ? { ...file, replaces } : file);
+  }
+  return [...unread.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }

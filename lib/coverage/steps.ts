@@ -1,4 +1,5 @@
-// A file's versions as a graph, whose steps are reviews and edits.
+// The versions of one file form a graph. Each review of the file is a step from one version to another, and so is
+// each edit that a commit made. A file is covered if reviewed steps alone lead from its base version to its current one.
 import type { Entry, FileVersion } from '../schema/change.js';
 import type { RecordedReview, ReviewedEntry } from '../schema/evidence.js';
 import { groupBy } from '../util/collections.js';
@@ -6,64 +7,80 @@ import type { Edit } from './range.js';
 
 export interface ReviewedStep extends ReviewedEntry {
   record: RecordedReview;
-  /** False where the reviewer was not shown a file that counts now. */
+  /** False if the reviewer did not get the file's lines, for a reason that does not apply now. */
   wasShown: boolean;
 }
 
 export type Step = ReviewedStep | Edit;
 export type StepsByPath = Map<string, ReviewedStep[]>;
 
-/** Each version from which the steps lead to `end`, with the first step of the way. */
-export function stepsTowards(end: FileVersion, steps: ReviewedStep[]): Map<FileVersion, ReviewedStep | null> {
-  const arriving = groupBy(steps, ({ to }) => to);
-  const leading = new Map<FileVersion, ReviewedStep | null>([[end, null]]);
-  for (const version of leading.keys()) {
-    for (const step of arriving.get(version) ?? []) {
-      for (const older of [step.from, ...(step.replaces ?? [])]) if (!leading.has(older)) leading.set(older, step);
-    }
-  }
-  return leading;
+/** For each version that can be reached, the step that reached it. The start has null. */
+export type Reached = Map<FileVersion, Step | null>;
+
+export function isReviewed(step: Step): step is ReviewedStep {
+  return 'record' in step;
 }
 
-// The walk with the fewest steps that no one reviewed, and then with the fewest steps.
-export function shortestWalk({ from, to }: Entry, steps: Step[]): Step[] | undefined {
+/** The steps of one file that a reviewer was shown, from the records that `accepts` takes. */
+export function shownSteps(
+  steps: StepsByPath,
+  path: string,
+  accepts: (record: RecordedReview) => boolean = () => true,
+): ReviewedStep[] {
+  return (steps.get(path) ?? []).filter(({ record, wasShown }) => wasShown && accepts(record));
+}
+
+/** The route with the fewest unreviewed steps, and then the fewest steps. Undefined if there is no route. */
+export function findRoute({ from, to }: Entry, steps: Step[]): Step[] | undefined {
   const reached = explore(from, steps);
-  return reached.has(to) ? retrace(reached, to) : undefined;
+  return reached.has(to) ? routeTo(reached, to) : undefined;
 }
 
-/** Each version that the steps reach from `start`, nearest first, with the step that reached it. */
-export function explore(start: FileVersion, steps: Step[]): Map<FileVersion, Step | null> {
-  const leaving = groupBy(steps, ({ from }) => from);
-  const reached = new Map<FileVersion, Step | null>([[start, null]]);
-  const follow = (versions: FileVersion[], isFree: boolean, into: FileVersion[]): void => {
-    for (const version of versions) {
-      for (const step of leaving.get(version) ?? []) {
-        if (isReviewed(step) !== isFree || reached.has(step.to)) continue;
-        reached.set(step.to, step);
-        into.push(step.to);
-      }
+/** A breadth-first search in which reviewed steps cost nothing. The result lists the nearest versions first. */
+export function explore(start: FileVersion, steps: Step[]): Reached {
+  const reviewedFrom = groupBy(steps.filter(isReviewed), ({ from }) => from);
+  const editedFrom = groupBy(
+    steps.filter((step) => !isReviewed(step)),
+    ({ from }) => from,
+  );
+  const reached: Reached = new Map([[start, null]]);
+  const take = (candidates: Step[] | undefined, into: FileVersion[]): void => {
+    for (const step of candidates ?? []) {
+      if (reached.has(step.to)) continue;
+      reached.set(step.to, step);
+      into.push(step.to);
     }
   };
-  for (let wave = [start]; wave.length > 0; ) {
-    follow(wave, true, wave);
-    const next: FileVersion[] = [];
-    // From the far end, so that of two ways across a gap the one that keeps more reviews wins.
-    follow(wave.reverse(), false, next);
-    wave = next;
+
+  // Each level has the versions that take the same number of unreviewed steps to reach.
+  let level = [start];
+  while (level.length > 0) {
+    // The level grows while we loop over it.
+    for (const version of level) take(reviewedFrom.get(version), level);
+    // The furthest versions go first, so that of two ways across a gap, the one that uses more reviews wins.
+    const nextLevel: FileVersion[] = [];
+    for (const version of level.reverse()) take(editedFrom.get(version), nextLevel);
+    level = nextLevel;
   }
   return reached;
 }
 
-export function retrace(reached: Map<FileVersion, Step | null>, end: FileVersion): Step[] {
-  const walk: Step[] = [];
-  for (let step = reached.get(end); step; step = reached.get(step.from)) walk.push(step);
-  return walk.reverse();
+export function routeTo(reached: Reached, end: FileVersion): Step[] {
+  const route: Step[] = [];
+  for (let step = reached.get(end); step; step = reached.get(step.from)) route.push(step);
+  return route.reverse();
 }
 
-export function shownIn(steps: StepsByPath, path: string, counts: (record: RecordedReview) => boolean): ReviewedStep[] {
-  return (steps.get(path) ?? []).filter(({ record, wasShown }) => wasShown && counts(record));
-}
-
-export function isReviewed(step: Step): step is ReviewedStep {
-  return 'record' in step;
+/** Searches backwards: each version from which these steps lead to `end`, with the first step of its route. */
+export function findRoutesTo(end: FileVersion, steps: ReviewedStep[]): Map<FileVersion, ReviewedStep | null> {
+  const stepsInto = groupBy(steps, ({ to }) => to);
+  const firstSteps = new Map<FileVersion, ReviewedStep | null>([[end, null]]);
+  // The map grows while we loop over it.
+  for (const version of firstSteps.keys()) {
+    for (const step of stepsInto.get(version) ?? []) {
+      for (const older of [step.from, ...(step.replaces ?? [])])
+        if (!firstSteps.has(older)) firstSteps.set(older, step);
+    }
+  }
+  return firstSteps;
 }

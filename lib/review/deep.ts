@@ -1,4 +1,5 @@
-import { findCoverage, type Unread } from '../coverage/coverage.js';
+import { findCoverage } from '../coverage/coverage.js';
+import type { Unread } from '../coverage/gaps.js';
 import type { Range } from '../coverage/range.js';
 import type { Assessment } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';

@@ -1,82 +1,99 @@
-import { editsOf, type Range } from '../coverage/range.js';
+import { type Edit, editsOf, type Range } from '../coverage/range.js';
 import { listSubjects } from '../git/entries.js';
 import type { Logged } from '../log/log.js';
 import type { Target } from '../run/target.js';
-import { accessOf, byTime } from '../schema/record.js';
+import type { Commit, Entry } from '../schema/change.js';
+import { accessOf } from '../schema/record.js';
 import type { Finding, Link } from '../schema/result.js';
-import { groupBy } from '../util/collections.js';
+import { groupBy, memoize } from '../util/collections.js';
 
-/** The evidence for a range: each review that it relies on, oldest first. */
-export async function toLinks(
+type NamedCommit = Pick<Commit, 'id' | 'subject'>;
+
+/** The `chain` field of a `status` result: one link for each review that the range relies on. */
+export async function toLinks(chain: Logged[], range: Range, target: Target, findings: Finding[]): Promise<Link[]> {
+  if (chain.length === 0) return [];
+  const isCarried = createCarriedCheck(chain, range, target);
+  const commitsOf = await createCommitFinder(chain, range, target);
+  const dismissals = new Map<string, Link['dismissals'][number]>();
+  for (const { id, title, dismissal } of findings)
+    if (dismissal) dismissals.set(id, { finding: id, title, ...dismissal });
+
+  return chain.map((record) => {
+    const { timestamp, review } = record.stored;
+    const { base_tree = '', tree = '', omitted = [] } = review.change ?? {};
+    return {
+      record: review.id,
+      timestamp,
+      model: review.model,
+      base_tree,
+      tree,
+      carried: isCarried(base_tree, tree),
+      commits: commitsOf(record).map(({ id, subject }) => ({ id, subject })),
+      by: review.by ?? null,
+      cost_usd: review.usage?.cost_usd ?? null,
+      access: accessOf(record.stored),
+      diff_only: review.diff_only === true,
+      omitted,
+      dismissals: review.findings.flatMap(({ id }) => dismissals.get(id) ?? []),
+    };
+  });
+}
+
+// A review is carried over if it saw the same edits on trees that this range does not have, as before a rebase.
+function createCarriedCheck(
   chain: Logged[],
   range: Range,
-  { change, repository }: Target,
-  findings: Finding[],
-): Promise<Link[]> {
-  const trees = new Set([
-    change.baseTree,
-    range.tree,
-    ...(chain.length > 1 ? range.commits.map(({ tree }) => tree) : []),
-  ]);
-  // The earlier rounds of a review of this very content need not be in any commit.
-  const isDirect = chain.some(
+  { change }: Target,
+): (baseTree: string, tree: string) => boolean {
+  const trees = new Set([change.baseTree, range.tree]);
+  if (chain.length > 1) for (const { tree } of range.commits) trees.add(tree);
+  // If the last round was on exactly this content, its earlier rounds are not carried, even if they were never committed.
+  const endsHere = chain.some(
     ({ tree, stored }) => tree === range.tree && stored.review.change?.base_tree === change.baseTree,
   );
-  const dismissed = new Map(
-    findings.flatMap(({ id, title, dismissal }) => (dismissal ? [[id, { finding: id, title, ...dismissal }]] : [])),
-  );
-  const all =
-    range.commits.length > 0 || chain.length === 0
-      ? range.commits
-      : await listSubjects(repository, change.base.commit, change.tip.commit);
-  const commitsOf = commitFinder(range, chain);
-
-  return chain
-    .toSorted((a, b) => byTime(a.stored, b.stored))
-    .map((record) => {
-      const { timestamp, review } = record.stored;
-      const { base_tree = '', tree = '', omitted = [] } = review.change ?? {};
-      const own = chain.length > 1 ? commitsOf(record) : null;
-      return {
-        record: review.id,
-        timestamp,
-        model: review.model,
-        base_tree,
-        tree,
-        carried: !trees.has(base_tree) || (!trees.has(tree) && !isDirect),
-        commits: all.filter(({ id }) => own?.has(id) ?? true).map(({ id, subject }) => ({ id, subject })),
-        by: review.by ?? null,
-        cost_usd: review.usage?.cost_usd ?? null,
-        access: accessOf(record.stored),
-        diff_only: review.diff_only === true,
-        omitted,
-        dismissals: review.findings.flatMap(({ id }) => dismissed.get(id) ?? []),
-      };
-    });
+  return (baseTree, tree) => !trees.has(baseTree) || (!trees.has(tree) && !endsHere);
 }
 
-// The commits that lead from the version at which a review began to the one that it saw. After a squash, the commit
-// that ends where the review's later rounds do.
-function commitFinder(range: Range, chain: Logged[]): (record: Logged) => Set<string> {
-  const paths = new Set(chain.flatMap(({ entries }) => entries.map(({ path }) => path)));
-  const edits = [...paths].flatMap((path) => editsOf(range, path));
-  const making = groupBy(edits, ({ path, to }) => `${to} ${path}`);
-  const leaving = groupBy(edits, ({ path, from }) => `${from} ${path}`);
+// Returns a function that lists the commits whose edits a review read, in the range's order.
+async function createCommitFinder(
+  chain: Logged[],
+  range: Range,
+  { repository, change }: Target,
+): Promise<(record: Logged) => NamedCommit[]> {
+  if (chain.length === 1) {
+    // `loadHistory` leaves the commits out where one review covers everything.
+    const all =
+      range.commits.length > 0 ? range.commits : await listSubjects(repository, change.base.commit, change.tip.commit);
+    return () => all;
+  }
+  const positions = new Map(range.commits.map((commit, index) => [commit, index]));
   return ({ entries }) => {
-    const commits = new Set<string>();
-    for (const { path, from, to } of entries) {
-      const versions = new Set([to]);
-      if (!making.has(`${to} ${path}`))
-        for (const { commit } of leaving.get(`${from} ${path}`) ?? []) commits.add(commit?.id ?? '');
-      for (const version of versions) {
-        const found = making.get(`${version} ${path}`) ?? [];
-        const edit = found.find((candidate) => candidate.from === from) ?? found[0];
-        if (!edit) continue;
-        commits.add(edit.commit?.id ?? '');
-        // A squashed commit starts before a later round does, and its own past is another review's.
-        if (edit.from !== from && leaving.has(`${from} ${path}`)) versions.add(edit.from);
-      }
-    }
-    return commits;
+    const commits = new Set(entries.flatMap((entry) => commitsBehind(range, entry)));
+    return [...commits].sort((a, b) => (positions.get(a) ?? 0) - (positions.get(b) ?? 0));
   };
 }
+
+// The commits that lead from the version at which a review began to the version that it saw.
+function commitsBehind(range: Range, { path, from, to }: Entry): Commit[] {
+  const { into, outOf } = indexEdits(editsOf(range, path));
+  // After a squash, no commit has the version that an earlier round saw. The squashed commit then stands for it.
+  if (!into.has(to)) return (outOf.get(from) ?? []).flatMap(({ commit }) => commit ?? []);
+
+  const commits: Commit[] = [];
+  const visited = new Set<string>();
+  for (let version = to; !visited.has(version); ) {
+    visited.add(version);
+    const candidates = into.get(version) ?? [];
+    const edit = candidates.find((candidate) => candidate.from === from) ?? candidates[0];
+    if (edit?.commit) commits.push(edit.commit);
+    // If no commit starts at `from`, this is a later round of a squashed commit, and what came before is another review's.
+    if (!edit || edit.from === from || !outOf.has(from)) break;
+    version = edit.from;
+  }
+  return commits;
+}
+
+const indexEdits = memoize((edits: Edit[]) => ({
+  into: groupBy(edits, ({ to }) => to),
+  outOf: groupBy(edits, ({ from }) => from),
+}));
