@@ -45,8 +45,8 @@ export interface Prepared {
 }
 
 // A small fix is sent with more lines around it, which often saves the reviewer a round trip to read the file.
-const wideContextLines = [60, 20];
-const wideDiffBytes = 12 * 1024;
+const wideContextLines = [30, 12];
+const wideDiffBytes = 8 * 1024;
 
 /** Masks the change, chooses between the whole diff and a fix round, and writes the plan. */
 export async function prepare(review: Review, known: Known): Promise<Prepared> {
