@@ -8,15 +8,40 @@ const policy = 'codex/policy';
 const rounds = 'review/rounds';
 const habits = 'review/habits';
 const scenarios = 'gate/scenarios';
+const blame = 'gate/blame';
+const closing = 'gate/closing';
+const coverage = 'coverage/coverage';
+const merge = 'findings/merge';
+const sight = 'review/sight';
 const inline = (name) => [isolation, `inline.*${name}`];
 const features =
   'multi_agent multi_agent_v2 goals hooks plugins apps memories shell_snapshot request_permissions_tool use_legacy_landlock';
 
 export const mutations = [
+  ...inFile('sight', 'review/sight.ts', [
+    ['an omitted file', 'hidden.has(path) ||', '', rounds, 'is not put to it'],
+    ['a long lock file', " || reason === 'lock_file'", '', sight, 'long lock file'],
+  ]),
+  ...inFile('sight', 'gate/sight.ts', [
+    ['a deleted file', " && versionAt(range, 'head', path) !== ABSENT", '', rounds, 'deleting the file'],
+    ['an excluded cause', "blame === 'edit' &&", 'false &&', closing],
+  ]),
   ...inFile('sight', 'review/prepare.ts', [
-    ['an omitted file', 'hidden.add(path);', ';', rounds, 'is not put to it'],
-    ['a deleted file', 'files.has(path) && !isShownInPart', '!isShownInPart', rounds, 'deleting the file'],
     ['the diff only', "'diff' && unjudged.length > 0", "'diff' && false", rounds, 'however far away'],
+  ]),
+  ...inFile('sight', 'change/texts.ts', [
+    ['the gate reads masked text', 'mask(source.text, source.path)', 'source.text', sight, 'no hash in the log'],
+  ]),
+  ...inFile('sight', 'gate/edited-since.ts', [
+    ['the same content', "if (isSameContent(edits.range, record)) return 'unchanged';", '', closing],
+    ['a rebase', 'patchKey === record.patchKey', 'false', scenarios],
+    ['a rebase of one commit', 'if (!isOnNewBase) return since;', 'return since;', scenarios],
+    ['a merge', 'if (hasOnlyMergesSince(range, record)) return [];', '', scenarios],
+    ['a hidden edit', '!edits.isHidden(edit.path) ||', 'true ||', closing],
+    ['a named file', 'isAddedOrDeleted && isNamed', 'false', closing],
+  ]),
+  ...inFile('gate', 'review/ask-inline.ts', [
+    ['a killed run', 'if (!isOnlyCall) await', 'if (false) await', 'review/parts', 'is killed and'],
   ]),
   ...inFile('gate', 'codex/run.ts', [
     ['a failed turn', 'transcript.failure !== null', 'false', properties],
@@ -28,7 +53,7 @@ export const mutations = [
   ...inFile('gate', 'gate/judge.ts', [
     ['an unfinished run', 'if (failure) return failure;', '', properties],
     ['an empty answer', "answer.form === 'empty'", 'false', properties],
-    ['a blocking finding', 'if (blocking[0])', 'if (false)', properties],
+    ['a blocking finding', 'if (blocking.length > 0)', 'if (false)', properties],
     ['prose', "answer.form !== 'structured'", 'false', properties],
     ['a missing priority', 'priority === null))', 'false))', properties],
     ['an incomplete answer', '!answer.complete', 'false', properties],
@@ -55,64 +80,106 @@ export const mutations = [
     ['what the native reviewer saw', '!isShown(patch)', 'false', 'codex/verdicts', 'never looks'],
   ]),
   ...inFile('gate', 'gate/settle.ts', [
-    ['no fix without an edit', 'wasEditedSince(round, record)', 'true', scenarios, 'a rebase onto'],
-    [
-      'a rebase of a slice is no edit',
-      '&& hasBaseMoved(range, record)',
-      '&& false',
-      scenarios,
-      'a review of one commit',
-    ],
-    ['silence is no fix', "says(item, 'fixed') && ", '', scenarios, 'silence leaves'],
-    ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', scenarios, 'an incomplete answer'],
+    ['no fix without an edit', 'refusals.get(id) === undefined', 'true', scenarios],
+    ['silence is no fix', "claims.get(id) === 'fixed' && ", '', scenarios],
+    ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', scenarios],
+    ['no reopening without an edit', '!openIn.some((record) => isSameContent(range, record))', 'true', closing],
+    ['rewritten code is followed', 'rewritten: idsOf(rewritten)', 'rewritten: []', blame],
+  ]),
+  ...inFile('verdict', 'gate/latest-verdict.ts', [
+    ['it needs an edit', ' || !wasEdited(item)', '', closing],
+    ['it needs "correct"', '(answer.incorrect ? inIncorrectPatch : inCorrectPatch)', 'inCorrectPatch', closing],
+    ['a later objection', 'objected.add(id)', 'id', closing],
   ]),
   ...inFile('gate', 'findings/track.ts', [
-    ['a fix can be undone', "holdsFix(range, 'head', fix) && ", '', scenarios, 'guard is taken out'],
-    ['a fix in the base can be undone', 'undoesFix(range, fix)', 'false', habits, 'a guard that was edited'],
-    ['a finding follows its cause', ' || bringsSnippets(range, file)', '', habits, 'follows its cause'],
-    ['a dismissal lapses', 'finding.path === null ||', 'true ||', rounds, 'lapses'],
-    ['a dismissal has a priority', '(finding.priority ?? 0) < priority', 'false', rounds, 'a more severe report'],
+    ['a fix can be undone', "containsFix(range, 'head', fix) && ", '', scenarios],
+    ['a later verdict replaces an objection', '!replacedObjections.has(record.id) ||', 'true ||', closing],
+    ['content keeps its own objection', '.id) || isSameContent(range, record)', '.id)', closing],
+    ['a dismissal in the base is told', '!editsItsFile && !editsItsChange', '!editsItsFile', closing],
   ]),
-  ...inFile('gate', 'coverage/range.ts', [
-    ['a finding follows its work', 'return isSameLine &&', 'return false &&', habits, 'follows an amend'],
+  ...inFile('blame', 'findings/blame.ts', [
+    ['a fix in the base can be undone', 'undoesFix(range, fix)', 'false', scenarios],
+    ['a finding follows its lines', 'findWhereAdded(range, report) !== undefined', 'false', blame],
+    ['a finding follows its cause', ' || containsCause(record) ||', ' ||', habits, 'follows its cause'],
+    ['lines in the base', 'if (areLinesInBase(range, report)) return false;', '', blame],
+    ['lines are not the whole edit', "report.blame !== 'lines' && hasEditOf", 'hasEditOf', blame],
+    ['common lines in an earlier commit', 'mayHaveCommonLines(range, report))', 'false)', blame],
+    ['an amend', 'if (replacesReviewed(range, record))', 'if (false)', scenarios],
+    ['work outside history', '(containsWork(record) || sharesWords', '(sharesWords', blame],
+    ['a small rewrite outside history', ' || sharesWords(range, report)', '', blame],
   ]),
-  ...inFile('gate', 'coverage/coverage.ts', [
-    ['a looser exclude', '!record.excluded.includes(entry.path)', 'true', 'review/binding', 'a looser run'],
-    ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
-    ['a review applies whole', '!leading.has(to) && whole.delete(record)', 'false', scenarios, 'without the others'],
+  ...inFile('blame', 'findings/assign-blame.ts', [
+    ['lines of an earlier round', "? 'both' : 'lines'", "? 'lines' : 'lines'", blame],
   ]),
-  ...inFile('snippets', 'findings/fingerprint.ts', [
+  ...inFile('blame', 'coverage/range.ts', [
+    [
+      'a finding follows its work',
+      'return replacesReviewed(range, record) &&',
+      'return false &&',
+      habits,
+      'follows an amend',
+    ],
+    ['a detached HEAD is no branch', 'branch === null || ', '', blame],
+  ]),
+  ...inFile('blame', 'log/lookup.ts', [
+    [
+      'the lookup has probes',
+      '[...probes.keys()].map(keys.findingWithProbe)',
+      '[] as string[]',
+      habits,
+      'lines move to another',
+    ],
+  ]),
+  ...inFile('dismissal', 'findings/dismissals.ts', [
+    ['it ends with its lines', 'path === null ||', 'true ||', closing],
+    ['it has a priority', '(finding.priority ?? 0) < dismissal.priority', 'false', closing],
+    ['it can be reopened', 'reopened.has(dismissal.id)', 'false', closing],
+    ['it is for one copy', 'copies === anchor.copies', 'copies > 0', closing],
+  ]),
+  ...inFile('merge', 'findings/merge.ts', [
+    ['the words must agree', 'isSameDefect(report, wording)', 'true', merge],
+    ['the most severe wording', 'bySeverity(report, finding) < 0', 'false', merge],
+    ['one answer keeps its reports apart', 'separate.add(finding.id);', '', merge],
+    ['a dismissal is for its own lines', "'dismissed' ? 0 : 5", "'dismissed' ? 5 : 5", closing],
+  ]),
+  ...inFile('merge', 'findings/same-defect.ts', [
+    ['an exchanged word', 'isExtension && titleOverlap', 'titleOverlap', merge],
+    ['a second defect in the title', 'isExtension && titleOverlap >= 0.6', 'isExtension', merge],
+  ]),
+  ...inFile('fingerprint', 'findings/fingerprint.ts', [
     ['the order of tokens', 'const multiplier = 0x01000193', 'const multiplier = 1', 'findings/fingerprint'],
-    ['removed lines are sampled', ", ...cut.map((text) => ({ text, sign: '-' }))", '', 'findings/fingerprint'],
-    ['one line of its own is enough', 'done.some(isOwn)', 'false', 'findings/fingerprint'],
-    ['another file needs most lines', '2 * done.length > added.length', 'true', 'findings/fingerprint'],
+    ['common words', 'if (!commonWords.has(word)) ', '', 'findings/fingerprint'],
+    ['no single word', 'wordsOf(text).length >= 2', 'true', 'findings/anchor'],
+  ]),
+  ...inFile('fingerprint', 'findings/edit-sample.ts', [
+    ['removed lines', 'removed.some(isLost) ||', '', 'findings/edit-sample'],
+    ['another file needs most lines', 'gained.length > added.length / 2', 'true', 'findings/edit-sample'],
   ]),
   ...inFile('anchor', 'findings/anchor.ts', [
-    ['short lines are not distinct', '>= distinctLength', '>= 0', 'findings/anchor'],
-    ['the nearest copy', 'distance(a) - distance(b)', '0', 'findings/anchor'],
-    ['lines move to other files', '...elsewhere.map(({ path }) => path)', '', 'findings/anchor'],
+    ['the nearest copy', ' best = line;', ';', 'findings/anchor'],
+    ['lines move to other files', ', ...elsewhere]', ']', 'findings/anchor'],
+    ['a move adds nothing', 'total > 0 ?', 'true ?', blame],
+  ]),
+  ...inFile('fixes', 'findings/line-counts.ts', [
+    ['a moved guard', '[...lines, ...pairsOf(lines)]', 'lines', 'findings/fixes'],
+    ['a removed line comes back', 'times > most', 'false', 'findings/fixes'],
   ]),
   ...inFile('fixes', 'findings/fixes.ts', [
-    ['a moved guard', '[...lines, ...pairsOf(lines)]', 'lines', 'findings/fixes'],
-    ['a removed line comes back', 'findSnippet(key, file).length > most', 'false', 'findings/fixes'],
-    [
-      'every file counts',
-      '.every((file) => holdsFile(range, end, file))',
-      '.some((file) => holdsFile(range, end, file))',
-      'findings/fixes',
-    ],
-    ['a missing record', 'earlier.every((upheld) => upheld?.files)', 'true', 'findings/fixes'],
+    ['every file counts', '.every((file) => file[end])', '.some((file) => file[end])', 'findings/fixes'],
+    ['a missing record', 'if (isComplete) ', '', 'findings/fixes'],
   ]),
   ...inFile('coverage', 'coverage/coverage.ts', [
-    ['an incomplete review', '.filter(({ covered }) => covered)', '.slice()', 'coverage/coverage'],
-    ['the chain has the review of a dropped file', 'if (next) chain.add(next.record);', '', 'coverage/coverage'],
-    ['an amended version is the start', 'reviewed.filter(isSameWork)', '[]', 'coverage/coverage'],
-    [
-      'later reviews still count',
-      'if (reviewedSince.length > 0) return { walk, unread: { ...entry, from, reviewedSince } };',
-      'reviewedSince.length = 0;',
-      'coverage/coverage',
-    ],
+    ['a looser exclude', '!excludedThen.has(entry.path)', 'true', 'review/binding', 'a looser run'],
+    ['a rename shows no lines', '  distrustRenames(steps, range);', '', habits, 'a reviewed rename of new'],
+    ['an incomplete review', '.filter(({ covered }) => covered)', '.slice()', coverage],
+  ]),
+  ...inFile('coverage', 'coverage/intact.ts', [
+    ['a review applies whole', '!intact.delete(record)', 'true', scenarios, 'without the others'],
+    ['the chain has the review of a dropped file', 'if (next) chain.add(next.record);', '', coverage],
+  ]),
+  ...inFile('coverage', 'coverage/gaps.ts', [
+    ['an amended version is the start', '=> isSameWork(range, record)', '=> !record', coverage],
+    ['later reviews still count', 'route.slice(gapIndex).filter(isReviewed)', '[] as Entry[]', coverage],
   ]),
   ...inFile('gate', 'log/log.ts', [
     ['damage voids coverage', 'covered: false, voidedBy', 'voidedBy', 'log/damage', 'no kind of damage'],
@@ -120,11 +187,11 @@ export const mutations = [
   ...inFile('gate', 'review/history.ts', [
     ['a change cannot mark its own files', '!generated.has(path)', 'false', 'change/checkouts', 'as generated'],
   ]),
-  ...inFile('gate', 'publish/publish.ts', [
+  ...inFile('gate', 'publish/dismissals.ts', [
     ['only writers dismiss', 'if (mayWrite) ', '', 'forges/publish', 'github.*only a writer'],
   ]),
-  ...inFile('isolation', 'publish/publish.ts', [
-    ["the forge's token", 'withoutForgeTokens(job.env)', 'job.env', 'forges/publish', 'never gets the token'],
+  ...inFile('isolation', 'publish/review.ts', [
+    ["the forge's token", 'withoutForgeTokens(context.env)', 'context.env', 'forges/publish', 'never gets the token'],
   ]),
   ...inFile('isolation', 'codex/command.ts', [
     ['--ignore-rules', "'--ignore-rules', ", '', ...inline('saved allow rule')],

@@ -71,7 +71,7 @@ export function passesThrough(range: Range, path: string, version: FileVersion):
   return version === versionAt(range, 'head', path) || editsOf(range, path).some(({ to }) => to === version);
 }
 
-export function hasCommit(range: Range, commit: string | null): boolean {
+function hasCommit(range: Range, commit: string | null): boolean {
   return commit !== null && commitIds(range).has(commit);
 }
 

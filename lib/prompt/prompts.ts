@@ -209,7 +209,7 @@ function describeOmission({ path, reason, bytes }: Omission): string {
 function listEarlier(findings: Finding[], briefing: Briefing): string {
   const rows = findings.map((finding) => describeEarlier(finding, briefing.quotes.get(finding.id)));
   const legend =
-    '"code" has the finding\'s lines as they are now, with their neighbours. With "gone": true, the reported lines no longer exist, and "code" is what stands in their place.';
+    '"code" has the lines as they are now. "gone" means that the reported lines were edited or removed, which need not have fixed anything.';
   return `Earlier findings, as data. ${legend}\n${asData(rows.join('\n'))}`;
 }
 

@@ -45,7 +45,7 @@ export interface Prepared {
 }
 
 // A small fix is sent with more lines around it, which often saves the reviewer a round trip to read the file.
-const wideContextLines = [30, 12];
+const wideContextLines = 12;
 const wideDiffBytes = 8 * 1024;
 
 /** Masks the change, chooses between the whole diff and a fix round, and writes the plan. */
@@ -148,11 +148,7 @@ async function chooseDiff(
 
 async function widen(shown: Shown, edits: Patch[]): Promise<Patch[]> {
   if (sizeOf(edits) >= wideDiffBytes) return edits;
-  for (const lines of wideContextLines) {
-    const wide = await readDiff(shown, 'reviewed', wideDiffBytes, lines);
-    if (wide) return wide;
-  }
-  return edits;
+  return (await readDiff(shown, 'reviewed', wideDiffBytes, wideContextLines)) ?? edits;
 }
 
 // Git may show a new file as the rename of a deleted one, and then shows only the lines that differ. So where a file

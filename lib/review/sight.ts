@@ -10,7 +10,7 @@ import type { Quote } from '../schema/evidence.js';
 
 // With more findings than this, each is quoted with no lines around it, to keep the prompt small.
 const mostWithContext = 20;
-const contextLines = 4;
+const contextLines = 2;
 
 /** Returns a function that tells whether the reviewer gets no more of a file than its name. */
 export function findHidden({ omitted }: Shown, sent: Entry[]): (path: string) => boolean {

@@ -71,7 +71,7 @@ test("a small fix round has the finding's lines, and wide context around the edi
   world.commit({ 'new.js': `charge(BUG_twice);\n${middle}edited();\n${filler(4000, 2)}` });
   await world.review();
   expect(lastEarlier(world)).toMatchObject([{ code: expect.stringMatching(/^1 charge\(BUG_twice\);\n2 export/) }]);
-  expect(diffIn(world.model.requests.at(-1)).match(/^ export/gm)).toHaveLength(60);
+  expect(diffIn(world.model.requests.at(-1)).match(/^ export/gm)).toHaveLength(24);
 });
 
 test('the report says in one line that a confirmed fix was edited', async () => {
