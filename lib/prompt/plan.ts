@@ -20,6 +20,7 @@ export interface Part {
 /** What a run sends. */
 export interface Plan {
   access: Access;
+  isFixRound: boolean;
   /** One, or those that a deep review still lacks. */
   reviewers: ReviewerName[];
   /** The rubric that takes over if a native run gives no verdict. Null where the native engine was forced. */
@@ -66,6 +67,7 @@ export function planRun(
       ? 'the edits since the last review'
       : `${count(briefing.entries.length, 'file')} against ${briefing.baseName}`,
     access: briefing.access,
+    isFixRound: briefing.isFixRound,
     guidance,
     parts,
     write,

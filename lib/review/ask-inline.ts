@@ -10,7 +10,7 @@ import { combineReplies, emptyReply, type Reply } from './reply.js';
 
 /** Sends every part of the plan with one of our own rubrics. A part that is too large is sent again in halves. */
 export async function askInline(plan: Plan, reviewer: Rubric, calls: Calls, finished: FinishedParts): Promise<Reply> {
-  const instructions = instructionsFor(reviewer, plan.access);
+  const instructions = instructionsFor(reviewer, plan.access, plan.isFixRound);
 
   const askPart = async (part: Part): Promise<Reply> => {
     const earlier = openIdsIn(part);

@@ -30,7 +30,7 @@ export function openFinishedParts({ target, request }: Review, plan: Plan, effor
   const store = openJsonStore(target.project, 'parts', storedSchema);
   const question = digest([target.change.key, request.focus, request.model, effort, request.profile]);
   const nameOf = (part: Part, reviewer: ReviewerName): string => {
-    const rubric = reviewer === 'native' ? reviewer : instructionsFor(reviewer, plan.access);
+    const rubric = reviewer === 'native' ? reviewer : instructionsFor(reviewer, plan.access, plan.isFixRound);
     return digest([question, rubric, part.pieces, part.halvings]);
   };
   const used = new Set<string>();

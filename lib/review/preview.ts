@@ -29,7 +29,7 @@ export async function preview(review: Review, known: Known): Promise<Result> {
   const instructions: string[] = [];
   const parts: { files: string[]; prompt: string }[] = [];
   for (const reviewer of plan.reviewers) {
-    if (reviewer !== 'native') instructions.push(instructionsFor(reviewer, access));
+    if (reviewer !== 'native') instructions.push(instructionsFor(reviewer, access, plan.isFixRound));
     for (const part of plan.parts) {
       const files = [...new Set(part.pieces.map(({ path }) => path))];
       parts.push({ files, prompt: reviewer === 'native' ? describeNativePrompt(plan, part) : plan.write(part) });

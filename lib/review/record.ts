@@ -86,7 +86,7 @@ function describeRun({ request }: Review, known: Known, result: Result, run: Run
       focus: focus && digest(focus),
       model,
       effort: run.effort ?? request.effort ?? usualEffort,
-      rubric: digest(instructionsFor(mode, result.access ?? request.access)).slice(0, 12),
+      rubric: digest(instructionsFor(mode, result.access ?? request.access, result.incremental)).slice(0, 12),
       ...(profile && { profile }),
     },
     stands_for: creditReviewers(result.reviewers, known.missingReviewers),
