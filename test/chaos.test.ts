@@ -19,7 +19,7 @@ sandboxTest(
 );
 
 test('a read-only .git can be judged, and synced', async () => {
-  const world = await setUp();
+  const world = await setUp({ firstStart: true });
   world.addRemote();
   world.write({ 'app.js': 'two\n', 'new.js': 'new\n' });
   const everything = (folder) => [

@@ -174,7 +174,7 @@ test('in a terminal, content that awaits a review is no FAIL, and has one next s
 });
 
 test('a damaged cache of compiled code is not run', async () => {
-  const world = await setUp();
+  const world = await setUp({ firstStart: true });
   await world.status();
   const [cache] = filesUnder(join(world.state, 'compiled'));
   writeFileSync(cache, readFileSync(cache).fill(7, 1000, 200_000));

@@ -116,7 +116,8 @@ test('a network that is down is shown, and given up well before the deadline', a
 });
 
 sandboxTest('doctor passes with one request, and names the fix for each failure', async () => {
-  const world = await changed();
+  const world = await setUp({ firstStart: true });
+  world.write({ 'app.js': 'changed\n' });
   await world.cli(['install', 'git-hook']);
   const healthy = await world.json(['doctor']);
   expect(healthy.checks.map(({ name, ok }) => [name, ok])).toEqual(

@@ -96,7 +96,8 @@ test('a fast service tier is mentioned', async () => {
 });
 
 policyTest('a read-only CODEX_HOME is named', async () => {
-  const world = await changed();
+  const world = await setUp({ firstStart: true });
+  world.commit({ 'app.js': 'two\n' });
   const script = 'mount --bind -o ro "$CODEX_HOME" "$CODEX_HOME" && exec "$@"';
   const { stdout } = await world.exec('unshare', ['-Urm', 'sh', '-c', script, 'sh', process.execPath, bin, '--json']);
   expect(JSON.parse(stdout)).toMatchObject({

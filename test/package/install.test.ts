@@ -51,7 +51,7 @@ test(
   'npm start reviews the folder that it was called from, and the packed command and library work',
   slow,
   async () => {
-    const world = await setUp();
+    const world = await setUp({ firstStart: true });
     const source = await freshClone(world);
     const settingOf = async (name) => [`npm_config_${name}`, (await npm(source, ['config', 'get', name])).stdout];
     const settings = Object.fromEntries(await Promise.all(['cache', 'userconfig'].map(settingOf)));
@@ -83,7 +83,7 @@ console.log(exitCodeOf(result), (await readLog()).length, typeof wrong);`,
 );
 
 test('installed globally from a git URL, the command takes at most 12 MB and reviews a change', slow, async () => {
-  const world = await setUp();
+  const world = await setUp({ firstStart: true });
   const prefix = join(world.dir, 'global');
   await npm(world.dir, [
     'install',
@@ -103,7 +103,7 @@ test('installed globally from a git URL, the command takes at most 12 MB and rev
 });
 
 test("the action's build step installs no test tool, and its command reviews a change", slow, async () => {
-  const world = await setUp();
+  const world = await setUp({ firstStart: true });
   const source = await freshClone(world);
   const { steps } = parse(readFileSync(join(source, 'action.yml'), 'utf8')).runs;
   const { run } = steps.find(({ name }) => name === 'Build codex-review');

@@ -29,7 +29,7 @@ test('a PASS on dirty content holds through commit and amend, and any edit makes
 });
 
 test('the record has the fields that readers of the log expect', async () => {
-  const world = await setUp();
+  const world = await setUp({ firstStart: true });
   world.git('remote', 'add', 'origin', 'git@example.com:team/shop.git');
   world.git('checkout', '-qb', 'fix/é#1');
   world.write({ 'app.js': 'BUG_minor_P2\n' });

@@ -1,15 +1,22 @@
 import { chmodSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { inject, onTestFinished, test } from 'vitest';
-import { bin, createWorld } from './world.js';
+import { bin, createWorld, defaultCodex } from './world.js';
 
-/** A world that is removed when the test ends. Where Codex's sandbox cannot start, its reviews use the file tools. */
-export async function setUp(options) {
+/**
+ * A world that is removed when the test ends. Where Codex's sandbox cannot start, its reviews use the file tools.
+ * - `diffOnly` gives every reviewer the diff and no tools, which halves the cost of a review. It suits a test that is
+ *   about what happens before or after the reviewer's work.
+ * - `firstStart` leaves the home as it is before the command or Codex has ever run.
+ */
+export async function setUp({ codex, files, diffOnly = false, firstStart = false } = {}) {
   // Without this, the test would pass for anyone who has run the slow suite, and fail in a fresh clone.
-  if (options?.codex === 'oldest' && inject('suite') === 'main')
+  if (codex === 'oldest' && inject('suite') === 'main')
     throw new Error('`npm test` does not install the oldest Codex. Put "oldest" in the name of this test.');
-  const world = await createWorld(options);
+  const headStart = firstStart ? undefined : inject('headStarts')[codex ?? defaultCodex];
+  const world = await createWorld({ codex, files, headStart });
   onTestFinished(world.close);
+  if (diffOnly) world.env.CODEX_REVIEW_DIFF_ONLY = '1';
   return world;
 }
 

@@ -14,6 +14,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { shareCompiledCode, takeHeadStart } from './head-start.js';
 import { startModel } from './model.js';
 import { honest } from './reviewer.js';
 
@@ -23,11 +24,16 @@ export const codexVersions = {
   newest: join(projectRoot, 'tools/codex/node_modules/@openai/codex/bin/codex.js'),
   oldest: join(projectRoot, 'tools/full-suite/node_modules/codex-oldest/bin/codex.js'),
 };
+export const defaultCodex = process.env.TEST_CODEX || 'newest';
 
-/** The repository has one commit on `main`, and is on the branch `feature`. */
+/**
+ * The repository has one commit on `main`, and is on the branch `feature`.
+ * Without a `headStart`, neither the command nor Codex has ever run in this home.
+ */
 export async function createWorld({
-  codex = process.env.TEST_CODEX || 'newest',
+  codex = defaultCodex,
   files = { 'app.js': 'export const one = 1;\n' },
+  headStart = undefined,
 } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'codex-review-test-')));
   const home = join(dir, 'home');
@@ -66,13 +72,16 @@ export async function createWorld({
     /** Another machine: a clone with a state folder of its own. */
     clone(name, ...flags) {
       world.git('clone', '-q', ...flags, `file://${join(dir, 'team', 'project.git')}`, join(dir, name));
-      return checkoutAt(join(dir, name), { ...env, CODEX_REVIEW_HOME: join(dir, `${name}-state`) });
+      const clone = checkoutAt(join(dir, name), { ...env, CODEX_REVIEW_HOME: join(dir, `${name}-state`) });
+      if (headStart) shareCompiledCode(headStart, clone.state);
+      return clone;
     },
     close() {
       model.close();
       rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
     },
   };
+  if (headStart) takeHeadStart(headStart, world);
   mkdirSync(world.root);
   world.git('init', '-q');
   if (files) {
