@@ -71,7 +71,7 @@ export const mutations = [
       'the more severe of number and tag',
       'Math.min(...priorities)',
       'Math.max(...priorities)',
-      'codex/verdicts',
+      'codex/answers',
       'with priority 3',
     ],
     ['tags in prose', '[...listed, ...findTags(text)]', 'listed', 'codex/verdicts', 'P0: in prose'],

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAnswer } from '../../lib/codex/answers.js';
+import { judge } from '../../lib/gate/judge.js';
 import { answer, answering, finding } from '../support/reviewer.js';
 import { engines, sandboxTest, setUp } from '../support/setup.js';
 
@@ -65,6 +66,64 @@ test('one malformed entry does not discard the others', () => {
   );
   expect(parsed.judgements.map(({ id, state }) => `${id} ${state}`)).toEqual(['f1 fixed', 'f3 open']);
   expect(parsed.reports.map(({ priority }) => priority)).toEqual([null, 1]);
+});
+
+/** What the default gate makes of a run that read the whole change and ended with this message. */
+function verdictOn(content, engine) {
+  const parsed = parseAnswer(typeof content === 'string' ? content : JSON.stringify(content), engine);
+  const findings = parsed.reports.map((report) => ({ ...report, id: 'f1', state: 'open' }));
+  const verdict = judge({
+    attempts: [{ failure: null, answer: parsed, earlier: [] }],
+    findings,
+    threshold: 'auto',
+    coverage: { omitted: 0, wasAnyReviewed: true },
+    moved: [],
+  });
+  return { ...verdict, findings };
+}
+
+describe.each(engines)('an answer of the %s engine', (engine) => {
+  const correct = { overall_correctness: 'patch is correct' };
+
+  test.each([
+    ['no findings', answer()],
+    ['only P3', answer([finding({ priority: 3 })], correct)],
+    ['only P2, with "patch is correct"', answer([finding({ priority: 2 })], correct)],
+    ['a P2 whose body quotes [P1]', answer([finding({ priority: 2, body: 'Not a [P1], and not P0: either.' })])],
+  ])('passes: %s', (_, content) => {
+    expect(verdictOn(content, engine)).toMatchObject({ verdict: 'pass', reason: null });
+  });
+
+  test.each([
+    ['a P1', answer([finding()]), 1],
+    ['priority 0 with no tag', answer([finding({ priority: 0, tag: '' })]), 0],
+    ['[P1] with priority null', answer([finding({ priority: null, tag: '[P1] ' })]), 1],
+    ['[P1] with priority 3 and "patch is correct"', answer([finding({ priority: 3, tag: '[P1] ' })], correct), 1],
+    ['P0: in prose', 'P0: app.js:1 drops the table.', 0],
+  ])('fails: %s', (_, content, priority) => {
+    expect(verdictOn(content, engine)).toMatchObject({ verdict: 'fail', findings: [{ priority, path: 'app.js' }] });
+  });
+
+  test.each([
+    ['a question', 'I looked at half of it. Continue?', /again/],
+    ['prose with a P2', 'I could not read the change. [P2] Try again.', /again/],
+    ['"patch is incorrect" with no finding', answer([], { overall_correctness: 'patch is incorrect' }), /no finding/],
+    ['a finding with no priority', answer([finding({ priority: null, tag: '' })]), /no priority/],
+  ])('is unverified: %s', (_, content, next) => {
+    expect(verdictOn(content, engine)).toMatchObject({
+      verdict: 'unverified',
+      reason: 'no_verdict',
+      message: expect.stringMatching(next),
+    });
+  });
+});
+
+test.each([
+  ['says that it is incomplete', answer([], { complete: false })],
+  ['leaves `complete` out', answer([], { complete: undefined })],
+  ['is wrapped in an apology', `I could not read it, but: ${clean}`],
+])('an inline answer does not pass when it %s', (_, content) => {
+  expect(verdictOn(content, 'inline')).toMatchObject({ verdict: 'unverified', reason: 'no_verdict' });
 });
 
 describe.each(engines)('on the %s engine', (engine) => {

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { cut, refuse, run, runScript, say } from '../support/model.js';
 import { afterReading, answer, answering, finding } from '../support/reviewer.js';
 import { engines, sandboxTest, setUp, titles } from '../support/setup.js';
-import { codexVersions, filesUnder } from '../support/world.js';
+import { codexVersions, filesUnder, filler } from '../support/world.js';
 
 async function reviewWith(script, { codex, engine = 'auto', retries = 0 }) {
   const world = await setUp({ codex });
@@ -14,16 +14,32 @@ async function reviewWith(script, { codex, engine = 'auto', retries = 0 }) {
   return { world, result: await world.review('--engine', engine) };
 }
 
+async function expectUnverified({ world, result }, reason, next) {
+  expect(result).toMatchObject({ code: 3, verdict: 'unverified', reason, message: expect.stringMatching(next) });
+  expect(world.records()).toMatchObject([{ gate: 'fail', status: 'issues_found', findings: 0, completed: false }]);
+  expect((await world.status()).code).toBe(3);
+}
+
 const matrix = Object.keys(codexVersions).flatMap((codex) => engines.map((engine) => ({ codex, engine })));
 
 describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
-  sandboxTest.each([
-    ['no findings', answer()],
-    ['only P3', answer([finding({ priority: 3 })], { overall_correctness: 'patch is correct' })],
-    ['only P2, with "patch is correct"', answer([finding({ priority: 2 })])],
-    ['a P2 whose body quotes [P1]', answer([finding({ priority: 2, body: 'Not a [P1], and not P0: either.' })])],
-  ])('passes: %s', async (_, content) => {
-    const { result } = await reviewWith(answering(content), setting);
+  // answers.test.ts takes each kind of answer to its verdict. These tests show that none is lost on its way from Codex.
+  sandboxTest('passes with no findings, and reports the real token counts and the model', async () => {
+    const { world, result } = await reviewWith(answering(answer()), setting);
+    expect(result).toMatchObject({ code: 0, verdict: 'pass', reason: null, engine: setting.engine });
+    const requests = world.model.requests.length;
+    expect(result.usage).toMatchObject({ input_tokens: 1000 * requests, output_tokens: 50 * requests });
+    expect(result.usage.cost_usd).toBeGreaterThan(0);
+    expect(result.model).toBe(world.model.requests[0].body.model);
+  });
+
+  sandboxTest('passes: only P2 and P3, with "patch is correct"', async () => {
+    const findings = [
+      finding({ title: 'Minor', priority: 3 }),
+      finding({ title: 'Moderate', priority: 2 }),
+      finding({ title: 'Quoting', priority: 2, body: 'Not a [P1], and not P0: either.' }),
+    ];
+    const { result } = await reviewWith(answering(answer(findings)), setting);
     expect(result).toMatchObject({ code: 0, verdict: 'pass', reason: null, engine: setting.engine });
   });
 
@@ -36,19 +52,34 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
     expect([drops, result.code]).toEqual([2, 0]);
   });
 
-  sandboxTest.each([
-    ['a P1', answer([finding()]), 1],
-    ['priority 0 with no tag', answer([finding({ priority: 0, tag: '' })]), 0],
-    ['[P1] with priority null', answer([finding({ priority: null, tag: '[P1] ' })]), 1],
-    [
-      '[P1] with priority 3 and "patch is correct"',
-      answer([finding({ priority: 3, tag: '[P1] ' })], { overall_correctness: 'patch is correct' }),
-      1,
-    ],
-    ['P0: in prose', 'P0: app.js:1 drops the table.', 0],
-  ])('fails: %s', async (_, content, priority) => {
-    const { result } = await reviewWith(answering(content), setting);
-    expect(result).toMatchObject({ code: 1, verdict: 'fail', findings: [{ priority, state: 'open', path: 'app.js' }] });
+  sandboxTest('fails: a P0 or P1 by its number or by its tag, even with "patch is correct"', async () => {
+    const findings = [
+      finding({ title: 'Both', line: 1 }),
+      finding({ title: 'Only the number', line: 11, priority: 0, tag: '' }),
+      finding({ title: 'Only the tag', line: 21, priority: null, tag: '[P1] ' }),
+      finding({ title: 'A milder number', line: 31, priority: 3, tag: '[P1] ' }),
+    ];
+    const world = await setUp({ codex: setting.codex });
+    world.commit({ 'app.js': filler(2000) });
+    world.model.script = answering(answer(findings, { overall_correctness: 'patch is correct' }));
+    const result = await world.review('--engine', setting.engine);
+    const blocks = { state: 'open', path: 'app.js', blocking: true };
+    expect(result).toMatchObject({ code: 1, verdict: 'fail' });
+    expect(Object.fromEntries(result.findings.map((found) => [found.title, found]))).toMatchObject({
+      Both: { ...blocks, priority: 1 },
+      'Only the number': { ...blocks, priority: 0 },
+      'Only the tag': { ...blocks, priority: 1 },
+      'A milder number': { ...blocks, priority: 1 },
+    });
+  });
+
+  sandboxTest('fails: P0: in prose', async () => {
+    const { result } = await reviewWith(answering('P0: app.js:1 drops the table.'), setting);
+    expect(result).toMatchObject({
+      code: 1,
+      verdict: 'fail',
+      findings: [{ priority: 0, state: 'open', path: 'app.js' }],
+    });
   });
 
   sandboxTest('fails: a clean interim message, then a P1', async () => {
@@ -57,17 +88,9 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
     expect((await reviewWith(script, setting)).result.code).toBe(1);
   });
 
-  const failure = (status, error) => () => refuse(status, error);
   sandboxTest.each([
     ['a question', answering('I looked at half of it. Continue?'), 'no_verdict', /again/],
-    ['prose with a P2', answering('I could not read the change. [P2] Try again.'), 'no_verdict', /again/],
     ['no answer', afterReading(() => []), 'empty_output', /again/],
-    [
-      '"patch is incorrect" with no finding',
-      answering(answer([], { overall_correctness: 'patch is incorrect' })),
-      'no_verdict',
-      /no finding/,
-    ],
     [
       'a finding with no priority',
       answering(answer([finding({ priority: null, tag: '' })])),
@@ -80,48 +103,33 @@ describe.each(matrix)('$engine engine on the $codex Codex', (setting) => {
       'empty_output',
       /again/,
     ],
-    ['401', failure(401, { message: 'Bad key' }), 'auth', /codex login.*will not help/],
-    ['usage limit', failure(429, { type: 'usage_limit_reached', message: 'Limit' }), 'quota', /resets.*will not help/],
-    [
-      'unsupported model',
-      failure(400, { message: "The 'x' model is not supported when using Codex with a ChatGPT account." }),
-      'model_unavailable',
-      /--model/,
-    ],
-    [
-      'a refusal',
-      failure(400, { message: 'This content was flagged for possible cybersecurity risk.' }),
-      'refused',
-      /Reword/,
-    ],
+    ['401', () => refuse(401, { message: 'Bad key' }), 'auth', /codex login.*will not help/],
     ['a stream cut after a clean answer', afterReading(() => cut(say(answer()))), 'network', /may help/],
   ])('is unverified: %s', async (_, script, reason, next) => {
-    const { world, result } = await reviewWith(script, setting);
-    expect(result).toMatchObject({ code: 3, verdict: 'unverified', reason, message: expect.stringMatching(next) });
-    expect(world.records()).toMatchObject([{ gate: 'fail', status: 'issues_found', findings: 0, completed: false }]);
-    expect((await world.status()).code).toBe(3);
-  });
-
-  sandboxTest('reports the real token counts and the model', async () => {
-    const { world, result } = await reviewWith(answering(answer()), setting);
-    const requests = world.model.requests.length;
-    expect(result.usage).toMatchObject({ input_tokens: 1000 * requests, output_tokens: 50 * requests });
-    expect(result.usage.cost_usd).toBeGreaterThan(0);
-    expect(result.model).toBe(world.model.requests[0].body.model);
+    await expectUnverified(await reviewWith(script, setting), reason, next);
   });
 });
 
-describe('an inline answer', () => {
+// Both engines report a refused request in the same event, as the 401 above shows. The words depend on the version.
+describe.each(Object.keys(codexVersions))('a request that is refused, on the %s Codex', (codex) => {
   test.each([
-    ['says that it is incomplete', answer([], { complete: false })],
-    ['leaves `complete` out', answer([], { complete: undefined })],
-    ['is wrapped in an apology', `I could not read it, but: ${JSON.stringify(answer())}`],
-  ])('does not pass when it %s', async (_, content) => {
-    expect((await reviewWith(answering(content), { engine: 'inline' })).result).toMatchObject({
-      code: 3,
-      reason: 'no_verdict',
-    });
+    ['usage limit', 429, { type: 'usage_limit_reached', message: 'Limit' }, 'quota', /resets.*will not help/],
+    [
+      'unsupported model',
+      400,
+      { message: "The 'x' model is not supported when using Codex with a ChatGPT account." },
+      'model_unavailable',
+      /--model/,
+    ],
+    ['a refusal', 400, { message: 'This content was flagged for possible cybersecurity risk.' }, 'refused', /Reword/],
+  ])('is unverified: %s', async (_, status, error, reason, next) => {
+    await expectUnverified(await reviewWith(() => refuse(status, error), { codex }), reason, next);
   });
+});
+
+test('an inline answer does not pass when it leaves `complete` out', async () => {
+  const { result } = await reviewWith(answering(answer([], { complete: undefined })), { engine: 'inline' });
+  expect(result).toMatchObject({ code: 3, reason: 'no_verdict' });
 });
 
 describe('a native run', () => {
