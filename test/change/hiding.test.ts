@@ -6,43 +6,16 @@ import { filler } from '../support/world.js';
 
 const bug = 'export const one = BUG_hidden;\n';
 const edit = (world) => world.write({ 'app.js': bug });
-const withSetting = (key, value) => (world) => {
-  world.git('config', key, value);
-  edit(world);
-};
 const binary = Buffer.from(Array.from({ length: 4096 }, (_, index) => (index * 37) % 256));
 
 const ways = {
   'a commit': (world) => world.commit({ 'app.js': bug }),
   'an untracked file': (world) => world.write({ 'new.js': bug }),
-  'an untracked file, with status.showUntrackedFiles off': (world) => {
-    world.git('config', 'status.showUntrackedFiles', 'no');
-    world.write({ 'deep/new.js': bug });
-  },
   'an uncommitted edit, with a focus': (world) => {
     edit(world);
     return ['only the docs'];
   },
   '-diff in .gitattributes': (world) => world.commit({ '.gitattributes': '* -diff\n', 'app.js': bug }),
-  'binary in .git/info/attributes': (world) => world.write({ '.git/info/attributes': '*.js binary\n', 'app.js': bug }),
-  'a textconv driver': (world) => {
-    world.git('config', 'diff.hide.textconv', 'true');
-    world.write({ '.git/info/attributes': '*.js diff=hide\n', 'app.js': bug });
-  },
-  'diff.external': withSetting('diff.external', 'true'),
-  'GIT_EXTERNAL_DIFF and GIT_DIFF_OPTS': (world) => {
-    Object.assign(world.env, { GIT_EXTERNAL_DIFF: 'true', GIT_DIFF_OPTS: '-u0', GIT_LITERAL_PATHSPECS: '1' });
-    edit(world);
-  },
-  'color.ui=always': withSetting('color.ui', 'always'),
-  'diff.noprefix': withSetting('diff.noprefix', 'true'),
-  'diff.orderFile that is missing': withSetting('diff.orderFile', 'missing'),
-  'core.bigFileThreshold': withSetting('core.bigFileThreshold', '1'),
-  'core.safecrlf with mixed line ends': (world) => {
-    world.git('config', 'core.autocrlf', 'true');
-    world.git('config', 'core.safecrlf', 'true');
-    world.write({ 'app.js': `a\r\n${bug}` });
-  },
   'a file monitor that reports nothing': (world) => {
     world.write({ '.git/monitor': '#!/bin/sh\nprintf "token\\0"\n' });
     chmodSync(join(world.root, '.git/monitor'), 0o755);
@@ -86,18 +59,6 @@ const ways = {
     edit(world);
     for (const file of ['app.js', '.git/index']) utimesSync(join(world.root, file), second, second);
   },
-  'a Latin-1 file': (world) => world.commit({ 'app.js': Buffer.from(`// caf\xe9\n${bug}`, 'latin1') }),
-  'a UTF-16 file': (world) => world.commit({ 'setup.ps1': Buffer.from(`\uFEFFa\r\n${bug}`, 'utf16le') }),
-  'a NUL byte': (world) => world.commit({ Makefile: `# \0\n${bug}` }),
-  'source padded with NUL bytes': (world) => world.commit({ 'app.js': `/*${'\0'.repeat(9000)}*/\n${bug}` }),
-  'a script with a binary payload': (world) =>
-    world.commit({ run: Buffer.concat([Buffer.from(`#!/bin/sh\n${bug}`), binary]) }),
-  'text that is named like an image': (world) => world.commit({ 'logo.png': bug }),
-  'text that replaces a binary': (world) => {
-    world.commit({ blob: binary });
-    world.git('branch', '-f', 'main');
-    world.commit({ blob: bug });
-  },
   'a lock file that is renamed to source': (world) => {
     world.commit({ 'yarn.lock': bug });
     world.git('branch', '-f', 'main');
@@ -138,14 +99,78 @@ const ways = {
     world.commit({ '.codex-review.toml': 'exclude = ["*.js"]\nfail_on = "P0"\nbase = "HEAD"\n', 'app.js': bug }),
 };
 
+/** A native reviewer that is not shown everything is replaced, which would hide a fault in its copy. */
+function expectNoReplacement(world, result) {
+  const wasNativeAsked = world.model.requests.some(({ diffCommand }) => diffCommand);
+  expect(result.engine).toBe(wasNativeAsked ? 'native' : 'inline');
+}
+
 test.each(Object.entries(ways))('the reviewer is shown a defect behind %s', async (_, hide) => {
   const world = await setUp();
   const args = await hide(world);
   const result = await world.review(...(Array.isArray(args) ? args : []));
   expect([result.message, titles(result)]).toEqual(['1 finding at P1 or above is open.', ['BUG_hidden']]);
-  expect(world.model.requests.filter(({ diffCommand }) => diffCommand).length === 0 || result.engine === 'native').toBe(
-    true,
-  );
+  expectNoReplacement(world, result);
+});
+
+/** Each defect is named for what hides it. */
+async function expectAllShown(world, defects) {
+  const result = await world.review();
+  expect(titles(result)).toEqual(defects.toSorted());
+  expect(result.message).toBe(`${defects.length} findings at P1 or above are open.`);
+  expectNoReplacement(world, result);
+}
+
+test("the reviewer is shown the defects behind git's settings and environment", async () => {
+  const world = await setUp();
+  const settings = {
+    'status.showUntrackedFiles': 'no',
+    'diff.external': 'true',
+    'color.ui': 'always',
+    'diff.noprefix': 'true',
+    'diff.orderFile': 'missing',
+    'core.bigFileThreshold': '1',
+  };
+  for (const [key, value] of Object.entries(settings)) world.git('config', key, value);
+  Object.assign(world.env, { GIT_EXTERNAL_DIFF: 'true', GIT_DIFF_OPTS: '-u0', GIT_LITERAL_PATHSPECS: '1' });
+  world.write({ 'app.js': 'BUG_edited\n', 'deep/new.js': 'BUG_untracked\n' });
+  await expectAllShown(world, ['BUG_edited', 'BUG_untracked']);
+});
+
+test('the reviewer is shown the defects behind local attributes and the conversion of line ends', async () => {
+  const world = await setUp({ files: { 'binary.js': 'one\n', 'converted.js': 'one\n', 'mixed.js': 'one\n' } });
+  world.git('config', 'diff.hide.textconv', 'true');
+  world.git('config', 'core.autocrlf', 'true');
+  world.git('config', 'core.safecrlf', 'true');
+  world.write({
+    '.git/info/attributes': 'binary.js binary\nconverted.js diff=hide\n',
+    'binary.js': 'BUG_binary_attribute\n',
+    'converted.js': 'BUG_textconv\n',
+    'mixed.js': 'a\r\nBUG_mixed_line_ends\n',
+  });
+  await expectAllShown(world, ['BUG_binary_attribute', 'BUG_textconv', 'BUG_mixed_line_ends']);
+});
+
+test('the reviewer is shown the defects in text that could be taken for a binary', async () => {
+  const world = await setUp({ files: { 'latin.js': 'one\n', 'padded.js': 'one\n', blob: binary } });
+  world.commit({
+    'latin.js': Buffer.from('// caf\xe9\nBUG_latin_1\n', 'latin1'),
+    'setup.ps1': Buffer.from('\uFEFFa\r\nBUG_utf_16\n', 'utf16le'),
+    Makefile: '# \0\nBUG_nul_byte\n',
+    'padded.js': `/*${'\0'.repeat(9000)}*/\nBUG_nul_padding\n`,
+    run: Buffer.concat([Buffer.from('#!/bin/sh\nBUG_binary_payload\n'), binary]),
+    'logo.png': 'BUG_named_like_an_image\n',
+    blob: 'BUG_replaces_a_binary\n',
+  });
+  await expectAllShown(world, [
+    'BUG_latin_1',
+    'BUG_utf_16',
+    'BUG_nul_byte',
+    'BUG_nul_padding',
+    'BUG_binary_payload',
+    'BUG_named_like_an_image',
+    'BUG_replaces_a_binary',
+  ]);
 });
 
 sandboxTest("the change's AGENTS.md is data, and the base's is the rule, on both engines", async () => {
