@@ -69,10 +69,18 @@ test('a descendant that holds the pipes open does not hold up the verdict', asyn
 
 test.each([
   ['exits non-zero after a clean turn', '"$real" "$@"; [ "$1" != exec ]'],
-  ['ends without turn.completed', '"$real" "$@" | grep -v turn.completed'],
+  ['ends without turn.completed', '"$real" "$@" | grep --line-buffered -v turn.completed'],
 ])('a Codex that %s is unverified', async (_, body) => {
   const world = await changed();
   wrapCodex(world, body);
+  expect(await world.review()).toMatchObject({ code: 3, reason: 'codex_failed' });
+});
+
+test("a wrapper that holds Codex's output back delays the verdict, and does not change it", {
+  tags: ['slow'],
+}, async () => {
+  const world = await changed();
+  wrapCodex(world, '"$real" "$@" | grep -v turn.completed');
   expect(await world.review()).toMatchObject({ code: 3, reason: 'codex_failed' });
 });
 
