@@ -17,6 +17,7 @@ export default ({ mode }) => ({
     testTimeout: 90_000,
     // Most of a test's time is spent waiting for git and Codex.
     maxWorkers: 3,
+    hookTimeout: 90_000,
     css: true,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },
   },

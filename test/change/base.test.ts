@@ -5,8 +5,9 @@ import { expect, test } from 'vitest';
 import { setUp } from '../support/setup.js';
 import { checkoutAt, filesUnder } from '../support/world.js';
 
+// Which files are in a change is settled before Codex is looked for, so this saves the time of inspecting Codex.
 const filesOf = async (checkout, ...args) => {
-  const result = await checkout.review('--dry-run', ...args);
+  const result = await checkout.json(['review', '--dry-run', ...args], { env: { CODEX_REVIEW_CODEX: 'none' } });
   return result.preview?.files ?? result.reason;
 };
 
@@ -17,7 +18,9 @@ test('each scope flag takes its own change', async () => {
   world.write({ 'staged.js': '3\n' });
   world.git('add', '-A');
   world.write({ 'untracked.js': '4\n' });
-  expect(await filesOf(world)).toEqual(['first.js', 'second.js', 'staged.js', 'untracked.js']);
+  // This dry run can reach Codex, so that the last line shows that it does not call the model.
+  const { preview } = await world.review('--dry-run');
+  expect(preview.files).toEqual(['first.js', 'second.js', 'staged.js', 'untracked.js']);
   expect(await filesOf(world, '--base', first)).toEqual(['second.js', 'staged.js', 'untracked.js']);
   expect(await filesOf(world, '--head', first)).toEqual(['first.js']);
   expect(await filesOf(world, '--commit', 'HEAD')).toEqual(['second.js']);
@@ -44,7 +47,7 @@ test.each([
 });
 
 test('under Codex, one line is printed, unless the run is forced', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'two\n' });
   const env = { CODEX_THREAD_ID: 'x' };
   expect((await world.cli(['review'], { env })).stdout).toMatch(/^Skipped: .*--force.*$/);

@@ -39,7 +39,7 @@ test('a pipe in place of a file is no part of the change', async () => {
 });
 
 test.each(['../beside', 'inside'])('a worktree at %s is never judged by the files of another', async (folder) => {
-  const world = await setUp({ files: { 'app.js': '', '.gitignore': 'inside\n' } });
+  const world = await setUp({ diffOnly: true, files: { 'app.js': '', '.gitignore': 'inside\n' } });
   world.commit({ 'a.js': 'fine\n' });
   world.git('worktree', 'add', '-q', '-b', 'other', folder);
   world.git('config', 'extensions.worktreeConfig', 'true');
@@ -51,7 +51,7 @@ test.each(['../beside', 'inside'])('a worktree at %s is never judged by the file
 });
 
 test('a conflict or a rebase under way is refused, unless a commit is named', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'mine\n' });
   world.commit({ 'later.js': 'BUG_later\n' });
   world.git('checkout', '-q', 'main');
@@ -132,7 +132,7 @@ test("the base's attributes mark a file as generated, and a change cannot mark i
 });
 
 test('--exclude counts only for a status that excludes the same', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'dist/a.js': 'BUG_built\n', 'a.snap': 'BUG_snap\n', 'keep.snap': 'fine\n' });
   const flags = ['dist/', '*.snap', '!keep.snap'].flatMap((glob) => ['--exclude', glob]);
   expect((await world.status(...flags)).gaps[0].command).toContain("--exclude '!keep.snap'");
@@ -141,7 +141,7 @@ test('--exclude counts only for a status that excludes the same', async () => {
 });
 
 test('--head HEAD names the commit, and says that edits were left out', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const commit = world.commit({ 'a.js': 'fine\n' });
   expect((await world.review('--head', 'HEAD')).notes).toEqual([]);
   world.write({ 'b.js': 'BUG_P0\n' });
@@ -153,7 +153,7 @@ test('--head HEAD names the commit, and says that edits were left out', async ()
 test.each(['.jj', '.hg'])(
   'a %s workspace inside a checkout is refused, and not taken for that checkout',
   async (marker) => {
-    const world = await setUp({ files: { '.gitignore': 'workspaces\n' } });
+    const world = await setUp({ diffOnly: true, files: { '.gitignore': 'workspaces\n' } });
     world.commit({ 'outer.js': 'fine\n' });
     world.write({
       [`workspaces/a/${marker}/repo`]: '',

@@ -43,7 +43,7 @@ test('a wrong call exits 2 with a suggestion, is one object with --json, and cos
 });
 
 test('with no command it reviews the change, and with free text it consults', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'app.js': 'BUG_bare\n' });
   expect((await world.cli([])).exitCode).toBe(1);
   expect(JSON.parse((await world.cli(['--json', '--fail-on', 'P0'])).stdout)).toMatchObject({
@@ -59,7 +59,7 @@ test('with no command it reviews the change, and with free text it consults', as
 });
 
 async function withPlans() {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.env.CLAUDE_PLANS_DIR = join(world.dir, 'plans');
   expect(await world.cli([])).toMatchObject({ exitCode: 4, stdout: expect.stringContaining('Usage:') });
   world.write({
@@ -109,7 +109,7 @@ test.runIf(process.platform === 'linux' && inject('hasSandbox'))(
 );
 
 onLinux('a closed stdout keeps the verdict and the record, and a full one is not exit 0', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'app.js': 'two\n' });
   const running = world.cli(['review'], { buffer: false });
   running.stdout.destroy();
@@ -151,7 +151,7 @@ test('log lists and totals the runs, and show repeats one with its exit code', a
 });
 
 test('a word or two is a guess at a command, and no paid consult', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   for (const [text, nearest] of [
     ['cost', 'log'],
     ['list', 'findings'],

@@ -5,7 +5,7 @@ import { setUp } from '../support/setup.js';
 import { processesOf } from '../support/world.js';
 
 async function started(script) {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'new.js': 'BUG_background\n' });
   world.model.script = script;
   const result = await world.review('--background', '--engine', 'inline');

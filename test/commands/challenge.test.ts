@@ -21,7 +21,7 @@ test('a challenge is advice: it exits 0, and neither satisfies nor blocks status
 });
 
 test('with --gate it counts like a review, and reuses the advisory answer', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'const value = BUG_race;\n' });
   await world.json(['challenge']);
   expect(await world.json(['challenge', '--gate'])).toMatchObject({ code: 1, reused: true });
@@ -32,7 +32,7 @@ test('with --gate it counts like a review, and reuses the advisory answer', asyn
 });
 
 test('a challenge that does not complete is not exit 0', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'two\n' });
   world.model.script = answering('Shall I go on?');
   expect(await world.json(['challenge'])).toMatchObject({ code: 3, reason: 'no_verdict' });

@@ -55,7 +55,7 @@ test.each(Object.keys(codexVersions))(
 );
 
 test('--plan embeds the plan as something to criticise, masks it, and lists the files that it names', async () => {
-  const world = await consulting();
+  const world = await consulting({ diffOnly: true });
   const plan = `# Plan\n1. Edit \`app.js\`.\n2. Create missing.js, read .env and ../outside.md. Use ${token}\nPLAN_END\n`;
   world.write({
     '.env': 'x',

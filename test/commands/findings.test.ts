@@ -6,7 +6,7 @@ import { setUp, token } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 async function failing() {
-  const world = await setUp({ files: { 'app.js': 'removed();\n' } });
+  const world = await setUp({ diffOnly: true, files: { 'app.js': 'removed();\n' } });
   world.addRemote();
   world.commit({ 'app.js': `login('${token}');\nuse(BUG_first);\nafter();\n\n\n\n\n\n\n\nuse(BUG_second);\n` });
   const result = await world.review();
@@ -84,25 +84,28 @@ test('a consult that names a finding is given it and its hunk, and never moves t
   ]);
 });
 
-test.each([
-  [
-    'a line past the end, with a quote',
-    { path: 'src/deep/a.js', line: 900, body: 'See `value0_3 =`.' },
-    ['src/deep/a.js', 4],
-  ],
-  ['a line past the end', { path: 'src/deep/a.js', line: 900 }, ['src/deep/a.js', 8]],
-  ['a path without its folders', { path: 'A.js', line: 2 }, ['src/deep/a.js', 2]],
-  ['a file that should be there', { path: 'src/missing.js', line: 2 }, ['src/missing.js', 2]],
-])('a place that is plainly off is mended: %s', async (_, fields, place) => {
-  const world = await setUp();
+test('a place that is plainly off is mended', async () => {
+  const world = await setUp({ diffOnly: true });
   world.write({ 'src/deep/a.js': filler(360) });
-  world.model.script = answering(answer([finding(fields)]));
-  const [{ path, line_start }] = (await world.review()).findings;
-  expect([path, line_start]).toEqual(place);
+  world.model.script = answering(
+    answer([
+      finding({ title: 'Past the end, with a quote', path: 'src/deep/a.js', line: 900, body: 'See `value0_3 =`.' }),
+      finding({ title: 'Beyond the last line', path: 'src/deep/a.js', line: 900 }),
+      finding({ title: 'Without its folders', path: 'A.js', line: 2 }),
+      finding({ title: 'A file that should be there', path: 'src/missing.js', line: 2 }),
+    ]),
+  );
+  const { findings } = await world.review();
+  expect(Object.fromEntries(findings.map(({ title, path, line_start }) => [title, `${path}:${line_start}`]))).toEqual({
+    'Past the end, with a quote': 'src/deep/a.js:4',
+    'Beyond the last line': 'src/deep/a.js:8',
+    'Without its folders': 'src/deep/a.js:2',
+    'A file that should be there': 'src/missing.js:2',
+  });
 });
 
 test("findings --all does not mark a challenge's advice as blocking", async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'gated.js': 'BUG_gated\n' });
   await world.review();
   world.git('checkout', '-qb', 'advised', 'main');

@@ -3,8 +3,9 @@ import { answer, answering, diffIn, earlierFindings, honest } from '../support/r
 import { setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
-async function released(files = {}) {
-  const world = await setUp({ files: { 'app.js': filler(1500), ...files } });
+/** A reviewer that must judge an earlier finding needs more than the diff. */
+async function released({ diffOnly = true } = {}) {
+  const world = await setUp({ diffOnly, files: { 'app.js': filler(1500) } });
   world.git('checkout', '-q', 'main');
   world.git('tag', '-a', 'v1', '-m', 'v1');
   const branch = async (name, ...commits) => {
@@ -120,7 +121,7 @@ test('half of a reviewed change is not covered', async () => {
 });
 
 test('a merged P1 blocks the release, and no other branch, until a later review confirms its fix', async () => {
-  const { world, reviewed, release } = await released();
+  const { world, reviewed, release } = await released({ diffOnly: false });
   const { findings } = await reviewed('faulty', { 'a.js': 'const value = BUG_merged;\n' });
   world.git('merge', '-q', '--squash', 'faulty');
   world.commit();
@@ -142,7 +143,7 @@ test('a merged P1 blocks the release, and no other branch, until a later review 
 });
 
 test('a merged P1 that a later review passed over in silence is asked about again, or dismissed', async () => {
-  const { world, reviewed, release } = await released();
+  const { world, reviewed, release } = await released({ diffOnly: false });
   await reviewed('faulty', { 'a.js': 'BUG_merged\n', 'b.js': 'BUG_accepted\n' });
   world.git('merge', '-q', 'faulty');
   world.model.script = answering(answer());
@@ -164,7 +165,7 @@ test('a finding on a branch that was never merged does not block the release', a
 });
 
 test('a merged P1 follows its file through a reviewed rename', async () => {
-  const { world, reviewed, release } = await released();
+  const { world, reviewed, release } = await released({ diffOnly: false });
   await reviewed('faulty', { 'a.js': `${filler(900)}const value = BUG_merged;\n` });
   world.git('merge', '-q', 'faulty');
   world.model.script = answering(answer());

@@ -12,15 +12,15 @@ const idsOf = (checkout) =>
     .map(({ review }) => review.id)
     .sort();
 
-async function team() {
-  const world = await setUp();
+async function team({ diffOnly = true } = {}) {
+  const world = await setUp({ diffOnly });
   const remote = world.addRemote();
   const shared = () => world.git('--git-dir', remote, 'grep', '-h', '', ref);
   return { world, remote, shared };
 }
 
 test('another machine gets the verdict and the dismissal, and none of the private text', async () => {
-  const { world, shared } = await team();
+  const { world, shared } = await team({ diffOnly: false });
   world.commit({ 'app.js': 'SOURCE-CANARY\n' });
   const found = finding({
     title: `Bad value in ${world.root}/app.js and ${world.home}/x`,

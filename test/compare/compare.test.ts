@@ -6,7 +6,7 @@ import { setUp } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 test('compares every format with the last review, calls no model and leaves the log alone', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'app.js': filler(3000) });
   world.model.script = answering(
     answer([

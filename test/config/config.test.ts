@@ -45,7 +45,7 @@ test('prices add to the table, cached tokens cost less, and an unknown model has
 });
 
 test("flags beat the default branch's file, which beats the home's, and the checkout's is only mentioned", async () => {
-  const world = await setUp({ files: { '.codex-review.toml': 'fail_on = "P2"\n' } });
+  const world = await setUp({ diffOnly: true, files: { '.codex-review.toml': 'fail_on = "P2"\n' } });
   world.write({
     [`${world.state}/config.toml`]: 'fail_on = "P0"\neffort = "low"\n',
     '.codex-review.toml': 'fail_on = "P0"\n',

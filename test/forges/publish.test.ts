@@ -7,8 +7,8 @@ import { filler } from '../support/world.js';
 
 const long = filler(3000);
 
-async function start(kind) {
-  const world = await setUp({ files: { 'app.js': long, 'caller.js': 'run(input);\n' } });
+async function start(kind, { diffOnly = true } = {}) {
+  const world = await setUp({ diffOnly, files: { 'app.js': long, 'caller.js': 'run(input);\n' } });
   const forge = await startForge(world, kind);
   const push = (files) => {
     world.commit(files);
@@ -162,7 +162,7 @@ test('where records are lost, nothing is called fixed, and a dismissal still cou
 });
 
 test('Codex never gets the token, and a run that fails replaces an earlier PASS', async () => {
-  const { world, push, publish, summary } = await start('github');
+  const { world, push, publish, summary } = await start('github', { diffOnly: false });
   const spy = `${world.dir}/codex-spy`;
   world.write({ [spy]: `#!/bin/sh\nenv >> ${world.dir}/seen\nexec ${world.env.CODEX_REVIEW_CODEX} "$@"\n` });
   chmodSync(spy, 0o755);

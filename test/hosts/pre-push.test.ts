@@ -9,8 +9,8 @@ import { projectRoot } from '../support/world.js';
 
 const template = (name) => readFileSync(join(projectRoot, name), 'utf8');
 
-async function pushing() {
-  const world = await setUp();
+async function pushing({ diffOnly = true } = {}) {
+  const world = await setUp({ diffOnly });
   const remote = world.addRemote();
   putOnPath(world);
   world.commit({ 'good.js': 'fine\n' });
@@ -22,7 +22,7 @@ async function pushing() {
 }
 
 test('judges the pushed branches and not the checkout, from the log when it can', async () => {
-  const { world, push, pushed } = await pushing();
+  const { world, push, pushed } = await pushing({ diffOnly: false });
   await world.cli(['install', 'git-hook']);
   world.git('checkout', '-q', 'main');
   world.write({ 'litter.js': 'BUG_litter\n' });
@@ -140,7 +140,7 @@ test('a local branch named origin/main hides nothing from the hook, and is refus
 });
 
 test('the first push of a repository is reviewed whole', async () => {
-  const world = await setUp({ files: { 'app.js': 'BUG_root\n' } });
+  const world = await setUp({ diffOnly: true, files: { 'app.js': 'BUG_root\n' } });
   world.git('init', '-q', '--bare', '../empty.git');
   world.git('remote', 'add', 'origin', '../empty.git');
   await world.cli(['install', 'git-hook']);
@@ -184,14 +184,14 @@ async function expectGuarded({ world, push }) {
 }
 
 test('works under husky', { tags: ['slow'] }, async () => {
-  const setting = await pushing();
+  const setting = await pushing({ diffOnly: false });
   setting.world.write({ '.husky/pre-push': template('templates/hook-manager.sh') });
   await setting.world.exec(toolPath('husky'), []);
   await expectGuarded(setting);
 });
 
 testWith('lefthook')('works under lefthook', { tags: ['slow'] }, async () => {
-  const setting = await pushing();
+  const setting = await pushing({ diffOnly: false });
   setting.world.write({
     'lefthook.yml': template('templates/lefthook.yml'),
     '.lefthook/pre-push/codex-review.sh': template('templates/hook-manager.sh'),
@@ -201,7 +201,7 @@ testWith('lefthook')('works under lefthook', { tags: ['slow'] }, async () => {
 });
 
 testWith('pre-commit')('works under the pre-commit framework', { tags: ['slow'] }, async () => {
-  const setting = await pushing();
+  const setting = await pushing({ diffOnly: false });
   const { world } = setting;
   const source = world.clone('hooks');
   const rev = source.commit({ '.pre-commit-hooks.yaml': template('.pre-commit-hooks.yaml') });

@@ -34,7 +34,7 @@ test('blocks with the findings three times at no further cost, then lets go and 
 });
 
 test('lets go, and says so, when the review cannot be verified', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'new.js': 'fine\n' });
   world.model.script = () => refuse(401, { message: 'Bad key' });
   expect(await stop(world)).toEqual(letGo('codex login'));
@@ -43,7 +43,7 @@ test('lets go, and says so, when the review cannot be verified', async () => {
 });
 
 test("the reason fits Claude Code's limit", async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'new.js': Array.from({ length: 200 }, (_, index) => `BUG_${'x'.repeat(200)}${index}\n`).join('') });
   expect((await stop(world)).reason).toMatch(/^.{5000,9900}codex-review show \w+$/s);
 });
@@ -55,7 +55,7 @@ test.each([
     `\uFEFF${JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: 'command', command: 'mine' }] }], PreToolUse: [] } }, null, '\t').replaceAll('\n', '\r\n')}`,
   ],
 ])('the installer merges into a file with %s, once, and uninstall restores it', async (_, original) => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const [file, real] = [join(world.home, '.claude/settings.json'), join(world.home, 'dotfiles.json')];
   world.write({ [`${world.home}/.claude/.keep`]: '', 'new.js': 'BUG_hooked\n' });
   writeFileSync(real, original, { mode: 0o600 });
@@ -73,7 +73,7 @@ test.each([
 });
 
 test('both hooks still run after an upgrade has removed the Node that installed them', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.addRemote();
   world.commit({ 'new.js': 'BUG_hooked\n' });
   const oldNode = join(world.dir, 'node-v20.0.0');
@@ -111,7 +111,7 @@ test("a project's settings get no local path, and a file that is not valid is le
 });
 
 test('acts only on a turn that changed the content', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('checkout', '-qb', 'theirs');
   world.commit({ 'theirs.js': 'BUG_theirs\n' });
   world.git('checkout', '-q', 'feature');
@@ -143,7 +143,7 @@ test('says so where git distrusts the checkout', async () => {
 });
 
 test('follows a turn whose commits left the change', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.addRemote();
   world.git('checkout', '-q', 'main');
   const start = () => world.cli(['hook', 'start'], { input: JSON.stringify({ session_id: 's', cwd: world.root }) });

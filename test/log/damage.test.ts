@@ -1,21 +1,30 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { checksumOf } from '../../lib/log/formats/common.js';
 import { readLine } from '../../lib/log/line.js';
 import { answer, answering, honest } from '../support/reviewer.js';
-import { setUp } from '../support/setup.js';
+import { setUp, setUpShared } from '../support/setup.js';
 import { projectRoot } from '../support/world.js';
 
-/** A PASS, then a FAIL on the same content: losing the second line would bring the first back. */
+const original = await setUpShared();
+
+// A PASS, then a FAIL on the same content: losing the second line would bring the first back.
+beforeAll(async () => {
+  original.commit({ 'new.js': 'const value = BUG_late;\n' });
+  original.model.script = answering(answer());
+  await original.review();
+  original.model.script = honest;
+  await original.review('--full');
+});
+afterAll(() => original.close());
+
+/** A world with its own copy of that repository and log. */
 async function overruled() {
-  const world = await setUp();
-  world.commit({ 'new.js': 'const value = BUG_late;\n' });
-  world.model.script = answering(answer());
-  await world.review();
-  world.model.script = honest;
-  await world.review('--full');
+  const world = await setUp({ files: null });
+  cpSync(original.root, world.root, { recursive: true });
+  cpSync(join(original.state, 'projects'), join(world.state, 'projects'), { recursive: true });
   const [file] = world.logFiles();
   const [pass, fail] = readFileSync(file, 'utf8').split('\n');
   expect((await world.status()).code).toBe(1);
@@ -107,7 +116,7 @@ test('a changed byte leaves what the gate reads as it was, or is noticed', async
 });
 
 test("a torn last line loses no later record, and other tools' lines are kept and passed over", async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'a.js': '1\n' });
   const { change } = await world.review();
   const [file] = world.logFiles();
@@ -177,7 +186,7 @@ test.runIf(process.platform === 'linux')(
       ['fine\n', { code: 3, reason: 'state_unwritable' }],
       ['BUG_kept\n', { code: 1 }],
     ]) {
-      const world = await setUp();
+      const world = await setUp({ diffOnly: true });
       world.write({ 'a.js': content });
       world.model.script = (request) => {
         const file = join(world.state, 'projects/repo/feature-reviews.jsonl');
@@ -191,7 +200,7 @@ test.runIf(process.platform === 'linux')(
 );
 
 test('twelve writers at once lose nothing', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'a.js': '1\n' });
   const results = await Promise.all(Array.from({ length: 12 }, (_, index) => world.review(`focus ${index}`)));
   expect(results.map(({ code }) => code)).toEqual(Array(12).fill(0));

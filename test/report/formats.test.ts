@@ -19,8 +19,8 @@ const hostile = [
 ].join('\n');
 const path = 'odd dir/a,b:é%.js';
 
-async function reviewed() {
-  const world = await setUp();
+async function reviewed({ diffOnly = true } = {}) {
+  const world = await setUp({ diffOnly });
   world.write({ [path]: filler(500) });
   const findings = [
     finding({ title: hostile, body: hostile, path, line: 2 }),
@@ -31,7 +31,7 @@ async function reviewed() {
 }
 
 async function unverified() {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'app.js': 'two\n' });
   world.model.script = () => refuse(401, { message: hostile });
   return world;
@@ -66,7 +66,7 @@ test('json: results and records follow the published schemas', async () => {
       JSON.parse(readFileSync(join(projectRoot, `schemas/${name}.schema.json`), 'utf8')),
     ),
   );
-  const world = await reviewed();
+  const world = await reviewed({ diffOnly: false });
   const results = [
     await world.review('--dry-run'),
     await world.status(),

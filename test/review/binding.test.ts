@@ -7,7 +7,7 @@ import { engines, sandboxTest, setUp } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 test('a PASS on dirty content holds through commit and amend, and any edit makes it stale', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'app.js': 'two\n', 'new.js': 'new\n' });
   expect(await world.status()).toMatchObject({ code: 3, reason: 'not_covered' });
   expect((await world.review()).code).toBe(0);
@@ -88,7 +88,7 @@ sandboxTest.each(engines)(
 );
 
 test('a review of one commit does not vouch for the branch', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'first.js': 'BUG_first\n' });
   world.commit({ 'second.js': 'fine\n' });
   expect((await world.review('--commit', 'HEAD')).code).toBe(0);
@@ -114,7 +114,7 @@ test('a looser run vouches for no more than it showed', async () => {
 });
 
 test('branches that share a log file do not share a verdict', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('checkout', '-qb', 'a/b');
   world.commit({ 'app.js': 'fine\n' });
   await world.review();
@@ -125,7 +125,7 @@ test('branches that share a log file do not share a verdict', async () => {
 });
 
 test('adding a remote loses no finding', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'BUG_before\n' });
   await world.review();
   world.addRemote();

@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { inject, onTestFinished, test } from 'vitest';
+import { locateCodex } from '../../lib/codex/binary.js';
 import { bin, createWorld, defaultCodex } from './world.js';
 
 /**
@@ -9,13 +10,19 @@ import { bin, createWorld, defaultCodex } from './world.js';
  *   about what happens before or after the reviewer's work.
  * - `firstStart` leaves the home as it is before the command or Codex has ever run.
  */
-export async function setUp({ codex, files, diffOnly = false, firstStart = false } = {}) {
+export async function setUp(options) {
+  const world = await setUpShared(options);
+  onTestFinished(world.close);
+  return world;
+}
+
+/** A world that outlasts a test, for a `beforeAll`. The caller closes it. */
+export async function setUpShared({ codex, files, diffOnly = false, firstStart = false } = {}) {
   // Without this, the test would pass for anyone who has run the slow suite, and fail in a fresh clone.
   if (codex === 'oldest' && inject('suite') === 'main')
     throw new Error('`npm test` does not install the oldest Codex. Put "oldest" in the name of this test.');
   const headStart = firstStart ? undefined : inject('headStarts')[codex ?? defaultCodex];
   const world = await createWorld({ codex, files, headStart });
-  onTestFinished(world.close);
   if (diffOnly) world.env.CODEX_REVIEW_DIFF_ONLY = '1';
   return world;
 }
@@ -46,7 +53,9 @@ export function breakSandbox(world, message = 'No permissions to create a new na
 /** Puts a shell script in front of Codex. In the script, `$real` is the Codex that it replaces. */
 export function wrapCodex(world, body) {
   const path = join(mkdtempSync(join(world.dir, 'wrapper-')), 'codex');
-  world.write({ [path]: `#!/bin/sh\nreal='${world.env.CODEX_REVIEW_CODEX}'\n${body}\n` });
+  // Going past npm's launcher, as the command does, saves a start of Node for each call.
+  const real = locateCodex(world.root, world.env).file;
+  world.write({ [path]: `#!/bin/sh\nreal='${real}'\n${body}\n` });
   chmodSync(path, 0o755);
   world.env.CODEX_REVIEW_CODEX = path;
 }
