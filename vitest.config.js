@@ -15,9 +15,11 @@ export default ({ mode }) => ({
     setupFiles: 'test/support/select.js',
     reporters: ['./test/support/reporter.js'],
     testTimeout: 90_000,
-    // Most of a test's time is spent waiting for git and Codex.
-    maxWorkers: 3,
     hookTimeout: 90_000,
+    // Most of a test's time is spent waiting for git and Codex.
+    maxWorkers: 4,
+    // No test mocks a module or changes a global, so a worker can keep what it has loaded for its next file.
+    isolate: false,
     css: true,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },
   },
