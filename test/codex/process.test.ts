@@ -51,7 +51,7 @@ test('Codex does not outlive a KILL of our process', async () => {
   await expect.poll(() => processesOf(world), { timeout: 10_000 }).toEqual([]);
 });
 
-test('a Codex that ignores TERM is killed', async () => {
+test('a Codex that ignores TERM is killed', { tags: ['slow'] }, async () => {
   const world = await changed();
   wrapCodex(world, `[ "$1" = exec ] || exec "$real" "$@"\ntrap '' TERM\nwhile :; do sleep 1; done`);
   expect((await world.review('--timeout', '3')).code).toBe(124);
@@ -114,7 +114,7 @@ test('a Codex that is too old is not run', async () => {
   expect(world.model.requests).toEqual([]);
 });
 
-test('a network that is down is shown, and given up well before the deadline', async () => {
+test('a network that is down is shown, and given up well before the deadline', { tags: ['slow'] }, async () => {
   const world = await setUp({ codex: 'newest' });
   world.write({ 'app.js': 'changed\n' });
   world.model.close();

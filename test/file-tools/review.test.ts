@@ -118,7 +118,7 @@ test('the built library and the Stop hook get the file tools', async () => {
   expect(lastOutputs(world)[0]).toContain('caller.js');
 });
 
-test('a pattern that would run for ever is stopped, and other calls still work', async () => {
+test('a pattern that would run for ever is stopped, and other calls still work', { tags: ['slow'] }, async () => {
   const world = await setUp({ files: { ...files, 'a.txt': `${'a'.repeat(200)}!\n` } });
   world.write({ 'app.js': 'two\n' });
   readFirst(world, () => [useTool('search', { pattern: '^(a+)+$' }), useTool('read_file', { path: 'caller.js' })]);

@@ -22,7 +22,7 @@ async function withFiles(count, bytes, codex) {
   return { world, names };
 }
 
-test('with a provider that serves two requests at once, five parts pass in one run', async () => {
+test('with a provider that serves two requests at once, five parts pass in one run', { tags: ['slow'] }, async () => {
   const { world, names } = await withFiles(5, 45_000);
   let serving = 0;
   world.model.script = async (request) => {
@@ -36,14 +36,7 @@ test('with a provider that serves two requests at once, five parts pass in one r
   expect([result.verdict, titles(result), world.model.calls > 5]).toEqual(['fail', names, true]);
 });
 
-sandboxTest.each([
-  ['a 429', busy],
-  ['a model at capacity', refuse(503, { code: 'server_is_overloaded' })],
-  [
-    'a lost race for the login',
-    refuse(400, { message: 'Your access token could not be refreshed because your refresh token was already used.' }),
-  ],
-])('%s is tried again, in a native review and in a consult', async (_, reply) => {
+async function expectTriedAgain(reply) {
   const world = await setUp();
   world.write({ 'app.js': 'two\n' });
   world.model.script = (request) => (world.model.calls % 2 === 1 ? reply : honest(request));
@@ -51,9 +44,19 @@ sandboxTest.each([
     { code: 0, engine: 'native' },
     { code: 0 },
   ]);
-});
+}
 
-test('a provider that stays busy is named as that, before the deadline', async () => {
+sandboxTest('a 429 is tried again, in a native review and in a consult', () => expectTriedAgain(busy));
+
+sandboxTest.each([
+  ['a model at capacity', refuse(503, { code: 'server_is_overloaded' })],
+  [
+    'a lost race for the login',
+    refuse(400, { message: 'Your access token could not be refreshed because your refresh token was already used.' }),
+  ],
+])('%s is tried again, in a native review and in a consult', { tags: ['slow'] }, (_, reply) => expectTriedAgain(reply));
+
+test('a provider that stays busy is named as that, before the deadline', { tags: ['slow'] }, async () => {
   const { world } = await withFiles(1, 100);
   world.model.script = () => busy;
   expect(await world.review('--timeout', '6')).toMatchObject({
@@ -99,7 +102,7 @@ test('what never fits is not verified, after a bounded number of calls', async (
   expect([(await world.review()).reason, world.model.calls]).toEqual(['context_overflow', 5]);
 });
 
-test.each(engines)('a %s run that timed out is sent in halves the next time', async (engine) => {
+test.each(engines)('a %s run that timed out is sent in halves the next time', { tags: ['slow'] }, async (engine) => {
   const { world, names } = await withFiles(2, 3000);
   const args = engine === 'inline' ? ['--engine', 'inline'] : [];
   world.model.script = (request) => (request.diffCommand || defectsIn(request).length > 1 ? stall() : honest(request));
