@@ -20,6 +20,8 @@ export default ({ mode }) => ({
     maxWorkers: 4,
     // No test mocks a module or changes a global, so a worker can keep what it has loaded for its next file.
     isolate: false,
+    // The built library runs as it is shipped.
+    server: { deps: { external: [/\/dist\//] } },
     css: true,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },
   },

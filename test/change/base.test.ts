@@ -2,12 +2,14 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { useLibrary } from '../support/library.js';
 import { setUp } from '../support/setup.js';
 import { checkoutAt, filesUnder } from '../support/world.js';
 
 // Which files are in a change is settled before Codex is looked for, so this saves the time of inspecting Codex.
 const filesOf = async (checkout, ...args) => {
-  const result = await checkout.json(['review', '--dry-run', ...args], { env: { CODEX_REVIEW_CODEX: 'none' } });
+  const withoutCodex = useLibrary(checkoutAt(checkout.root, { ...checkout.env, CODEX_REVIEW_CODEX: 'none' }));
+  const result = await withoutCodex.review('--dry-run', ...args);
   return result.preview?.files ?? result.reason;
 };
 
@@ -182,7 +184,7 @@ test("a review leaves the user's index, refs, objects and files as they were", a
 });
 
 test('a sparse checkout, a subfolder, a hook environment and a state folder in the checkout change nothing', async () => {
-  const world = await setUp({ files: { 'src/app.js': 'one\n', 'far/away.js': 'one\n' } });
+  const world = await setUp({ commandOnly: true, files: { 'src/app.js': 'one\n', 'far/away.js': 'one\n' } });
   world.git('sparse-checkout', 'set', 'src');
   world.write({ 'src/app.js': 'two\n', 'top.js': '1\n' });
   const expected = { preview: { files: ['src/app.js', 'top.js'] } };

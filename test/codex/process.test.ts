@@ -6,7 +6,7 @@ import { breakSandbox, sandboxTest, setUp, wrapCodex } from '../support/setup.js
 import { codexVersions, filesUnder, processesOf } from '../support/world.js';
 
 async function changed() {
-  const world = await setUp();
+  const world = await setUp({ commandOnly: true });
   world.write({ 'app.js': 'changed\n' });
   return world;
 }

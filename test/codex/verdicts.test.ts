@@ -7,7 +7,8 @@ import { engines, sandboxTest, setUp, titles } from '../support/setup.js';
 import { codexVersions, filesUnder, filler } from '../support/world.js';
 
 async function reviewWith(script, { codex, engine = 'auto', retries = 0 }) {
-  const world = await setUp({ codex });
+  // The exit code of each verdict is the real process's.
+  const world = await setUp({ codex, commandOnly: true });
   world.configureCodex({ retries });
   world.commit({ 'app.js': 'export const one = 2;\n' });
   world.model.script = script;

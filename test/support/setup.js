@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { inject, onTestFinished, test } from 'vitest';
 import { locateCodex } from '../../lib/codex/binary.js';
+import { useLibrary } from './library.js';
 import { bin, createWorld, defaultCodex } from './world.js';
 
 /**
@@ -9,6 +10,7 @@ import { bin, createWorld, defaultCodex } from './world.js';
  * - `diffOnly` gives every reviewer the diff and no tools, which halves the cost of a review. It suits a test that is
  *   about what happens before or after the reviewer's work.
  * - `firstStart` leaves the home as it is before the command or Codex has ever run.
+ * - `commandOnly` has `review` and `status` start the command, where they would call the library. So does `firstStart`.
  */
 export async function setUp(options) {
   const world = await setUpShared(options);
@@ -17,14 +19,23 @@ export async function setUp(options) {
 }
 
 /** A world that outlasts a test, for a `beforeAll`. The caller closes it. */
-export async function setUpShared({ codex, files, diffOnly = false, firstStart = false } = {}) {
+export async function setUpShared({
+  codex,
+  files,
+  diffOnly = false,
+  firstStart = false,
+  commandOnly = firstStart,
+} = {}) {
   // Without this, the test would pass for anyone who has run the slow suite, and fail in a fresh clone.
   if (codex === 'oldest' && inject('suite') === 'main')
     throw new Error('`npm test` does not install the oldest Codex. Put "oldest" in the name of this test.');
   const headStart = firstStart ? undefined : inject('headStarts')[codex ?? defaultCodex];
   const world = await createWorld({ codex, files, headStart });
   if (diffOnly) world.env.CODEX_REVIEW_DIFF_ONLY = '1';
-  return world;
+  if (commandOnly) return world;
+  const { clone } = world;
+  world.clone = (...args) => useLibrary(clone(...args));
+  return useLibrary(world);
 }
 
 /** A test in which the reviewer runs commands. Without a sandbox it is skipped, and the run's summary names it. */
