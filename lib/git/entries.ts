@@ -47,24 +47,47 @@ export async function listSubjects(
   const listed = await gitText(repository, ['rev-list', '--topo-order', '--reverse', ...format, ...range, '--']);
   return (listed.match(/[^\n]+/g) ?? []).map((row) => {
     const [id = '', tree = '', parents = '', subject = ''] = row.split('\0');
-    return { id, tree, subject, parents: parents.match(/\w+/g) ?? [] };
+    return { id, tree, subject, parents: parents === '' ? [] : parents.split(' ') };
   });
 }
 
 /** The same, each with what it changed. */
 export async function listCommits(repository: Repository, base: string | null, head: string | null): Promise<Commit[]> {
   const commits = await listSubjects(repository, base, head);
-  if (commits.length === 0) return [];
   // With -c, a merge lists only the files that differ from all of its parents. Diffs against each parent would be huge.
   const args = [...diffTree, '--no-renames', '--stdin', '--always', '--root', '-c'];
-  const lists = parseRaw(await git(repository, args, { input: commits.map(({ id }) => `${id}\n`).join('') }));
-  return commits.map(({ id, tree, subject, parents }, index) => ({
-    id,
-    tree,
-    subject,
-    parents,
-    edits: lists[index + 1] ?? [],
-  }));
+  const withEdits: Commit[] = [];
+  // A long history names each version twice and each path many times. Sharing those strings, and reading git's output
+  // a batch at a time, keeps the memory low.
+  const share = createStringPool();
+  for (let start = 0; start < commits.length; start += commitsPerBatch) {
+    const batch = commits.slice(start, start + commitsPerBatch);
+    const lists = parseRaw(await git(repository, args, { input: batch.map(({ id }) => `${id}\n`).join('') }));
+    for (const [index, { id, tree, subject, parents }] of batch.entries()) {
+      const edits = (lists[index + 1] ?? []).map(({ path, from, to }) => ({
+        path: share(path),
+        from: share(from),
+        to: share(to),
+      }));
+      withEdits.push({ id, tree, subject, parents, edits });
+    }
+  }
+  return withEdits;
+}
+
+const commitsPerBatch = 2000;
+
+function createStringPool(): (text: string) => string {
+  const pool = new Map<string, string>();
+  return (text) => {
+    let shared = pool.get(text);
+    if (shared === undefined) {
+      // A slice of a string keeps all of that string in memory, so the pool takes a copy.
+      shared = structuredClone(text);
+      pool.set(shared, shared);
+    }
+    return shared;
+  };
 }
 
 /**
@@ -82,10 +105,10 @@ export async function readReflog(repository: Repository, branch: string | null):
   return commits;
 }
 
-/** These commits and their ancestors, as far as `base` does not have them. Commits that are gone are passed over. */
-export async function listBeyond(repository: Repository, base: string | null, commits: string[]): Promise<string[]> {
+/** These commits and their ancestors, as far as the `known` commits do not have them. Commits that are gone are passed over. */
+export async function listBeyond(repository: Repository, known: string[], commits: string[]): Promise<string[]> {
   if (commits.length === 0) return [];
-  const input = `${[...commits, ...(base === null ? [] : [`^${base}`])].join('\n')}\n`;
+  const input = `${[...commits, ...known.map((id) => `^${id}`)].join('\n')}\n`;
   return (
     (await gitText(repository, ['rev-list', '--ignore-missing', '--missing=allow-any', '--stdin'], { input })).match(
       /\w+/g,

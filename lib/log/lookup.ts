@@ -34,15 +34,15 @@ export function addFindingRecords<Item extends RecordedReview>(find: Find<Item>,
 
 function keysOfRange({ entries, probes, commits, formerCommits }: Range): string[] {
   const found = [...probes.keys()].map(keys.findingWithProbe);
-  for (const { path, to } of entries) {
-    found.push(keys.findingInFile(path));
-    if (to !== ABSENT) found.push(keys.findingInVersion(to));
-  }
+  for (const { to } of entries) if (to !== ABSENT) found.push(keys.findingInVersion(to));
+
+  const paths = new Set(entries.map(({ path }) => path));
   for (const { id, edits } of commits) {
     found.push(keys.findingAtCommit(id));
     // A file that one commit changed and another changed back is in no entry.
-    for (const { to } of edits) if (to !== ABSENT) found.push(keys.findingInVersion(to));
+    for (const { path } of edits) paths.add(path);
   }
+  for (const path of paths) found.push(keys.findingInFile(path));
   for (const id of formerCommits) found.push(keys.findingAtCommit(id));
   return found;
 }

@@ -36,10 +36,14 @@ export async function findFormerCommits(
     if (!present.has(head)) missing.push(head);
     else if (!isCoveredByReflog) tips.add(head);
   }
-  if (change.base.commit !== null) tips.delete(change.base.commit);
-  const beyondBase = await listBeyond(repository, change.base.commit, [...tips]);
+  const current = [change.base.commit, commit].filter((id) => id !== null);
+  const replaced = await listBeyond(
+    repository,
+    current,
+    [...tips].filter((id) => !current.includes(id)),
+  );
 
   // The base branch has pointed to everyone's work, so its reflog says nothing about this work.
   const isBaseBranch = branch === defaultBranch(repository) || change.base.name.endsWith(`/${branch}`);
-  return { formerCommits: new Set([...missing, ...beyondBase]), formerTips: new Set(isBaseBranch ? [] : reflog) };
+  return { formerCommits: new Set([...missing, ...replaced]), formerTips: new Set(isBaseBranch ? [] : reflog) };
 }

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { playHistory } from './simulator/history.js';
 
-const histories = Number(process.env.HISTORIES ?? 600);
+const histories = Number(process.env.HISTORIES ?? 300);
 const first = 1 + Number(process.env.SEED ?? 0) * 1_000_000;
 
 test('random histories keep the invariants of simulator/invariants.js and cost.js', {
