@@ -84,6 +84,8 @@ export const mutations = [
     ['silence is no fix', "claims.get(id) === 'fixed' && ", '', scenarios],
     ['an unverified run fixes nothing', 'covered ? credible : []', 'credible', scenarios],
     ['no reopening without an edit', '!openIn.some((record) => isSameContent(range, record))', 'true', closing],
+    ['asking again about the base', '[...openIn, ...inheritedIn]);', 'openIn);', closing],
+    ['a repeat of the base', "earlier !== undefined && blame === 'edit'", 'false', blame],
     ['rewritten code is followed', 'rewritten: idsOf(rewritten)', 'rewritten: []', blame],
   ]),
   ...inFile('verdict', 'gate/latest-verdict.ts', [
@@ -93,7 +95,8 @@ export const mutations = [
   ]),
   ...inFile('gate', 'findings/track.ts', [
     ['a fix can be undone', "containsFix(range, 'head', fix) && ", '', scenarios],
-    ['a later verdict replaces an objection', '!replacedObjections.has(record.id) ||', 'true ||', closing],
+    ['a later verdict replaces an objection', '!overruled.has(record.id) ||', 'true ||', closing],
+    ['a verdict is for its own work', 'isInherited || blame.followsFrom(record)', 'true', closing],
     ['content keeps its own objection', '.id) || isSameContent(range, record)', '.id)', closing],
     ['a dismissal in the base is told', '!editsItsFile && !editsItsChange', '!editsItsFile', closing],
   ]),
@@ -103,7 +106,7 @@ export const mutations = [
     ['a finding follows its cause', ' || containsCause(record) ||', ' ||', habits, 'follows its cause'],
     ['lines in the base', 'if (areLinesInBase(range, report)) return false;', '', blame],
     ['lines are not the whole edit', "report.blame !== 'lines' && hasEditOf", 'hasEditOf', blame],
-    ['common lines in an earlier commit', 'mayHaveCommonLines(range, report))', 'false)', blame],
+    ['common lines in an earlier commit', 'anchor === null || isGained(anchor.fingerprint)', 'false', blame],
     ['an amend', 'if (replacesReviewed(range, record))', 'if (false)', scenarios],
     ['work outside history', '(containsWork(record) || sharesWords', '(sharesWords', blame],
     ['a small rewrite outside history', ' || sharesWords(range, report)', '', blame],

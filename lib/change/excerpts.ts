@@ -20,6 +20,7 @@ export async function addExcerpts(
   const fileOf = ({ path }: Finding): VersionedFile => ({ path: path ?? '', version: files.get(path ?? '') ?? ABSENT });
   const texts = openTexts(repository);
   await texts.load(located.map(fileOf));
+  const mask = texts.maskerForDisplay();
 
   return findings.map((finding) => {
     const { line_start: first, line_end: last } = finding;
@@ -29,6 +30,6 @@ export async function addExcerpts(
     const end = Math.min(last ?? first, first + mostLines - 1) + around;
     const lines = texts.linesOf(path, version)?.slice(start - 1, end) ?? [];
     if (lines.length === 0) return finding;
-    return { ...finding, excerpt: { start, lines: lines.map((line) => shorten(line, 400)) } };
+    return { ...finding, excerpt: { start, lines: lines.map((line) => shorten(mask(line), 400)) } };
   });
 }

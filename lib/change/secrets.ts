@@ -15,6 +15,19 @@ const namedFiles = new Set(['.npmrc', 'package.json']);
 const shortest = 8;
 
 export async function findSecrets(sources: Source[]): Promise<Secrets> {
+  return addMatches(await findKnownTokens(sources), sources);
+}
+
+/** Adds what our own patterns find in these texts, such as a password in a URL. */
+export function addMatches(secrets: Secrets, sources: Source[]): Secrets {
+  for (const { path, text } of sources) {
+    for (const { value, rule } of matchSecrets(text, path)) if (!secrets.has(value)) secrets.set(value, rule);
+  }
+  return secrets;
+}
+
+/** The secrets that secretlint knows by their form. */
+export async function findKnownTokens(sources: Source[]): Promise<Secrets> {
   const secrets: Secrets = new Map();
   const groups = groupBy(sources, ({ path }) =>
     namedFiles.has(posix.basename(path)) ? posix.basename(path) : 'text.txt',
@@ -32,9 +45,6 @@ export async function findSecrets(sources: Source[]): Promise<Secrets> {
       const word = /[^\s"']+/.exec(value)?.[0] ?? '';
       if (word.length >= shortest) secrets.set(word, ruleId.replace(/^.*secretlint-rule-/, ''));
     }
-  }
-  for (const { path, text } of sources) {
-    for (const { value, rule } of matchSecrets(text, path)) if (!secrets.has(value)) secrets.set(value, rule);
   }
   return secrets;
 }
@@ -76,9 +86,11 @@ export async function maskerFor(texts: string[], known: Secrets = new Map()): Pr
   return (text) => mask(text);
 }
 
-// A secret is masked wherever it stands, unless it may be an ordinary word: in "postgres://postgres:postgres@db"
-// only the password goes.
-function repeatFinder(secrets: Secrets): (text: string) => Match[] {
+/**
+ * Returns a function that finds these secrets in any text, except those that may be ordinary words. So in
+ * "postgres://postgres:postgres@db", only the password is masked.
+ */
+export function repeatFinder(secrets: Secrets): (text: string) => Match[] {
   const distinctive = [...secrets].filter(
     ([value, rule]) => value.length >= shortest && (rule !== 'password' || (value.length >= 10 && /\d/.test(value))),
   );

@@ -1,20 +1,25 @@
-// The only source of file text for the gate, for quotes in a prompt and for excerpts in a report. It masks and omits
-// as the reviewer's copy does, so no hash or quote of ours can reveal what the reviewer was not shown.
+// The only source of file text for the gate, for quotes in a prompt and for excerpts in a report. It masks secrets,
+// and leaves out binary and secret files, as the reviewer's copy does.
 import { crc32 } from 'node:zlib';
 import { type Blob, blobOf, visitBlobs } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
 import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
-import { groupBy, uniqueBy } from '../util/collections.js';
+import { groupBy, memoize, uniqueBy } from '../util/collections.js';
 import { hasBinaryExtension, inspect, isBinary, isSecret } from './content.js';
 import { leaveOutMedia } from './embedded.js';
 import { isLockFile, shortenHashes } from './lock-files.js';
-import { findSecrets, masker, type Secrets } from './secrets.js';
+import { addMatches, findKnownTokens, masker, repeatFinder, type Secrets } from './secrets.js';
 
 export interface TextSource extends Texts {
   /** Makes `linesOf` answer for these files. `repository` replaces the usual one, for a call after the deadline. */
   load: (files: VersionedFile[], repository?: Repository) => Promise<void>;
-  /** Adds secrets that were found in other files, so that they are masked in those that are loaded from now on. */
-  addSecrets: (secrets: Secrets) => void;
+  /**
+   * A value can be known as a secret in one file and occur bare in another. `linesOf` leaves it there, so that a file's
+   * text never depends on which other files are loaded. These two deal with it, given the secrets of further files.
+   */
+  maskerForDisplay: (more?: Secrets) => (line: string) => string;
+  /** The same texts, except that a file which still contains a secret counts as omitted, and so is never hashed. */
+  forHashing: (more: Secrets) => Texts;
 }
 
 // A larger file is treated as omitted. Findings in it are tracked by the file's version alone.
@@ -25,20 +30,21 @@ export function openTexts(usual: Repository): TextSource {
   const loaded = new Map<string, string[] | null>();
   const secrets: Secrets = new Map();
   const nameOf = ({ path, version }: VersionedFile): string => `${version} ${path}`;
-  const addSecrets = (found: Secrets): void => {
-    for (const [value, rule] of found) if (!secrets.has(value)) secrets.set(value, rule);
-  };
 
   const loadMissing = async (files: VersionedFile[], repository: Repository): Promise<void> => {
     const missing = uniqueBy(files, nameOf).filter((file) => file.version !== ABSENT && !loaded.has(nameOf(file)));
     const sources: (VersionedFile & { text: string })[] = [];
     await visitTexts(repository, missing, (file, text) => sources.push({ ...file, text }));
-    addSecrets(await findSecrets(sources));
+    const tokens = await findKnownTokens(sources);
 
-    // With numbers in the labels, a line's fingerprint would depend on which other secrets happen to be loaded.
-    const mask = masker(secrets, { isNumbered: false });
     for (const file of missing) loaded.set(nameOf(file), null);
-    for (const source of sources) loaded.set(nameOf(source), splitIntoLines(mask(source.text, source.path)));
+    for (const source of sources) {
+      const found = addMatches(new Map(tokens), [source]);
+      // With numbers in the labels, a line's fingerprint would depend on the other secrets in the file.
+      const mask = masker(found, { isNumbered: false });
+      loaded.set(nameOf(source), splitIntoLines(mask(source.text, source.path)));
+      for (const [value, rule] of found) secrets.set(value, rule);
+    }
   };
 
   // Loads take turns, so that parts which finish at the same moment do not each read and mask the same files.
@@ -55,7 +61,24 @@ export function openTexts(usual: Repository): TextSource {
     if (lines === undefined) throw new Error(`The text of ${path} was not loaded.`);
     return lines;
   };
-  return { load, linesOf, addSecrets };
+
+  const maskerForDisplay = (more: Secrets = new Map()): ((line: string) => string) => {
+    const findRepeats = repeatFinder(new Map([...secrets, ...more]));
+    return (line) =>
+      findRepeats(line).reduce((text, { value, rule }) => text.replaceAll(value, `[masked ${rule} secret]`), line);
+  };
+
+  const forHashing = (more: Secrets): Texts => {
+    const findRepeats = repeatFinder(new Map([...secrets, ...more]));
+    const unlessSecret = memoize((lines: string[]) => (findRepeats(lines.join('\n')).length > 0 ? null : lines));
+    return {
+      linesOf(path, version) {
+        const lines = linesOf(path, version);
+        return lines && unlessSecret(lines);
+      },
+    };
+  };
+  return { load, linesOf, maskerForDisplay, forHashing };
 }
 
 /**

@@ -72,7 +72,7 @@ function describeAdvisory(findings: Finding[]): string {
 
 function explainUnread({ log, range, records }: History, { unread }: Assessment, command: string): Problem {
   const isOfThisContent = log.unreadable.some(
-    ({ kind, names }) => kind === 'newer' && (names.includes(range.tree) || names.includes(range.key)),
+    ({ kind, contentIds }) => kind === 'newer' && (contentIds.includes(range.tree) || contentIds.includes(range.key)),
   );
   if (isOfThisContent || records.some(({ voidedBy }) => voidedBy === 'newer'))
     return new Problem(

@@ -23,7 +23,7 @@ interface Candidate {
   unread: Map<string, Unread>;
   /** For each review on a route: in how many steps. */
   uses: Map<RecordedReview, number>;
-  /** The versions that those reviews saw, and from which no review leads to the current content. */
+  /** The steps of those reviews whose version no later review connects to the current file. */
   deadEnds: ReviewedStep[];
 }
 
@@ -59,7 +59,7 @@ function collectSteps(records: RecordedReview[], isExcluded: (path: string) => b
     const excludedThen = new Set(record.excluded);
     for (const entry of record.entries) {
       // A file that the review excluded counts only while it is still excluded.
-      steps.push({ ...entry, record, wasShown: !excludedThen.has(entry.path) || isExcluded(entry.path) });
+      if (!excludedThen.has(entry.path) || isExcluded(entry.path)) steps.push({ ...entry, record, wasShown: true });
     }
   }
   return groupBy(steps, ({ path }) => path);

@@ -35,8 +35,10 @@ export function coverWithGaps(range: Range, entry: Entry, reviewed: ReviewedStep
     gap.from,
     reviewed.filter(({ record }) => isSameWork(range, record)),
   );
-  const behindUs = new Set(route.slice(0, gapIndex).map(({ from }) => from));
-  const furthest = [...reached.keys()].findLast((version) => !behindUs.has(version)) ?? gap.from;
+  // A reviewed revert can lead back to a version before the gap, which would be further from the current one.
+  const beforeGap = new Set(route.slice(0, gapIndex).map(({ from }) => from));
+  const furthest = [...reached.keys()].findLast((version) => !beforeGap.has(version)) ?? gap.from;
+  // The steps to that version are added only so that their reviews join the chain.
   return { route: [...route, ...routeTo(reached, furthest)], unread: { ...entry, from: furthest, reviewedSince } };
 }
 

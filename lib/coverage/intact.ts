@@ -19,16 +19,16 @@ export function findIntactReviews(steps: StepsByPath, range: Range): Set<Recorde
   return intact;
 }
 
-/** The accepted reviews' steps in one file after which no accepted review leads on to its current version. */
+/** The reviewed versions of one file that no later review connects to its current version, as their steps. */
 export function findDeadEnds(
   steps: StepsByPath,
   range: Range,
   path: string,
-  accepts: (record: RecordedReview) => boolean,
+  counts: (record: RecordedReview) => boolean,
 ): ReviewedStep[] {
-  const accepted = (steps.get(path) ?? []).filter(({ record }) => accepts(record));
-  const routes = findRoutesTo(versionAt(range, 'head', path), accepted);
-  return accepted.filter(({ to }) => !routes.has(to));
+  const counted = (steps.get(path) ?? []).filter(({ record }) => counts(record));
+  const routes = findRoutesTo(versionAt(range, 'head', path), counted);
+  return counted.filter(({ to }) => !routes.has(to));
 }
 
 /** Adds the intact reviews that keep these ones intact, such as the review that saw one of their files deleted. */

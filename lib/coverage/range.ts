@@ -1,4 +1,4 @@
-import { ABSENT, type Commit, type Entry, type FileVersion, type Texts } from '../schema/change.js';
+import { ABSENT, type Commit, type Entry, type FileVersion, isEmptyFile, type Texts } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { groupBy, memoize } from '../util/collections.js';
 
@@ -50,9 +50,11 @@ export function linesAt(range: Range, end: End, path: string | null): string[] {
   return (path !== null && range.texts.linesOf(path, versionAt(range, end, path))) || noLines;
 }
 
-/** The changed file that now has exactly this content, such as a file that was only renamed. */
-export function findPathOf(range: Range, version: FileVersion): string | undefined {
-  return version === ABSENT ? undefined : entriesByVersion(range).get(version)?.[0]?.path;
+/** The new path of a file that is gone from `path`, if a changed file now has exactly this version. */
+export function findRenamed(range: Range, path: string | null, version: FileVersion): string | undefined {
+  // Unrelated files are often both empty.
+  if (version === ABSENT || isEmptyFile(version) || versionAt(range, 'head', path) !== ABSENT) return undefined;
+  return entriesByVersion(range).get(version)?.[0]?.path;
 }
 
 /** Whether the record is about the same change, or about the same tree measured from another base. */

@@ -7,7 +7,7 @@ import type { Edit } from './range.js';
 
 export interface ReviewedStep extends ReviewedEntry {
   record: RecordedReview;
-  /** False if the reviewer did not get the file's lines, for a reason that does not apply now. */
+  /** False if the reviewer may have seen only that the file was renamed. */
   wasShown: boolean;
 }
 

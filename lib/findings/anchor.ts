@@ -1,6 +1,5 @@
 // An anchor is the fingerprint of the lines that a finding points to. It finds those lines again after they move.
-import { findPathOf, linesAt, type Range, versionAt } from '../coverage/range.js';
-import { ABSENT } from '../schema/change.js';
+import { findRenamed, linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Anchor, ReportedFinding } from '../schema/evidence.js';
 import type { Finding } from '../schema/result.js';
 import { chooseProbes, countGained, findFingerprint, fingerprintOf, isDistinct, mayBeStored } from './fingerprint.js';
@@ -67,7 +66,7 @@ export function relocate(range: Range, report: ReportedFinding): Place | undefin
   const { path, line_start, line_end } = report.finding;
   const currentVersion = versionAt(range, 'head', path);
   if (currentVersion === report.version) return { path, line_start, line_end };
-  const renamed = currentVersion === ABSENT ? findPathOf(range, report.version) : undefined;
+  const renamed = findRenamed(range, path, report.version);
   if (renamed) return { path: renamed, line_start, line_end };
 
   const anchor = anchorOf(range, report);

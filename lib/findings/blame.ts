@@ -5,8 +5,9 @@
 import {
   changes,
   continuesWork,
-  findPathOf,
+  findRenamed,
   hasReviewedCommit,
+  isSameContent,
   linesAt,
   passesThrough,
   type Range,
@@ -28,6 +29,8 @@ export interface Blame {
   appliesTo: (history: FindingHistory) => boolean;
   /** Whether the range contains the edit that the record reviewed, or a later version of that edit. */
   hasEditOf: (record: RecordedReview) => boolean;
+  /** Whether the range is the content that the record reviewed, or was made from it. */
+  followsFrom: (record: RecordedReview) => boolean;
   /** Whether the range still has the very code that the finding belongs to. */
   hasSameCode: (history: FindingHistory) => boolean;
 }
@@ -57,28 +60,23 @@ export function blameFor(range: Range, reliedOn: Set<RecordedReview>, wasReviewe
   }
 
   function hasLinesOf(report: SourcedReport): boolean {
-    const { record, version, added, before } = report;
-    const { path } = report.finding;
-    if (path === null) return false;
     if (findWhereAdded(range, report) !== undefined) return true;
     if (areLinesInBase(range, report)) return false;
+    return addsSomeOfLines(range, report) || isLaterVersionOfLines(report);
+  }
 
-    const baseLines = linesAt(range, 'base', path);
-    const headLines = linesAt(range, 'head', path);
-    if (added.some((line) => countGained(line, baseLines, headLines) > 0)) return true;
-    const headVersion = versionAt(range, 'head', path);
-    if (headVersion === ABSENT && findPathOf(range, version) !== undefined) return true;
+  // The reported lines are gone. They may have been rewritten and still be wrong, so the same work is asked about them.
+  function isLaterVersionOfLines(report: SourcedReport): boolean {
+    const { record, version, finding } = report;
+    const isBeforeLines = isBeforeReportedVersion(range, report);
+    // This is the parent branch, or a revert to content that has its own review. There is nothing to ask.
+    if (isBeforeLines && wasReviewedAsIs) return false;
+    if (hasReviewedCommit(range, record) || passesThrough(range, finding.path ?? '', version)) return true;
+    // After an amend that put the file back as it was, only the rest of the work tells it from an earlier commit.
+    if (replacesReviewed(range, record)) return !isBeforeLines || containsWork(record);
+    if (isBeforeLines || versionAt(range, 'head', finding.path) === ABSENT) return false;
 
-    // The file is as it was before the reported version: on the parent branch, say, or after a revert.
-    const isEarlierVersion = !changes(range, path) || before.includes(headVersion);
-    if (isEarlierVersion && mayHaveCommonLines(range, report)) return true;
-    if (isEarlierVersion && wasReviewedAsIs) return false;
-
-    // The lines are gone. They may have been rewritten and still be wrong, so later versions of the work are asked.
-    if (hasReviewedCommit(range, record) || passesThrough(range, path, version)) return true;
-    if (replacesReviewed(range, record)) return !isEarlierVersion || containsWork(record);
-    if (isEarlierVersion || headVersion === ABSENT) return false;
-    // Git's history shows no connection, as after a squash. A sibling branch looks the same, but for its content.
+    // Git's history shows no connection, as after a squash. Only the content can tell this work from a sibling's.
     const mayBeSameWork = reliedOn.has(record) || isOutsideHistory(record);
     return mayBeSameWork && (containsWork(record) || sharesWords(range, report));
   }
@@ -87,16 +85,14 @@ export function blameFor(range: Range, reliedOn: Set<RecordedReview>, wasReviewe
   function continuesEdit(record: RecordedReview, files: EditSample[]): boolean {
     const notInBase = files.filter(({ path, to }) => versionAt(range, 'base', path) !== to);
     if (notInBase.length === 0) return false;
-    const isTakenBack = notInBase.every(({ path, from }) => versionAt(range, 'head', path) === from);
-    if (isTakenBack && wasReviewedAsIs) return false;
-    return (
-      notInBase.some(({ path, to }) => passesThrough(range, path, to)) ||
-      continuesWork(range, record, notInBase) ||
-      (!isTakenBack &&
-        isOutsideHistory(record) &&
-        containsWork(record) &&
-        notInBase.some(({ path }) => changes(range, path)))
-    );
+    const isReverted = notInBase.every(({ path, from }) => versionAt(range, 'head', path) === from);
+    // The edit was taken back, to content that has its own review. There is nothing to ask.
+    if (isReverted && wasReviewedAsIs) return false;
+
+    const hadEditInCommit = notInBase.some(({ path, to }) => passesThrough(range, path, to));
+    if (hadEditInCommit || continuesWork(range, record, notInBase)) return true;
+    const editsSameFiles = !isReverted && notInBase.some(({ path }) => changes(range, path));
+    return editsSameFiles && isOutsideHistory(record) && containsWork(record);
   }
 
   // Rewritten lines are most likely in the finding's own file, so the rest of that edit is not blamed for them.
@@ -114,7 +110,12 @@ export function blameFor(range: Range, reliedOn: Set<RecordedReview>, wasReviewe
     );
   }
 
-  return { appliesTo, hasEditOf, hasSameCode };
+  function followsFrom(record: RecordedReview): boolean {
+    const isInHistory = hasReviewedCommit(range, record) || replacesReviewed(range, record);
+    return isSameContent(range, record) || isInHistory || reliedOn.has(record) || containsWork(record);
+  }
+
+  return { appliesTo, hasEditOf, followsFrom, hasSameCode };
 }
 
 /** Whether the base has the reported lines, and the range adds no further copy of them. */
@@ -128,13 +129,26 @@ export function areLinesInBase(range: Range, report: SourcedReport): boolean {
   return inBase >= Math.max(1, anchor.copies) && countCopies(anchor, linesAt(range, 'head', path)) <= inBase;
 }
 
-// Lines such as `i++` identify nothing by themselves, but they do in a version that led up to the reported one.
-function mayHaveCommonLines(range: Range, report: SourcedReport): boolean {
+// Whether the range adds some of the reported lines, although `findWhereAdded` does not find all of them together.
+function addsSomeOfLines(range: Range, report: SourcedReport): boolean {
   const { path } = report.finding;
+  if (path === null) return false;
+  if (findRenamed(range, path, report.version) !== undefined) return true;
+  const isGained = (fingerprint: string): boolean =>
+    countGained(fingerprint, linesAt(range, 'base', path), linesAt(range, 'head', path)) > 0;
+  if (report.added.some(isGained)) return true;
+
+  // An ordinary line such as `i++` identifies nothing by itself. It does in a version that led up to the reported one.
+  const version = versionAt(range, 'head', path);
+  if (!changes(range, path) || version === ABSENT || !report.before.includes(version)) return false;
   // An anchor that includes neighbours would miss the same line between other neighbours.
   const anchor = anchorOf(range, hasOwnLinesOnly(report.anchor) ? report : { ...report, anchor: null });
-  if (!changes(range, path) || versionAt(range, 'head', path) === ABSENT) return false;
-  return !anchor || countGained(anchor.fingerprint, linesAt(range, 'base', path), linesAt(range, 'head', path)) > 0;
+  return anchor === null || isGained(anchor.fingerprint);
+}
+
+// Whether the finding's file is as the base has it, or as it was at some point before the reported version.
+function isBeforeReportedVersion(range: Range, { finding, before }: SourcedReport): boolean {
+  return !changes(range, finding.path) || before.includes(versionAt(range, 'head', finding.path));
 }
 
 // Git cannot tell us what became of uncommitted edits, or of a commit that no branch pointed to, as under jj.

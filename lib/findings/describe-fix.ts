@@ -29,17 +29,16 @@ export function describeFix(edits: Edits, fixed: FindingHistory[]): RecordedRevi
   for (const { reports } of fresh) for (const { record } of reports) starts.add(record);
   // This round's edits count too, even where they take back what an earlier round added.
   const latest = shown.filter(({ path, from }) => from !== versionAt(range, 'base', path));
-  const all = [...[...starts].flatMap((record) => listEditsSince(edits, record)), ...latest];
+  const all = [...[...starts].flatMap((record) => listWorkEditsSince(edits, record)), ...latest];
 
   // The reviewer cannot have relied on the content of a hidden file, only on its being there or gone.
   const isSeen = ({ path, from, to }: Entry): boolean => !isHidden(path) || !from || !to;
-  const seen = all.filter(isSeen).map((edit) => (isHidden(edit.path) ? { ...edit, from: unknownVersion } : edit));
   const titles = hashTitles(fixed.flatMap(({ reports }) => reports));
   return {
     findings: fresh.map(({ id }) => id),
     titles: titles.filter((title) => !upheld.some((fix) => fix.titles.has(title))),
     upholds: upheld.map(({ record }) => record.id),
-    files: describeFiles(edits, seen, upheld),
+    files: describeFiles(range, all.filter(isSeen), upheld),
   };
 }
 
@@ -62,7 +61,7 @@ function findUpheldFixes(fixed: FindingHistory[]): { upheld: Fix[]; fresh: Findi
 }
 
 /** The edits of the work's own files between a record's content and this round's. */
-export function listEditsSince({ range, editsSince }: Edits, record: RecordedReview): Entry[] {
+export function listWorkEditsSince({ range, editsSince }: Edits, record: RecordedReview): Entry[] {
   const recordedPaths = pathsOfWork(record);
   const since = editsSince.get(record.tree);
   // After a rebase, the two trees also differ in the files that only the base changed.
@@ -84,7 +83,7 @@ export function pathsOfWork({ entries, cause, work, reports, fix }: RecordedRevi
   return paths;
 }
 
-function describeFiles({ range, isHidden }: Edits, edits: Entry[], upheld: Fix[]): FixedFile[] {
+function describeFiles(range: Range, edits: Entry[], upheld: Fix[]): FixedFile[] {
   // The reviewer accepted the upheld fixes as they are now, so their broken counts are replaced by the current ones.
   const upheldFiles = upheld.flatMap(({ files }) => [...(files?.values() ?? [])]);
   const editedFixes = groupBy(
@@ -96,7 +95,7 @@ function describeFiles({ range, isHidden }: Edits, edits: Entry[], upheld: Fix[]
   const files: FixedFile[] = [];
   for (const path of new Set([...editsByPath.keys(), ...editedFixes.keys()])) {
     const version = versionAt(range, 'head', path);
-    const after = isHidden(path) ? null : range.texts.linesOf(path, version);
+    const after = range.texts.linesOf(path, version);
     const counts: (LineCounts | null)[] = [];
     for (const from of new Set(editsByPath.get(path)?.map((edit) => edit.from))) {
       const before = from === unknownVersion ? null : range.texts.linesOf(path, from);

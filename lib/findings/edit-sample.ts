@@ -1,8 +1,8 @@
 // A sample of an edit is a few fingerprints of what it added and removed. It recognises that edit after a rebase, a
 // squash or a cherry-pick, when neither the commit nor the file's version is the same any more.
 import { crc32 } from 'node:zlib';
-import { changes, findPathOf, linesAt, type Range, versionAt } from '../coverage/range.js';
-import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
+import { changes, findRenamed, linesAt, type Range, versionAt } from '../coverage/range.js';
+import { ABSENT, type Entry, modeOf } from '../schema/change.js';
 import type { EditSample } from '../schema/evidence.js';
 import {
   chooseProbes,
@@ -56,7 +56,7 @@ export function containsEdit(range: Range, sample: EditSample): boolean {
   // The base already has this edit.
   if (versionAt(range, 'base', path) === to) return false;
   const isSameFile = versionAt(range, 'head', path) === to;
-  const isRenamedFile = versionAt(range, 'head', path) === ABSENT && findPathOf(range, to) !== undefined;
+  const isRenamedFile = findRenamed(range, path, to) !== undefined;
   return isSameFile || isRenamedFile || repeatsInFile(range, sample) || repeatsElsewhere(range, sample);
 }
 
@@ -89,7 +89,6 @@ function repeatsElsewhere(range: Range, { added, probes }: EditSample): boolean 
 }
 
 function repeatsModeChange(range: Range, { path, from, to }: EditSample): boolean {
-  const modeOf = (version: FileVersion): string => version.slice(0, 6);
   return (
     from !== ABSENT &&
     modeOf(from) !== modeOf(to) &&

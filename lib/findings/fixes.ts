@@ -2,6 +2,7 @@
 // still contains those edits.
 import { crc32 } from 'node:zlib';
 import { changes, type End, isSameContent, type Range, versionAt } from '../coverage/range.js';
+import { modeOf } from '../schema/change.js';
 import type { FixedFile, RecordedReview, ReportedFinding } from '../schema/evidence.js';
 import { memoize } from '../util/collections.js';
 import { findBrokenCounts, mergeCounts, sizeOfCounts } from './line-counts.js';
@@ -85,7 +86,7 @@ export function undoesFix(range: Range, fix: Fix): boolean {
     // If it only restored the old code, every base has it, even one that never had the defect.
     if (base && !head && fix.firstPaths.has(file.path) && !file.restores) undone.push(file);
   }
-  // Old code also lacks the lines that a fix removed. So those show that the base has the fix only if all else does.
+  // A base that never had the defect also lacks the removed lines. So for those, require the whole fix in the base.
   const removesAddedLines = undone.some(({ lines }) => Object.keys(lines?.added ?? {}).length > 0);
   return removesAddedLines || (undone.length > 0 && containsFix(range, 'base', fix));
 }
@@ -94,7 +95,7 @@ export function undoesFix(range: Range, fix: Fix): boolean {
 export function containsFixedFile(range: Range, end: End, { path, version, lines: counts }: FixedFile): boolean {
   const current = versionAt(range, end, path);
   if (current === version) return true;
-  const hasSameMode = current.slice(0, 6) === version.slice(0, 6);
+  const hasSameMode = modeOf(current) === modeOf(version);
   if (counts === null || !hasSameMode) return false;
   const lines = range.texts.linesOf(path, current);
   return lines !== null && sizeOfCounts(findBrokenCounts(counts, lines)) === 0;

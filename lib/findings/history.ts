@@ -20,8 +20,8 @@ export interface FindingHistory {
   rewrittenIn: RecordedReview[];
   /** The records whose reviewer called the patch incorrect because of it. */
   objections: RecordedReview[];
-  /** The ids of those objections that a later "patch is correct" replaced. */
-  replacedObjections: Set<string>;
+  /** The records whose reviewer left it open and called the patch correct, with the ids of the objections before. */
+  acceptances: { record: RecordedReview; objections: string[] }[];
   fixes: Fix[];
   /** Its dismissals that were not undone. Each has the id of its record. */
   dismissals: (Dismissal & { id: string })[];
@@ -51,9 +51,7 @@ export function collectHistories(records: RecordedReview[]): FindingHistory[] {
     for (const id of record.rewritten) histories.get(id)?.rewrittenIn.push(record);
     for (const id of record.objected) histories.get(id)?.objections.push(record);
     for (const { id, dismissals } of record.reopened) histories.get(id)?.reopenings.push({ record, dismissals });
-    for (const { id, objections } of record.accepted) {
-      for (const objection of objections) histories.get(id)?.replacedObjections.add(objection);
-    }
+    for (const { id, objections } of record.accepted) histories.get(id)?.acceptances.push({ record, objections });
     const { dismissal } = record;
     if (dismissal && !dismissal.undoes && !undone.has(record.id))
       histories.get(dismissal.finding)?.dismissals.push({ ...dismissal, id: record.id });
@@ -74,7 +72,7 @@ function emptyHistory(id: string): FindingHistory {
     inheritedIn: [],
     rewrittenIn: [],
     objections: [],
-    replacedObjections: new Set(),
+    acceptances: [],
     fixes: [],
     dismissals: [],
     reopenings: [],

@@ -10,7 +10,7 @@ import type { UnfixedFinding } from './track.js';
 
 /**
  * Turns the answers' reports into findings. A report of a defect that is already known, from an earlier round or from
- * another answer, is merged into that finding. `takenIds` has the ids that the log already uses.
+ * another answer, is merged into that finding. `takenIds` has the ids that earlier findings have used.
  */
 export function mergeReports(
   range: Range,
@@ -18,18 +18,12 @@ export function mergeReports(
   earlier: UnfixedFinding[],
   takenIds: Set<string>,
 ): Finding[] {
-  // The new record must contain this round's verdicts only. The log already has the earlier ones.
+  // A merged report objects only if this round's verdict does. The log already has the earlier verdicts.
   const known = createFindingIndex(earlier.map(({ finding }) => ({ ...finding, patch_incorrect: false })));
   const reported = new Map<string, Finding>();
-  const dismissedAtCaller = findDismissedAtCaller(range, earlier);
-
-  // `separate` has the findings that this answer has said are something else.
-  const findMatch = (report: Report, separate: Set<string>, needsSameTitle: boolean): Finding | undefined =>
-    known.findNear(report).find((finding) => {
-      if (separate.has(finding.id) && (!needsSameTitle || reported.has(finding.id))) return false;
-      if (dismissedAtCaller.has(finding.id) && !hasWording(finding, report)) return false;
-      return needsSameTitle ? isRepeat(report, finding) : isRewording(report, finding);
-    });
+  const mayHaveNewCause = findDismissedInUnchangedFiles(range, earlier);
+  const candidatesFor = (report: Report): Finding[] =>
+    known.findNear(report).filter((finding) => !mayHaveNewCause.has(finding.id) || hasWording(finding, report));
 
   // The most severe answer goes first, so that a new finding gets its id from the most severe wording.
   for (const { reports, judgements } of answers.toSorted((a, b) => worstPriority(a) - worstPriority(b))) {
@@ -44,13 +38,17 @@ export function mergeReports(
     // Exact repeats go first, so that a similar report of a second defect cannot take their place.
     const others: Report[] = [];
     for (const report of reports.toSorted(bySeverity).map((given) => correctPlace(range, given))) {
-      const same = findMatch(report, separate, true);
+      // An exact repeat outweighs a "fixed" in the same answer, but one answer cannot report one finding twice.
+      const isTaken = ({ id }: Finding): boolean => separate.has(id) && reported.has(id);
+      const same = candidatesFor(report).find((finding) => !isTaken(finding) && isRepeat(report, finding));
       if (same) add(merge(same, report));
       else others.push(report);
     }
     for (const report of others) {
       const id = createId(range, report, takenIds);
-      const same = known.get(id) ?? findMatch(report, separate, false);
+      const same =
+        known.get(id) ??
+        candidatesFor(report).find((finding) => !separate.has(finding.id) && isRewording(report, finding));
       add(same ? merge(same, report) : toFinding(id, report));
     }
   }
@@ -59,7 +57,7 @@ export function mergeReports(
 
 // A dismissed finding in a file that the change leaves alone had its cause elsewhere. After an edit, a report there in
 // new words may have a new cause, which the dismissal must not hide.
-function findDismissedAtCaller(range: Range, earlier: UnfixedFinding[]): Set<string> {
+function findDismissedInUnchangedFiles(range: Range, earlier: UnfixedFinding[]): Set<string> {
   const ids = new Set<string>();
   for (const { id, finding, isJudged } of earlier) {
     if (finding.state === 'dismissed' && !isJudged && !changes(range, finding.path)) ids.add(id);

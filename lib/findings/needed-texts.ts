@@ -1,5 +1,5 @@
 // The functions in this folder are pure, so the texts that they read must be loaded beforehand.
-import { changes, findPathOf, type Range, versionAt } from '../coverage/range.js';
+import { changes, findRenamed, type Range, versionAt } from '../coverage/range.js';
 import type { VersionedFile } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { hasOwnLinesOnly } from './anchor.js';
@@ -20,7 +20,7 @@ export function textsToTrack(records: RecordedReview[], range: Range): Versioned
     for (const { path } of fix?.files ?? []) paths.add(path);
     for (const { finding, anchor, version } of reports) {
       if (finding.path === null) continue;
-      paths.add(finding.path).add(findPathOf(range, version) ?? finding.path);
+      paths.add(finding.path).add(findRenamed(range, finding.path, version) ?? finding.path);
       addProbed(anchor?.probes ?? []);
       if (!hasOwnLinesOnly(anchor)) oldVersions.push({ path: finding.path, version });
     }

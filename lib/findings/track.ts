@@ -35,10 +35,13 @@ export function findUnfixed(records: RecordedReview[], range: Range, chain: Reco
       ({ record }) => record.changeKey === range.key || blame.hasEditOf(record),
     );
     const isInherited = reopenings.length === 0 && !blame.appliesTo(history);
-    if (isInherited && !isNearbyInBase(range, history)) continue;
+    if (isInherited && !touchesFindingInBase(range, history)) continue;
 
     const reopened = new Set(reopenings.flatMap(({ dismissals }) => dismissals));
     const finding = applyDismissals(range, history, combineReports(range, history), reopened);
+    // A verdict counts for the work that it was given on. A finding in the base has had its last verdict.
+    const acceptances = history.acceptances.filter(({ record }) => isInherited || blame.followsFrom(record));
+    finding.patch_incorrect = hasObjection(range, history.objections, acceptances);
     finding.in_doubt = finding.state === 'open' && !isJudged && !isUntouched(range, history, finding);
     if (finding.in_doubt && wasOnlyFixEdited(range, history)) finding.fix_edited = true;
     unfixed.push({ ...history, finding, isInherited, isJudged, isRewritten: !blame.hasSameCode(history) });
@@ -58,7 +61,7 @@ function isFixed(range: Range, { reports, fixes }: FindingHistory): boolean {
 }
 
 // Whether the base has the finding, and the range edits a file that could fix it or undermine its dismissal.
-function isNearbyInBase(range: Range, history: FindingHistory): boolean {
+function touchesFindingInBase(range: Range, history: FindingHistory): boolean {
   const { reports, fixes, dismissals } = history;
   const editsItsFile = reports.some(({ finding }) => changes(range, finding.path));
   // A dismissal's reason is often about the other files of the same change.
@@ -84,10 +87,10 @@ function isUntouched(range: Range, history: FindingHistory, { path, ended_dismis
   if (fixes.some((fix) => containsPartOfFix(range, fix))) return false;
   if (unansweredIn.some((record) => isSameContent(range, record))) return false;
 
-  const isCauseIntact = ({ cause }: RecordedReview): boolean =>
+  const isCauseUnchanged = ({ cause }: RecordedReview): boolean =>
     cause.every((file) => versionAt(range, 'head', file.path) === file.to);
-  if (ended_dismissal?.why === 'reopened') return reopenings.some(({ record }) => isCauseIntact(record));
-  const possible = reports.filter(({ blame, record }) => blame === 'lines' || isCauseIntact(record));
+  if (ended_dismissal?.why === 'reopened') return reopenings.some(({ record }) => isCauseUnchanged(record));
+  const possible = reports.filter(({ blame, record }) => blame === 'lines' || isCauseUnchanged(record));
   const version = versionAt(range, 'head', path);
   return (
     possible.some((report) => report.version === version) ||
@@ -104,7 +107,8 @@ const shownVersions = memoize(
   ({ entries, cause }: RecordedReview) => new Map([...cause, ...entries].map(({ path, to }) => [path, to])),
 );
 
-// A reviewer confirmed a fix, and the reported lines have not come back since.
+// Whether a finding is in doubt only because its confirmed fix was changed. If the fix had removed the reported lines
+// and they are back, it is the old defect again.
 function wasOnlyFixEdited(range: Range, { reports, fixes }: FindingHistory): boolean {
   const hasLinesAgain = (fix: Fix): boolean =>
     reports.some(({ anchor, finding }) => {
@@ -130,7 +134,6 @@ function combineReports(range: Range, history: FindingHistory): Finding {
     ...leading,
     ...relocateAny(range, reports),
     priority: leading.priority ?? 3,
-    patch_incorrect: hasObjection(range, history),
     also: otherWordings.map(({ title, body }) => ({ title, body })),
     seen_by: [...new Set(findings.flatMap(({ seen_by }) => seen_by))],
     new: false,
@@ -138,8 +141,9 @@ function combineReports(range: Range, history: FindingHistory): Finding {
 }
 
 // The latest verdict counts. But content that was itself called incorrect stays so, if the user goes back to it.
-function hasObjection(range: Range, { objections, replacedObjections }: FindingHistory): boolean {
-  return objections.some((record) => !replacedObjections.has(record.id) || isSameContent(range, record));
+function hasObjection(range: Range, objections: RecordedReview[], acceptances: FindingHistory['acceptances']): boolean {
+  const overruled = new Set(acceptances.flatMap((acceptance) => acceptance.objections));
+  return objections.some((record) => !overruled.has(record.id) || isSameContent(range, record));
 }
 
 function relocateAny(range: Range, reports: SourcedReport[]): Place | undefined {

@@ -18,7 +18,7 @@ export interface Attempt {
   /** The ids of the open findings that the reviewer was asked about in this call. */
   earlier: string[];
   /** Set if a native reviewer never saw all of the diff. */
-  unread?: Problem;
+  unshown?: Problem;
 }
 
 /** Everything that a verdict depends on. */
@@ -73,7 +73,7 @@ export function isAnswered(attempts: Attempt[], fixedIds: string[]): boolean {
 }
 
 /** Why a finished answer does not count as a review, if it does not. `fixedIds` are the findings that are now fixed. */
-export function findFlaw({ answer, earlier, unread }: Attempt, fixedIds: string[]): Problem | undefined {
+export function findFlaw({ answer, earlier, unshown }: Attempt, fixedIds: string[]): Problem | undefined {
   if (answer.form !== 'structured')
     return new Problem('no_verdict', 'Codex answered in prose, with no structured verdict.');
   if (answer.reports.some(({ priority }) => priority === null))
@@ -87,7 +87,7 @@ export function findFlaw({ answer, earlier, unread }: Attempt, fixedIds: string[
     answer.judgements.some(({ state }) => state === 'reopened');
   if (answer.incorrect && !hasOpenFinding)
     return new Problem('no_verdict', 'Codex called the patch incorrect and named no finding.');
-  return unread;
+  return unshown;
 }
 
 function findUnfinished(attempts: Attempt[]): Problem | undefined {
@@ -155,7 +155,7 @@ function describeDoubt(findings: Finding[]): string {
 }
 
 function describeWorst(finding: Finding): string {
-  return `the most severe open finding is P${finding.priority} "${finding.title}" (${placeOf(finding)})`;
+  return `the most severe open finding is P${finding.priority ?? '?'} "${finding.title}" (${placeOf(finding)})`;
 }
 
 function describeBlocking(blocking: Finding[], threshold: Threshold | null): string {

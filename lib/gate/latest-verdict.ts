@@ -34,12 +34,16 @@ export function findAccepted(
 
   const accepted: RoundEvidence['accepted'] = [];
   for (const item of told) {
-    const { id, finding, isInherited, objections, replacedObjections } = item;
+    const { id, finding, isInherited, objections } = item;
     // A verdict on a change says nothing about the findings in its base.
-    const isObjectedAdvice = finding.patch_incorrect && !isSevereEnough(finding, 'P1') && !isInherited;
-    if (!isObjectedAdvice || !inCorrectPatch.has(id) || inIncorrectPatch.has(id) || !wasEdited(item)) continue;
-    const current = objections.map((record) => record.id).filter((record) => !replacedObjections.has(record));
-    accepted.push({ id, objections: current });
+    if (isInherited || !blocksOnlyByVerdict(finding)) continue;
+    if (inCorrectPatch.has(id) && !inIncorrectPatch.has(id) && wasEdited(item))
+      accepted.push({ id, objections: objections.map((record) => record.id) });
   }
   return accepted;
+}
+
+/** Whether a later "patch is correct" could make any difference to the finding. */
+export function blocksOnlyByVerdict(finding: Finding): boolean {
+  return finding.patch_incorrect && !isSevereEnough(finding, 'P1');
 }

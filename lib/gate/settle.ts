@@ -1,19 +1,19 @@
 // Turns a round's answers into evidence for the log. This is where we decide which of a reviewer's claims to believe.
 import { isSameContent, type Range, versionAt } from '../coverage/range.js';
 import { assignBlame } from '../findings/assign-blame.js';
-import { describeFix, type Edits, listEditsSince } from '../findings/describe-fix.js';
+import { describeFix, type Edits, listWorkEditsSince } from '../findings/describe-fix.js';
 import { sampleEdit } from '../findings/edit-sample.js';
 import { mergeReports } from '../findings/merge.js';
 import { bothEnds, textsToTrack } from '../findings/needed-texts.js';
 import { correctPath } from '../findings/place.js';
 import type { UnfixedFinding } from '../findings/track.js';
 import type { Answer } from '../schema/answer.js';
-import type { Entry, VersionedFile } from '../schema/change.js';
+import type { Entry, Texts, VersionedFile } from '../schema/change.js';
 import type { EditSample, RecordedReview, ReportedFinding, ReviewedEntry, RoundEvidence } from '../schema/evidence.js';
-import { type Finding, isSevereEnough } from '../schema/result.js';
+import { bySeverity, type Finding } from '../schema/result.js';
 import { createEditCheck, type NoEdit } from './edited-since.js';
 import { type Attempt, isAnswered } from './judge.js';
-import { findAccepted, findObjected } from './latest-verdict.js';
+import { blocksOnlyByVerdict, findAccepted, findObjected } from './latest-verdict.js';
 
 /** One round of review: what the reviewer was shown and told, and what it said. */
 export interface Round extends Edits {
@@ -22,9 +22,9 @@ export interface Round extends Edits {
   /** The earlier findings that the reviewer was told about. */
   told: UnfixedFinding[];
   attempts: Attempt[];
-  /** Answers that had to be asked for again. Only their findings count. */
+  /** Answers that had to be asked for again. They can report or reopen a finding, but close none. */
   replaced: Answer[];
-  /** The ids of the findings that the log has. */
+  /** The ids of the findings in the records that were loaded. */
   takenIds: Set<string>;
 }
 
@@ -34,36 +34,39 @@ export interface Settlement {
   fixed: Finding[];
   /** The findings that the reviewer called fixed, but that stay open. */
   refused: { finding: Finding; why: NoEdit }[];
-  /** Findings with no priority. They leave the run unverified, and are not tracked. */
+  /** Findings with no priority. They are shown but not tracked, and the answer that gave them does not count. */
   unrated: Finding[];
 }
 
 /** Only a round that was answered in full covers anything or closes a finding. New findings count in any case. */
-export function settle(round: Round): Settlement {
+export function settle(given: Round): Settlement {
+  const round = withoutHiddenTexts(given);
   const { range, told, attempts } = round;
   const answers = answersOf(round);
   const reported = mergeReports(range, answers, told, round.takenIds);
-  const reports = describeReports(round, reported);
-  const reportedIds = new Set(reported.map(({ id }) => id));
   const claims = collectClaims(attempts.map(({ answer }) => answer));
-  const findNoEdit = createEditCheck(round, round.patchKey);
+  const { reports, repeatsOfBase } = separateRepeatsOfBase(describeReports(round, reported), told);
+  for (const id of repeatsOfBase) claims.set(id, 'open');
+  const reportedIds = new Set(idsOf(reports));
+  const editCheck = createEditCheck(round, round.patchKey);
+  const findNoEdit = ({ finding, openIn, inheritedIn }: UnfixedFinding): NoEdit | undefined =>
+    editCheck(finding, [...openIn, ...inheritedIn]);
 
   const calledFixed = told.filter(({ id }) => claims.get(id) === 'fixed' && !reportedIds.has(id));
-  const refusals = new Map(calledFixed.map((item) => [item.id, findNoEdit(item.finding, item.openIn)]));
+  const refusals = new Map(calledFixed.map((item) => [item.id, findNoEdit(item)]));
   const credible = calledFixed.filter(({ id }) => refusals.get(id) === undefined);
-  const covered = isAnswered(
-    attempts,
-    credible.map(({ id }) => id),
-  );
+  const covered = isAnswered(attempts, idsOf(credible));
   const fixed = covered ? credible : [];
   const reopened = findReopened(range, told, answers);
 
-  const settledIds = new Set([...reportedIds, ...fixed.map(({ id }) => id)]);
+  const settledIds = new Set([...reportedIds, ...idsOf(fixed)]);
   const leftOpen = told.filter(({ id, finding }) => covered && finding.state === 'open' && !settledIds.has(id));
-  const stillOpen = leftOpen.filter(({ isInherited }) => !isInherited);
-  const rewritten = stillOpen.filter(({ isRewritten }) => isRewritten);
+  const openInBase = leftOpen.filter(({ isInherited }) => isInherited);
+  const openInChange = leftOpen.filter(({ isInherited }) => !isInherited);
+  const rewritten = openInChange.filter(({ isRewritten }) => isRewritten);
+  const accepted = covered ? findAccepted(attempts, told, (item) => findNoEdit(item) === undefined) : [];
   const needsCause = rewritten.length + reopened.length > 0 || reports.some(({ blame }) => blame !== 'lines');
-  const wasEdited = (item: UnfixedFinding): boolean => findNoEdit(item.finding, item.openIn) === undefined;
+  const needsWork = reports.length + rewritten.length + accepted.length > 0;
 
   const refused: Settlement['refused'] = [];
   for (const { id, finding } of leftOpen) {
@@ -76,14 +79,14 @@ export function settle(round: Round): Settlement {
       entries: covered ? round.shown : [],
       reports,
       cause: needsCause ? sampleEdits(round, chooseCause(round)) : [],
-      work: reports.length + rewritten.length > 0 ? sampleEdits(round, latestWork(range)) : [],
+      work: needsWork ? sampleEdits(round, latestWork(range)) : [],
       // A "fixed" that was refused leaves the finding open on this content too.
-      confirmed: idsOf([...stillOpen.filter(({ id }) => claims.has(id)), ...reopened]),
-      inherited: idsOf(leftOpen.filter(({ id, isInherited }) => isInherited && claims.get(id) === 'open')),
-      unanswered: idsOf(stillOpen.filter(({ id }) => !claims.has(id))),
+      confirmed: idsOf([...openInChange.filter(({ id }) => claims.has(id)), ...reopened]),
+      inherited: idsOf(openInBase.filter(({ id }) => claims.get(id) === 'open')),
+      unanswered: idsOf(openInChange.filter(({ id }) => !claims.has(id))),
       rewritten: idsOf(rewritten),
-      objected: findObjected(attempts, stillOpen),
-      accepted: covered ? findAccepted(attempts, told, wasEdited) : [],
+      objected: findObjected(attempts, openInChange),
+      accepted,
       reopened: reopened.map(({ id, dismissals }) => ({ id, dismissals: idsOf(dismissals) })),
       fix: fixed.length > 0 ? describeFix(round, fixed) : null,
     },
@@ -102,7 +105,7 @@ export function textsToSettle(round: Round): VersionedFile[] {
 
   const reportedPaths = reports.flatMap(({ path }) => correctPath(range, path) ?? []);
   const edits = [...shown, ...chooseCause(round), ...latestWork(range)];
-  for (const record of recordsToCompare(round)) edits.push(...listEditsSince(round, record));
+  for (const record of recordsToCompare(round)) edits.push(...listWorkEditsSince(round, record));
   const visibleEdits = edits.filter(({ path }) => !isHidden(path));
   const fixRecords = new Set(told.flatMap(({ fixes }) => fixes.map(({ record }) => record)));
   return [
@@ -116,34 +119,42 @@ export function textsToSettle(round: Round): VersionedFile[] {
 export function recordsToCompare({ told, attempts }: Pick<Round, 'told' | 'attempts'>): Set<RecordedReview> {
   const claims = collectClaims(attempts.map(({ answer }) => answer));
   const records = new Set<RecordedReview>();
-  for (const { id, finding, openIn, fixes } of told) {
-    const mayBeAccepted = finding.patch_incorrect && !isSevereEnough(finding, 'P1');
-    if (claims.get(id) !== 'fixed' && !mayBeAccepted) continue;
-    for (const record of openIn) records.add(record);
+  for (const { id, finding, openIn, inheritedIn, fixes } of told) {
+    if (claims.get(id) !== 'fixed' && !blocksOnlyByVerdict(finding)) continue;
+    for (const record of [...openIn, ...inheritedIn]) records.add(record);
     for (const { record } of fixes) records.add(record);
   }
   return records;
+}
+
+// Nothing of a hidden file's text may go into the record, not even as a hash.
+function withoutHiddenTexts(round: Round): Round {
+  const { range, isHidden } = round;
+  const linesOf: Texts['linesOf'] = (path, version) => (isHidden(path) ? null : range.texts.linesOf(path, version));
+  return { ...round, range: { ...range, texts: { linesOf } } };
 }
 
 function answersOf({ attempts, replaced }: Round): Answer[] {
   return [...attempts.map(({ answer }) => answer), ...replaced];
 }
 
-function describeReports({ range, shown, isHidden }: Round, reported: Finding[]): ReportedFinding[] {
+function describeReports({ range, shown }: Round, reported: Finding[]): ReportedFinding[] {
   const shownByPath = new Map(shown.map((entry) => [entry.path, entry]));
-  const reports: ReportedFinding[] = [];
-  for (const finding of reported) {
-    const { id, path, priority } = finding;
-    if (priority === null) continue;
-    if (path !== null && isHidden(path)) {
-      // Nothing of a hidden file's text may go into the record, not even as a hash.
-      const version = versionAt(range, 'head', path);
-      reports.push({ id, finding, version, anchor: null, blame: 'both', added: [], before: [] });
-    } else {
-      reports.push(assignBlame(range, finding, shownByPath.get(path ?? '')));
-    }
-  }
-  return reports;
+  const rated = reported.filter(({ priority }) => priority !== null);
+  return rated.map((finding) => assignBlame(range, finding, shownByPath.get(finding.path ?? '')));
+}
+
+// Reviewers sometimes list an earlier finding again. If it is the base's, and is no worse here, that only confirms it.
+function separateRepeatsOfBase(
+  all: ReportedFinding[],
+  told: UnfixedFinding[],
+): { reports: ReportedFinding[]; repeatsOfBase: string[] } {
+  const inBase = new Map(told.filter(({ isInherited }) => isInherited).map(({ id, finding }) => [id, finding]));
+  const isRepeat = ({ id, blame, finding }: ReportedFinding): boolean => {
+    const earlier = inBase.get(id);
+    return earlier !== undefined && blame === 'edit' && bySeverity(finding, earlier) >= 0;
+  };
+  return { reports: all.filter((report) => !isRepeat(report)), repeatsOfBase: idsOf(all.filter(isRepeat)) };
 }
 
 // What the reviewers said of each earlier finding. If they disagree, it is open.
@@ -165,7 +176,7 @@ function findReopened(range: Range, told: UnfixedFinding[], answers: Answer[]): 
   );
 }
 
-// The edit that was reviewed. If that changes nothing against the base, as when only findings were sent, the change.
+// The edit that this round showed. Use the whole change if the round showed no edit against the base.
 function chooseCause({ range, shown }: Round): Entry[] {
   return shown.some(({ path, to }) => to !== versionAt(range, 'base', path)) ? shown : range.entries;
 }
@@ -178,10 +189,10 @@ function latestWork({ uncommitted, commits }: Range): Entry[] {
 // A few files are enough to recognise the work by, and keep the record small.
 const mostWorkFiles = 20;
 
-function sampleEdits({ range, isHidden }: Round, edits: Entry[]): EditSample[] {
+function sampleEdits({ range }: Round, edits: Entry[]): EditSample[] {
   return edits.map((edit) => {
-    const before = isHidden(edit.path) ? null : range.texts.linesOf(edit.path, edit.from);
-    const after = isHidden(edit.path) ? null : range.texts.linesOf(edit.path, edit.to);
+    const before = range.texts.linesOf(edit.path, edit.from);
+    const after = range.texts.linesOf(edit.path, edit.to);
     return before && after ? sampleEdit(edit, before, after) : sampleEdit(edit, [], []);
   });
 }

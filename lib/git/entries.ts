@@ -1,4 +1,5 @@
 import type { Commit, Entry, FileVersion } from '../schema/change.js';
+import { splitLines } from '../util/blocks.js';
 import { digest } from '../util/digest.js';
 import type { Repository } from './repository.js';
 import { type GitPlace, git, gitText, splitFields, tryGit } from './run.js';
@@ -35,20 +36,22 @@ export async function listFiles(repository: GitPlace, tree: string): Promise<Map
   return files;
 }
 
-/** The commits after `base` up to `head`, parents before children. */
+/** The commits after `base` up to `head`, parents before children. Their `edits` are left empty. */
 export async function listSubjects(
   repository: Repository,
   base: string | null,
   head: string | null,
-): Promise<Omit<Commit, 'edits'>[]> {
+): Promise<Commit[]> {
   if (head === null || head === base) return [];
   const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%x00%T%x00%P%x00%s'];
   const range = base === null ? [head] : [head, `^${base}`];
-  const listed = await gitText(repository, ['rev-list', '--topo-order', '--reverse', ...format, ...range, '--']);
-  return (listed.match(/[^\n]+/g) ?? []).map((row) => {
-    const [id = '', tree = '', parents = '', subject = ''] = row.split('\0');
-    return { id, tree, subject, parents: parents === '' ? [] : parents.split(' ') };
-  });
+  const listed = await git(repository, ['rev-list', '--topo-order', '--reverse', ...format, ...range, '--']);
+  const commits: Commit[] = [];
+  for (const { text } of splitLines(listed)) {
+    const [id = '', tree = '', parents = '', subject = ''] = text.split('\0');
+    commits.push({ id, tree, subject, parents: parents === '' ? [] : parents.split(' '), edits: [] });
+  }
+  return commits;
 }
 
 /** The same, each with what it changed. */
@@ -56,23 +59,21 @@ export async function listCommits(repository: Repository, base: string | null, h
   const commits = await listSubjects(repository, base, head);
   // With -c, a merge lists only the files that differ from all of its parents. Diffs against each parent would be huge.
   const args = [...diffTree, '--no-renames', '--stdin', '--always', '--root', '-c'];
-  const withEdits: Commit[] = [];
   // A long history names each version twice and each path many times. Sharing those strings, and reading git's output
   // a batch at a time, keeps the memory low.
   const share = createStringPool();
   for (let start = 0; start < commits.length; start += commitsPerBatch) {
     const batch = commits.slice(start, start + commitsPerBatch);
     const lists = parseRaw(await git(repository, args, { input: batch.map(({ id }) => `${id}\n`).join('') }));
-    for (const [index, { id, tree, subject, parents }] of batch.entries()) {
-      const edits = (lists[index + 1] ?? []).map(({ path, from, to }) => ({
+    for (const [index, commit] of batch.entries()) {
+      commit.edits = (lists[index + 1] ?? []).map(({ path, from, to }) => ({
         path: share(path),
         from: share(from),
         to: share(to),
       }));
-      withEdits.push({ id, tree, subject, parents, edits });
     }
   }
-  return withEdits;
+  return commits;
 }
 
 const commitsPerBatch = 2000;

@@ -9,7 +9,7 @@ import { readBlocks, splitLines } from '../util/blocks.js';
 import { readIfPresent } from '../util/files.js';
 import { openSealed, seal } from '../util/sealed.js';
 import { keysOf } from './keys.js';
-import { namesOf, readLine, toEvidence, type Unreadable } from './line.js';
+import { contentIdsOf, readLine, toEvidence, type Unreadable } from './line.js';
 
 interface UnreadableLine extends Unreadable {
   offset: number;
@@ -30,12 +30,12 @@ export interface FileIndex {
   /** Pairs of a key's CRC-32 and the number of a record that has that key. */
   keys: Uint32Array;
   unreadable: UnreadableLine[];
-  /** The names of the last review's content, for a damaged line that is appended later. */
-  lastNames: string[];
+  /** The ids of the last review's content, for a damaged line that is appended later. */
+  lastContentIds: string[];
 }
 
 // Another version of Node may not read what this one serialised. Raise the number when the keys or fields change.
-const cacheFormat = crc32(`3 ${process.versions.v8}`);
+const cacheFormat = crc32(`4 ${process.versions.v8}`);
 
 /** The index of each log file, by its path from the project's folder. */
 export function openCatalog(project: Project): Map<string, FileIndex> {
@@ -90,7 +90,7 @@ function indexNewLines(file: string, known: FileIndex): FileIndex {
   const positions: number[] = [];
   const keys: number[] = [];
   const { unreadable } = known;
-  let { size, crc, lastNames } = known;
+  let { size, crc, lastContentIds } = known;
   let recordNumber = countRecords(known);
   let undated = unreadable.filter(({ nextRecordTime }) => nextRecordTime === null);
 
@@ -99,8 +99,9 @@ function indexNewLines(file: string, known: FileIndex): FileIndex {
       const line = readLine(text);
       if (line.kind === 'foreign') continue;
       if (line.kind !== 'record') {
-        const names = line.kind === 'damaged' && line.names.length === 0 ? lastNames : line.names;
-        const entry = { ...line, names, offset, nextRecordTime: null };
+        // A damaged line that names no content is taken to be about the same content as the review before it.
+        const contentIds = line.kind === 'damaged' && line.contentIds.length === 0 ? lastContentIds : line.contentIds;
+        const entry = { ...line, contentIds, offset, nextRecordTime: null };
         unreadable.push(entry);
         undated.push(entry);
         continue;
@@ -112,7 +113,7 @@ function indexNewLines(file: string, known: FileIndex): FileIndex {
       recordNumber++;
       for (const entry of undated) entry.nextRecordTime = record.timestamp;
       undated = [];
-      if (namesOf(record).length > 0) lastNames = namesOf(record);
+      if (contentIdsOf(record).length > 0) lastContentIds = contentIdsOf(record);
     }
     size += block.length;
     crc = crc32(block, crc);
@@ -124,7 +125,7 @@ function indexNewLines(file: string, known: FileIndex): FileIndex {
     positions: concat(new Float64Array(known.positions.length + positions.length), known.positions, positions),
     keys: concat(new Uint32Array(known.keys.length + keys.length), known.keys, keys),
     unreadable,
-    lastNames,
+    lastContentIds,
   };
 }
 
@@ -153,7 +154,7 @@ function emptyIndex(): FileIndex {
     positions,
     keys: new Uint32Array(),
     unreadable: [],
-    lastNames: [],
+    lastContentIds: [],
   };
 }
 

@@ -14,7 +14,7 @@ export interface Unreadable {
   /** The same on every machine. */
   id: string;
   /** The trees and change keys that can still be read in it. They say which content it was about. */
-  names: string[];
+  contentIds: string[];
   /** When it was written. Known only for a line on the remote. */
   writtenAt?: string;
 }
@@ -50,7 +50,7 @@ export function readLine(text: string): Line {
   const value = parseJson(line) as Partial<StoredRecord & Marker> | null | undefined;
   const isOurs = typeof value?.skill === 'string' && value.skill.startsWith('codex-');
   const isNewer = isOurs && (Number(value.review?.format) > newestFormat || Number(value.review?.schema_version) > 1);
-  if (isOurs && !isNewer && isIntact(value)) return { kind: 'record', record: value };
+  if (isOurs && !isNewer && isValid(value)) return { kind: 'record', record: value };
 
   // These fields are far apart in a record, so damage to one leaves another.
   const hasOurFields = /"review":\s*\{|"change_key"|"patch_key"/.test(line);
@@ -58,14 +58,14 @@ export function readLine(text: string): Line {
   const namesOtherSkill = /^\{\s*"skill":\s*"(?!codex-)[\w-]{4,}"/.test(line);
   if (!hasOurFields && (isJson || namesOtherSkill)) return { kind: 'foreign' };
 
-  const names = [...line.matchAll(/"(?:\w*wtree|change_key)":\s*"([0-9a-f]{32,64})"/g)].map(
+  const contentIds = [...line.matchAll(/"(?:\w*wtree|change_key)":\s*"([0-9a-f]{32,64})"/g)].map(
     (match) => match[1] as string,
   );
   const remoteId = value?.damaged_on_remote ?? value?.newer_on_remote;
   return {
     kind: isNewer || value?.newer_on_remote ? 'newer' : 'damaged',
     id: remoteId ?? digest(line),
-    names,
+    contentIds,
     writtenAt: remoteId && value?.before,
   };
 }
@@ -75,12 +75,12 @@ export function toEvidence({ review }: StoredRecord): RecordedReview {
   return (formats.get(review.format) as Format).read(review as never);
 }
 
-/** The names of a record's content. A damaged line that names no content is taken to be about the record before it. */
-export function namesOf({ review }: StoredRecord): string[] {
+/** The tree and the change key of the content that a record is about. */
+export function contentIdsOf({ review }: StoredRecord): string[] {
   return review.change && review.change_key ? [review.change.tree, review.change_key] : [];
 }
 
-function isIntact(value: Partial<StoredRecord>): value is StoredRecord {
+function isValid(value: Partial<StoredRecord>): value is StoredRecord {
   const { timestamp, review } = value;
   if (typeof timestamp !== 'string' || !review) return false;
   const hasValidFields = formats.get(review.format)?.schema.safeParse(review).success ?? false;

@@ -103,7 +103,7 @@ function createLoader(
 ): (addresses: Address[]) => Logged[] {
   const loaded = new Map<string, Logged>();
   const linesByName = groupBy(
-    unreadable.flatMap((line) => line.names.map((name) => ({ name, line }))),
+    unreadable.flatMap((line) => line.contentIds.map((name) => ({ name, line }))),
     ({ name }) => name,
   );
 

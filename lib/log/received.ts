@@ -1,6 +1,6 @@
 import type { StoredRecord } from '../schema/record.js';
 import { splitLines } from '../util/blocks.js';
-import { type Marker, namesOf, readLine, type Unreadable } from './line.js';
+import { contentIdsOf, type Marker, readLine, type Unreadable } from './line.js';
 
 export interface Received {
   records: StoredRecord[];
@@ -33,11 +33,11 @@ export function readBatches(batches: Buffer[], now: string): Received {
 
 // One marker for each piece of content that the line may have been about.
 function toMarkers(line: Unreadable, text: string, previous: StoredRecord | undefined, now: string): Marker[] {
-  const isNameless = line.kind === 'damaged' && line.names.length === 0;
-  const names = isNameless && previous ? namesOf(previous) : line.names.slice(0, mostNames);
+  const isNameless = line.kind === 'damaged' && line.contentIds.length === 0;
+  const contentIds = isNameless && previous ? contentIdsOf(previous) : line.contentIds.slice(0, mostNames);
   const written = /"timestamp":"(\d{4}-[\d-]+T[\d:.]+Z)"/.exec(text)?.[1] ?? now;
   // A time in the future would also void the reviews that are yet to be made.
   const before = written < now ? written : now;
   const id = line.kind === 'newer' ? { newer_on_remote: line.id } : { damaged_on_remote: line.id };
-  return [...new Set(names)].map((name) => ({ ...id, change_key: name, before }));
+  return [...new Set(contentIds)].map((name) => ({ ...id, change_key: name, before }));
 }

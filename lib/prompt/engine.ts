@@ -12,7 +12,7 @@ export interface Situation {
   mode: 'review' | 'challenge';
   wanted: 'auto' | 'native' | 'inline';
   /** The reviewers that a deep review needs. Empty for an ordinary round. */
-  lacking: ReviewerName[];
+  missingReviewers: ReviewerName[];
   platform: string;
   briefing: Briefing;
   patches: Patch[];
@@ -32,17 +32,17 @@ export function chooseReviewers(situation: Situation): {
   replacement: Rubric | null;
   why: string;
 } {
-  const { mode, wanted, lacking } = situation;
-  const isDeep = lacking.length > 0;
+  const { mode, wanted, missingReviewers } = situation;
+  const isDeep = missingReviewers.length > 0;
   // The other reviewers judge the earlier findings.
   const obstacle =
     wanted === 'inline'
       ? 'it was asked for'
-      : nativeObstacle(lacking.length > 1 ? { ...situation, earlierFindings: 0 } : situation);
+      : nativeObstacle(missingReviewers.length > 1 ? { ...situation, earlierFindings: 0 } : situation);
   if (wanted === 'native' && obstacle && !isDeep)
     throw new Problem('usage', `The native engine cannot review this change: ${obstacle}.`, 'Use --engine auto.');
   const standIn = isDeep ? 'callers' : mode;
-  const reviewers = (isDeep ? lacking : ['native' as const]).map((name) =>
+  const reviewers = (isDeep ? missingReviewers : ['native' as const]).map((name) =>
     name === 'native' && obstacle ? standIn : name,
   );
   const why = obstacle ?? (isDeep ? 'this is a deep review' : 'this is a plain first review');

@@ -13,8 +13,8 @@ const preambleBytes = { inline: 21_000, native: 23_000 };
 
 /** How a reviewer spends tokens. The benchmark's scripted reviewer follows the same figures. */
 export const habits = {
-  // Real runs take 4 to 12, whatever the size of the diff. One that is handed a small fix can do with 2.
-  roundTrips: { few: 2, usual: 8, many: 12 },
+  // Real runs take 4 to 12, whatever the size of the diff. One that is handed a small fix can answer at once.
+  roundTrips: { few: 1, usual: 8, many: 12 },
   // Set so that a run of usual length splits its cost as real ones do: 54% new input, 25% history and 21% output.
   tokensPerTrip: { read: 2200, written: 240 },
   /** What it reads above and below each hunk. */
@@ -63,7 +63,7 @@ function tokensAroundHunks(prompt: string): number {
 // Each trip sends all that came before it again, as cached input.
 function conversation(first: number, trips: number, leastRead: number): Tokens {
   const { read, written } = habits.tokensPerTrip;
-  const growth = Math.max(read, Math.ceil(leastRead / (trips - 1))) + written;
+  const growth = Math.max(read, Math.ceil(leastRead / Math.max(1, trips - 1))) + written;
   const input_tokens = trips * first + (growth * trips * (trips - 1)) / 2;
   const fresh = first + growth * (trips - 1);
   return {

@@ -45,7 +45,7 @@ export function planRun(
   patches: Patch[],
   earlier: Finding[],
   briefing: Briefing,
-  situation: Pick<Situation, 'mode' | 'wanted' | 'platform' | 'lacking'>,
+  situation: Pick<Situation, 'mode' | 'wanted' | 'platform' | 'missingReviewers'>,
 ): Plan {
   const parts = assign(splitIntoParts(patches), earlier).map((part, index, all) => ({
     ...part,

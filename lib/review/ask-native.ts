@@ -29,7 +29,7 @@ export async function askNative(plan: Plan, calls: Calls, finished: FinishedPart
     return { ...emptyReply, attempts: [attempt], model: stored.model, reused: 1 };
   }
   if (replacement && finished.wasTooLarge(part, reviewer))
-    return replaceWith(replacement, 'The last one did not get through the whole change.', []);
+    return replaceWith(replacement, 'The last one gave no usable verdict.', []);
 
   const call = await calls.send({ kind: 'native', guidance: plan.guidance }, reviewer);
   const { failure, answer, model } = call;
@@ -39,7 +39,7 @@ export async function askNative(plan: Plan, calls: Calls, finished: FinishedPart
     finished.markTooLarge(part, replacement ?? 'review');
   }
 
-  const attempt = { failure, answer, earlier: [], unread: findUnread(part, call), reviewer };
+  const attempt = { failure, answer, earlier: [], unshown: findUnshown(part, call), reviewer };
   const reply = { ...emptyReply, attempts: [attempt], model };
   const flaw = failure ?? (answer.form === 'empty' ? new Problem('empty_output') : findFlaw(attempt, []));
   if (flaw || hasOtherReviewers) await calls.saveEarly(answer, part);
@@ -52,13 +52,13 @@ export async function askNative(plan: Plan, calls: Calls, finished: FinishedPart
   // A failed login or a dead network would fail the inline run as well.
   const wouldFailAgain = calls.signal.aborted || (failure !== null && !hasOverflowed);
   if (!replacement || wouldFailAgain) return reply;
-  // If another reviewer fails and the run is repeated, it should go straight to the replacement's stored answer.
+  // If another reviewer fails and the run is repeated, this mark makes it skip straight to the replacement's answer.
   if (hasOtherReviewers) finished.markTooLarge(part, reviewer);
   return replaceWith(replacement, flaw.message, [answer]);
 }
 
 // The native reviewer fetches the diff itself, so we check that its commands printed every changed line.
-function findUnread(part: Part, { outputs }: Call): Problem | undefined {
+function findUnshown(part: Part, { outputs }: Call): Problem | undefined {
   const paths = unshownPaths(part.pieces, outputs);
   if (paths.length === 0) return undefined;
   const message = `The reviewer's commands never showed all of ${nameSome(paths)}.`;

@@ -19,7 +19,7 @@ export interface Call extends Run {
 /** Sends a plan's calls to Codex, a limited number at a time. */
 export interface Calls {
   send: (task: Task, reviewer: ReviewerName) => Promise<Call>;
-  /** Saves an answer's findings. Call it unless the run is about to end, and to write its record. */
+  /** Saves an answer's findings. Skip it if the run's own record is written next. */
   saveEarly: (answer: Answer, part: Part) => Promise<void>;
   /** Reports progress. */
   markPartDone: () => void;

@@ -32,9 +32,9 @@ export async function findFormerCommits(
   for (const { head, file } of records) {
     if (head === null) continue;
     // If our own record's commit is not in the local branch's reflog, it was on an older branch of the same name.
-    const isCoveredByReflog = isLocalBranch && !file.endsWith(sharedFileName);
-    if (!present.has(head)) missing.push(head);
-    else if (!isCoveredByReflog) tips.add(head);
+    if (isLocalBranch && !file.endsWith(sharedFileName)) continue;
+    if (present.has(head)) tips.add(head);
+    else missing.push(head);
   }
   const current = [change.base.commit, commit].filter((id) => id !== null);
   const replaced = await listBeyond(
@@ -43,7 +43,7 @@ export async function findFormerCommits(
     [...tips].filter((id) => !current.includes(id)),
   );
 
-  // The base branch has pointed to everyone's work, so its reflog says nothing about this work.
+  // Everyone's uncommitted work starts from the base branch's tips, so they say nothing about this work.
   const isBaseBranch = branch === defaultBranch(repository) || change.base.name.endsWith(`/${branch}`);
   return { formerCommits: new Set([...missing, ...replaced]), formerTips: new Set(isBaseBranch ? [] : reflog) };
 }

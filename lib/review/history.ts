@@ -26,11 +26,11 @@ export interface History {
 // Code that moved to another file is looked for in this many changed files.
 const mostFilesSearched = 500;
 
-/** `canCover` tells the records that the caller would accept as a review of the change. */
+/** `isEnough` says whether the caller would be content with this one record, if it covered the whole change. */
 export async function loadHistory(
   context: Context,
   target: Target,
-  canCover: (record: Logged) => boolean,
+  isEnough: (record: Logged) => boolean,
 ): Promise<History> {
   const { repository, project, change } = target;
   const { key, tree, entries } = change;
@@ -55,7 +55,7 @@ export async function loadHistory(
   // If one review covers the whole change and the log has no finding at all, we need nothing more from git.
   const ofThisChange = log.find([keys.change(key)]);
   const hasFindings = log.hasFindings();
-  if (!hasFindings && ofThisChange.some((record) => canCover(record) && coversAll(record, entries)))
+  if (!hasFindings && ofThisChange.some((record) => isEnough(record) && coversAll(record, entries)))
     return { log, records: ofThisChange, range: emptyRange, texts };
 
   const find = (wanted: string[]): Logged[] => log.find(wanted);

@@ -1,4 +1,5 @@
 import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
+import type { Logged } from '../log/log.js';
 import type { ReviewerName } from '../schema/result.js';
 import { findMissingReviewers } from './deep.js';
 import { type History, loadHistory } from './history.js';
@@ -13,7 +14,9 @@ export interface Known extends History {
 }
 
 export async function readKnown({ context, target, request }: Review): Promise<Known> {
-  const loaded = await loadHistory(context, target, (record) => canReuse(request, record));
+  // One earlier review is never enough for a deep one.
+  const isEnough = (record: Logged): boolean => !request.isDeep && canReuse(request, record);
+  const loaded = await loadHistory(context, target, isEnough);
   const records = selectRecords(request, loaded.records);
   const reusable = records.filter((record) => canReuse(request, record));
   const reusableIds = new Set(reusable.map(({ id }) => id));

@@ -12,7 +12,7 @@ import { summarise } from '../run/target.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
 import type { Patch } from '../schema/patch.js';
-import type { Access, Finding, Result } from '../schema/result.js';
+import type { Access, Finding, Omission, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Known } from './known.js';
@@ -74,9 +74,9 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
   const told = assessment.unfixed.filter((item) => isInSight(range, item, isHidden));
   const toldIds = new Set(told.map(({ id }) => id));
   const outOfSight = assessment.unjudged.filter(({ id }) => !toldIds.has(id));
-  known.texts.addSecrets(shown.secrets);
 
   const summary = summarise(change, { ...shown, rules: ruleFiles.map(({ path }) => path) });
+  summary.omitted.push(...findDroppedExclusions(shown, summary.omitted));
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const isDiffOnly = request.access === 'diff';
   const content: FolderContent = isDiffOnly
@@ -91,13 +91,13 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
     caveats: caveatsOf(content),
-    quotes: await quoteFindings(range, known.texts, told),
+    quotes: await quoteFindings(range, known.texts, told, shown.secrets),
     isFixRound,
   };
   const situation = {
     mode: request.mode,
     wanted: request.engine,
-    lacking: request.isDeep ? known.missingReviewers : [],
+    missingReviewers: request.isDeep ? known.missingReviewers : [],
     platform: process.platform,
   };
   const earlier = told.map(({ finding }) => finding);
@@ -110,7 +110,7 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
     content,
     shown,
     isHidden,
-    told,
+    told: hasQuestion ? told : [],
     outOfSight,
     entries: markShownWhole(entries, patches),
     patchKey: wholeDiff && patchKey(wholeDiff, change.entries, summary.omitted),
@@ -159,6 +159,13 @@ function markShownWhole(entries: ReviewedEntry[], patches: Patch[]): ReviewedEnt
   return entries.map((entry) =>
     entry.from === ABSENT && !renamed.has(entry.path) ? { ...entry, whole: true } : entry,
   );
+}
+
+// A reviewed file that was then dropped from the change is in this round's entries. If it is excluded now, the record
+// must say so, or it would claim that the reviewer saw the file go.
+function findDroppedExclusions(shown: Shown, listed: Omission[]): Omission[] {
+  const listedPaths = new Set(listed.map(({ path }) => path));
+  return shown.omitted.filter(({ path, reason }) => reason === 'excluded' && !listedPaths.has(path));
 }
 
 function sizeOf(patches: Patch[]): number {

@@ -66,8 +66,8 @@ export function selectRecords({ mode, threshold }: Request, records: Logged[]): 
     if (record.dismissal || (hasGate && countsForGate(record))) {
       selected.push(record);
     } else if (mode === 'challenge' && record.stored.review.mode === 'challenge') {
-      // `status` ignores an advisory run's "fixed", so a gated challenge must ignore it too.
-      selected.push(hasGate ? { ...record, fix: null } : record);
+      // `status` ignores what an advisory run closes, so a gated challenge must ignore it too.
+      selected.push(hasGate ? { ...record, fix: null, accepted: [] } : record);
     }
   }
   return selected;

@@ -31,18 +31,18 @@ export interface ContentNow {
 export async function settleRound(
   review: Review,
   history: History,
-  { entries, told, files, patchKey, isHidden }: Prepared,
+  { entries, told, files, patchKey, isHidden, shown }: Prepared,
   { attempts, replaced }: Pick<Reply, 'attempts' | 'replaced'>,
 ): Promise<SettledRound> {
   const { target } = review;
   const repository = withCleanupDeadline(target.repository);
   const range = { ...history.range, files };
-  const editsSince = await listEditsSince(repository, recordsToCompare({ told, attempts }), target.change.tree);
+  const editsSince = await diffEarlierTrees(repository, recordsToCompare({ told, attempts }), target.change.tree);
   const takenIds = new Set(history.records.flatMap(({ reports }) => reports.map(({ id }) => id)));
   const round = { range, patchKey, shown: entries, told, attempts, replaced, takenIds, editsSince, isHidden };
 
   await history.texts.load(textsToSettle(round), repository);
-  const settlement = settle(round);
+  const settlement = settle({ ...round, range: { ...range, texts: history.texts.forHashing(shown.secrets) } });
   const record = { ...startRecord(review), ...settlement.evidence, patchKey };
   await history.texts.load(textsToTrack([record], range), repository);
   return { ...settlement, record, range };
@@ -63,7 +63,7 @@ export async function readContentNow(target: Target): Promise<ContentNow> {
   }
 }
 
-async function listEditsSince(
+async function diffEarlierTrees(
   repository: Repository,
   records: Set<RecordedReview>,
   currentTree: string,

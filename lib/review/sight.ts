@@ -1,5 +1,6 @@
 // What the reviewer can and cannot see of the earlier findings' code.
 import { isSecretFile } from '../change/omissions.js';
+import type { Secrets } from '../change/secrets.js';
 import type { Shown } from '../change/shown.js';
 import type { TextSource } from '../change/texts.js';
 import type { Range } from '../coverage/range.js';
@@ -26,13 +27,15 @@ export async function quoteFindings(
   range: Range,
   texts: TextSource,
   told: UnfixedFinding[],
+  secrets: Secrets,
 ): Promise<Map<string, Quote>> {
   await texts.load(textsToQuote(range, told));
   const around = told.length > mostWithContext ? 0 : contextLines;
+  const mask = texts.maskerForDisplay(secrets);
   const quotes = new Map<string, Quote>();
   for (const item of told) {
     const quote = quoteFinding(range, item, around);
-    if (quote) quotes.set(item.id, quote);
+    if (quote) quotes.set(item.id, { ...quote, lines: quote.lines.map(mask) });
   }
   return quotes;
 }

@@ -2,7 +2,7 @@ import { applyPatch, structuredPatch } from 'diff';
 import type { Unread } from '../coverage/gaps.js';
 import { blobOf, visitBlobs, writeBlob } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
-import type { Entry, FileVersion } from '../schema/change.js';
+import { type Entry, type FileVersion, modeOf } from '../schema/change.js';
 
 const mostBytesToPatch = 4 * 1024 ** 2;
 
@@ -26,8 +26,7 @@ export async function resolveUnread(repository: Repository, unread: Unread[]): P
       entries.push({ path, from, to });
       continue;
     }
-    const [mode] = from.split(':');
-    entries.push({ path, from: `${mode}:${await writeBlob(repository, Buffer.from(patched, 'latin1'))}`, to });
+    entries.push({ path, from: `${modeOf(from)}:${await writeBlob(repository, Buffer.from(patched, 'latin1'))}`, to });
   }
   return entries;
 }

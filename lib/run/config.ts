@@ -8,7 +8,7 @@ import { Problem } from '../schema/reasons.js';
 import { readIfPresent, userHome } from '../util/files.js';
 import type { CheckoutOrFolder } from './checkout.js';
 
-/** The user's config, under the repository's as it stands on the default branch. */
+/** The user's config, overridden by the repository's as it is on the default branch. */
 export async function loadConfig(
   { repository, project }: CheckoutOrFolder,
   env: Environment,

@@ -4,6 +4,15 @@ export type FileVersion = string;
 /** The version of a file that is not there. */
 export const ABSENT: FileVersion = '';
 
+export function modeOf(version: FileVersion): string {
+  return version.slice(0, 6);
+}
+
+/** These are the starts of the empty blob's id, in SHA-1 and in SHA-256. */
+export function isEmptyFile(version: FileVersion): boolean {
+  return /:(e69de29bb2d1d643|473a0f4c3be8a936)/.test(version);
+}
+
 /** One file's part of a change. */
 export interface Entry {
   path: string;

@@ -5,8 +5,8 @@ import { total, withReader } from './reader.js';
 
 // A hunk rewrites six lines of an existing file, which makes about 1 KB of diff.
 const sizes = [
-  { name: '10 KB', files: 5, hunks: 2, goal: 0.45 },
-  { name: '200 KB', files: 40, hunks: 5, goal: 0.3 },
+  { name: '10 KB', files: 5, hunks: 2, goal: 0.4 },
+  { name: '200 KB', files: 40, hunks: 5, goal: 0.2 },
 ];
 const hunk = { lines: 6, every: 70 };
 const base = 'origin/main';

@@ -82,6 +82,13 @@ describe("a finding on the parent's lines", () => {
     expect(repo.review(callsOpen)).toMatchObject({ verdict: 'fail', findings: [{ path: 'sum.js', line_start: 1 }] });
   });
 
+  test('does not fail a child whose reviewer lists it again, unless as more severe', () => {
+    const repo = stack({ 'app.js': withHeader(buggyParent) }, buggyParent);
+    repo.review(reports('app.js', 4), { head: 'feature' });
+    expect(repo.review(reports('app.js', 5), { base: 'feature' })).toMatchObject(clean);
+    expect(repo.review(reports('app.js', 5, { priority: 0 }), { base: 'feature', full: true })).toMatchObject(fail);
+  });
+
   test('fails a child that adds a second copy of them', () => {
     const repo = stack({ 'app.js': `${buggyParent}const total = sum(items) + 1;\n` }, buggyParent);
     repo.review(reports('app.js', 4), { head: 'feature' });

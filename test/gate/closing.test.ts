@@ -54,6 +54,15 @@ describe('a reviewer closes only what it can see', () => {
     expect(repo.review(callsFixed, { exclude: ['images/logo.png'] })).toMatchObject(pass);
   });
 
+  test('asking again does not close a finding in the base', () => {
+    const repo = failedBranch();
+    repo.branch('child');
+    repo.commit({ 'app.js': withHeader(buggy) });
+    repo.review(callsOpen, { base: 'feature' });
+    expect(repo.review(callsFixed, { base: 'feature', full: true }).refused).toMatchObject([{ why: 'unchanged' }]);
+    expect(repo.status()).toMatchObject(fail);
+  });
+
   test('a refused "fixed" says whether the content was the same or only rebased', () => {
     const repo = failedBranch();
     expect(repo.review(callsFixed, { full: true }).refused).toMatchObject([{ why: 'unchanged' }]);
@@ -123,6 +132,18 @@ describe('the latest verdict on a P2 counts', () => {
     repo.commit({ 'other.js': lines('explain(rounded);') });
     expect(repo.review(callsOpen)).toMatchObject(pass);
     expect(repo.status({ head: 'HEAD^' })).toMatchObject(fail);
+  });
+
+  test("a verdict on a child branch does not count for its parent's later versions", () => {
+    const repo = new GatedRepository({ 'app.js': original });
+    repo.commit({ 'app.js': withBoth('const total = 0;') });
+    repo.review(minor);
+    repo.branch('child');
+    repo.commit({ 'other.js': lines('explain(rounded);') });
+    expect(repo.review(callsOpen)).toMatchObject(pass);
+    repo.checkout('feature');
+    repo.amend({ 'notes.md': lines('Words') });
+    expect(repo.status()).toMatchObject(fail);
   });
 
   test('a reviewer that was not told about it changes nothing', () => {

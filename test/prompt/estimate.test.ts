@@ -27,8 +27,7 @@ test('the upper end pays for reading around every hunk, and the lower end for no
   const prompt = diffOf(200, 5);
   const dollarPerNewToken = { flat: { input: 1e6, cached: 0, output: 0 } };
   const { estimated_tokens, estimated_cost_range_usd: range } = estimate([prompt], 'flat', dollarPerNewToken);
-  const { read, written } = habits.tokensPerTrip;
-  expect(range[0]).toBe(estimated_tokens + read + written);
+  expect(range[0]).toBe(estimated_tokens);
   expect(range[1] - estimated_tokens).toBeGreaterThan(0.9 * tokensIn(200 * 2 * habits.linesAround * line.length));
 });
 

@@ -130,3 +130,35 @@ test("on a HEAD that another tool moves, as jj does, one change's finding is not
   expect(await world.review(...inline)).toMatchObject({ code: 0, findings: [] });
   expect(lastEarlier(world)).toEqual([]);
 });
+
+test('a secret that only another file shows to be one is neither quoted nor hashed', async () => {
+  const world = await setUp();
+  const use = "login('admin', 'correcthorsebattery9');";
+  world.commit({ 'db.js': "connect('postgres://admin:correcthorsebattery9@db/shop');\n", 'use.js': `${use}\n` });
+  world.model.script = reporting({ path: 'use.js' });
+  await world.review(...inline);
+  world.commit({ 'more.js': 'more();\n' });
+  await world.review();
+  expect(lastEarlier(world)).toMatchObject([{ code: "1 login('admin', '[masked password secret]');" }]);
+  expect(world.logText()).not.toContain(fingerprintOf(use));
+});
+
+test('dropping a reviewed file while it is excluded is not covered for a plain status', async () => {
+  const world = await setUp();
+  world.write({ 'use.js': filler(900), 'guard.js': 'guard(input);\n' });
+  await world.review(...inline);
+  world.write({ 'guard.js': null });
+  expect(await world.review('--exclude', 'guard.js')).toMatchObject({ code: 0 });
+  expect(await world.status()).toMatchObject({ reason: 'not_covered' });
+  expect(await world.review()).toMatchObject({ code: 0 });
+});
+
+test('an empty file does not tie a finding to another branch that adds one', async () => {
+  const world = await setUp();
+  world.commit({ 'a/__init__.py': '', 'a/new.py': 'charge(order)\n' });
+  world.model.script = reporting({ path: 'app.js' });
+  await world.review(...inline);
+  world.git('checkout', '-qb', 'other', 'main');
+  world.commit({ 'b/.gitkeep': '' });
+  expect(await world.status()).toMatchObject({ findings: [] });
+});
