@@ -1,6 +1,6 @@
 import { maskerFor } from '../change/secrets.js';
 import { openTexts } from '../change/texts.js';
-import { countCopies } from '../findings/anchor.js';
+import { hasSameWholeLines } from '../findings/anchor.js';
 import { listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { whoIsThis } from '../git/repository.js';
@@ -73,7 +73,7 @@ export async function recordDismissal(
   const texts = openTexts(repository);
   const path = finding.path ?? '';
   await texts.load([{ path, version: current }]);
-  const hasSameLines = anchor !== null && countCopies(anchor, texts.linesOf(path, current) ?? []) === anchor.copies;
+  const hasSameLines = anchor !== null && hasSameWholeLines(anchor, texts.linesOf(path, current) ?? []);
   const versions = hasSameLines ? [version] : [...new Set([version, current])];
   const priority = Math.min(...reports.map((report) => report.finding.priority ?? 3));
 

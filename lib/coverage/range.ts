@@ -57,6 +57,12 @@ export function findRenamed(range: Range, path: string | null, version: FileVers
   return entriesByVersion(range).get(version)?.[0]?.path;
 }
 
+/** The same, but it also finds a file that was renamed in the base. */
+export function findRenamedAnywhere(range: Range, path: string | null, version: FileVersion): string | undefined {
+  if (isEmptyFile(version) || versionAt(range, 'head', path) !== ABSENT) return undefined;
+  return findRenamed(range, path, version) ?? pathsByVersion(range).get(version);
+}
+
 /** Whether the record is about the same change, or about the same tree measured from another base. */
 export function isSameContent(range: Range, { changeKey, tree }: RecordedReview): boolean {
   return changeKey === range.key || tree === range.tree;
@@ -102,6 +108,7 @@ export function continuesWork(range: Range, record: RecordedReview, files: Entry
 const noLines: string[] = [];
 const entriesByPath = memoize((range: Range) => new Map(range.entries.map((entry) => [entry.path, entry])));
 const entriesByVersion = memoize((range: Range) => groupBy(range.entries, ({ to }) => to));
+const pathsByVersion = memoize(({ files }: Range) => new Map([...files].map(([path, version]) => [version, path])));
 const commitIds = memoize(({ commits }: Range) => new Set(commits.map(({ id }) => id)));
 
 const editsByPath = memoize(({ commits, uncommitted }: Range) => {

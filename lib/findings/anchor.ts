@@ -1,8 +1,16 @@
 // An anchor is the fingerprint of the lines that a finding points to. It finds those lines again after they move.
-import { findRenamed, linesAt, type Range, versionAt } from '../coverage/range.js';
+import { findRenamedAnywhere, linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Anchor, ReportedFinding } from '../schema/evidence.js';
 import type { Finding } from '../schema/result.js';
-import { chooseProbes, countGained, findFingerprint, fingerprintOf, isDistinct, mayBeStored } from './fingerprint.js';
+import {
+  chooseProbes,
+  countGained,
+  countWholeLines,
+  findFingerprint,
+  fingerprintOf,
+  isDistinct,
+  mayBeStored,
+} from './fingerprint.js';
 
 export type Place = Pick<Finding, 'path' | 'line_start' | 'line_end'>;
 
@@ -28,7 +36,11 @@ export function createAnchor(file: string[], place: Place): Anchor | null {
   while (!mayBeStored(text()) && end < Math.min(file.length, span.end + mostNeighbours)) end++;
   while (!mayBeStored(text()) && start > Math.max(0, span.start - mostNeighbours)) start--;
   if (!mayBeStored(text())) return null;
-  const anchor = describeLines(file, text(), ownLines.length);
+  const block = findBlock(file, span);
+  const anchor = {
+    ...describeLines(file, text(), ownLines.length),
+    ...(mayBeStored(block) && { block: fingerprintOf(block) }),
+  };
   return mayBeStored(ownLines.join('\n')) ? anchor : { ...anchor, offset: span.start - start };
 }
 
@@ -49,30 +61,35 @@ export function hasOwnLinesOnly(anchor: Anchor | null): boolean {
   return anchor !== null && anchor.offset === undefined;
 }
 
+/** Whether the file has the anchor's lines, with nothing added to them, and as often as when it was made. */
+export function hasSameWholeLines({ fingerprint, copies, wholeCopies = copies }: Anchor, file: string[]): boolean {
+  return countWholeLines(fingerprint, file) === wholeCopies;
+}
+
 export function countCopies(anchor: Anchor, file: string[]): number {
   return findFingerprint(anchor.fingerprint, file).length;
 }
 
 /** The file in which the range adds the reported lines, if it does. Moving lines that the base has does not add them. */
-export function findWhereAdded(range: Range, report: ReportedFinding): string | undefined {
-  const gains = findGains(range, report);
+export function findWhereAdded(range: Range, report: ReportedFinding, laterPaths: string[] = []): string | undefined {
+  const gains = findGains(range, report, laterPaths);
   let total = 0;
   for (const gain of gains.values()) total += gain;
   return total > 0 ? firstGaining(gains) : undefined;
 }
 
-/** Where a report's lines are now. Undefined if they are gone. */
-export function relocate(range: Range, report: ReportedFinding): Place | undefined {
+/** Where a report's lines are now. Undefined if they are gone. `laterPaths` are files to which they once moved. */
+export function relocate(range: Range, report: ReportedFinding, laterPaths: string[] = []): Place | undefined {
   const { path, line_start, line_end } = report.finding;
   const currentVersion = versionAt(range, 'head', path);
   if (currentVersion === report.version) return { path, line_start, line_end };
-  const renamed = findRenamed(range, path, report.version);
+  const renamed = findRenamedAnywhere(range, path, report.version);
   if (renamed) return { path: renamed, line_start, line_end };
 
   const anchor = anchorOf(range, report);
   if (!anchor) return undefined;
-  const isInSameFile = countCopies(anchor, linesAt(range, 'head', path)) > 0;
-  const newPath = isInSameFile ? path : firstGaining(findGains(range, report));
+  const knownPath = [path, ...laterPaths].find((each) => countCopies(anchor, linesAt(range, 'head', each)) > 0);
+  const newPath = knownPath ?? firstGaining(findGains(range, report));
   if (!newPath) return undefined;
   const starts = findFingerprint(anchor.fingerprint, linesAt(range, 'head', newPath));
   const offset = anchor.offset ?? 0;
@@ -80,25 +97,40 @@ export function relocate(range: Range, report: ReportedFinding): Place | undefin
   return { path: newPath, line_start: start, line_end: start + anchor.lines - 1 };
 }
 
+// The span together with the more deeply indented lines that follow it, such as a function's body. Empty if none do.
+function findBlock(file: string[], span: { start: number; end: number }): string {
+  const indentOf = (line = ''): number => line.length - line.trimStart().length;
+  const indent = indentOf(file[span.start]);
+  let end = span.end;
+  for (let next = span.end; next < Math.min(file.length, span.start + mostLines); next++) {
+    if (file[next]?.trim() === '') continue;
+    if (indentOf(file[next]) <= indent) break;
+    end = next + 1;
+  }
+  return end > span.end ? file.slice(span.start, end).join('\n') : '';
+}
+
 function describeLines(file: string[], text: string, lines: number): Anchor {
   const fingerprint = fingerprintOf(text);
   const copies = findFingerprint(fingerprint, file).length;
+  const wholeCopies = countWholeLines(fingerprint, file);
   return {
     fingerprint,
     lines,
     copies,
+    ...(wholeCopies !== copies && { wholeCopies }),
     distinct: isDistinct(text),
     probes: chooseProbes([text], 2),
   };
 }
 
-// How many copies of the lines each file gains or loses: the reported file, and those that a probe points to.
-function findGains(range: Range, report: ReportedFinding): Map<string, number> {
+// How many copies of the lines each file gains or loses: the files that have had them, and those that a probe points to.
+function findGains(range: Range, report: ReportedFinding, laterPaths: string[] = []): Map<string, number> {
   const gains = new Map<string, number>();
   const anchor = anchorOf(range, report);
   if (!anchor?.distinct || report.finding.path === null) return gains;
   const elsewhere = anchor.probes.flatMap((probe) => range.probes.get(probe) ?? []);
-  for (const path of new Set([report.finding.path, ...elsewhere])) {
+  for (const path of new Set([report.finding.path, ...laterPaths, ...elsewhere])) {
     gains.set(path, countGained(anchor.fingerprint, linesAt(range, 'base', path), linesAt(range, 'head', path)));
   }
   return gains;

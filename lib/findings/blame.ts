@@ -5,6 +5,7 @@
 import {
   changes,
   continuesWork,
+  type End,
   findRenamed,
   hasReviewedCommit,
   isSameContent,
@@ -19,9 +20,9 @@ import type { EditSample, RecordedReview } from '../schema/evidence.js';
 import { memoize } from '../util/collections.js';
 import { anchorOf, countCopies, findWhereAdded, hasOwnLinesOnly, relocate } from './anchor.js';
 import { containsEdit } from './edit-sample.js';
-import { countGained } from './fingerprint.js';
+import { countGained, findFingerprint } from './fingerprint.js';
 import { undoesFix } from './fixes.js';
-import type { FindingHistory, SourcedReport } from './history.js';
+import { type FindingHistory, laterPathsOf, type Sighting, type SourcedReport } from './history.js';
 
 /** Answers questions about one range. Many findings share a record, so the answers for each record are cached. */
 export interface Blame {
@@ -51,34 +52,36 @@ export function blameFor(range: Range, reliedOn: Set<RecordedReview>, wasReviewe
     const wasOpenInThisChange = [...openIn, ...unansweredIn].some(({ changeKey }) => changeKey === range.key);
     if (wasOpenInThisChange || fixes.some((fix) => undoesFix(range, fix))) return true;
 
-    for (const report of reports) {
-      if (report.blame !== 'edit' && hasLinesOf(report)) return true;
-      if (report.blame !== 'lines' && hasEditOf(report.record)) return true;
-    }
-    if (reports.some((report) => report.blame !== 'edit' && areLinesInBase(range, report))) return false;
-    return rewrittenIn.some((record) => hasRewriteOf(history, record));
-  }
+    if (reports.some(({ blame, record }) => blame !== 'lines' && hasEditOf(record))) return true;
 
-  function hasLinesOf(report: SourcedReport): boolean {
-    if (findWhereAdded(range, report) !== undefined) return true;
-    if (areLinesInBase(range, report)) return false;
-    return addsSomeOfLines(range, report) || isLaterVersionOfLines(report);
+    const onLines = reports.filter(({ blame }) => blame !== 'edit');
+    if (onLines.some((report) => findWhereAdded(range, report, laterPathsOf(history)) !== undefined)) return true;
+    if (areLinesInBase(range, history)) return onLines.some((report) => fillsBlockOf(range, report));
+    return (
+      onLines.some((report) => addsSomeOfLines(range, report) || isLaterVersionOfLines(history, report)) ||
+      rewrittenIn.some((record) => hasRewriteOf(history, record))
+    );
   }
 
   // The reported lines are gone. They may have been rewritten and still be wrong, so the same work is asked about them.
-  function isLaterVersionOfLines(report: SourcedReport): boolean {
-    const { record, version, finding } = report;
-    const isBeforeLines = isBeforeReportedVersion(range, report);
+  function isLaterVersionOfLines({ sightings }: FindingHistory, report: SourcedReport): boolean {
+    const first = { record: report.record, path: report.finding.path ?? '', version: report.version };
+    return [first, ...sightings].some((sighting) => isLaterVersionOf(sighting, report));
+  }
+
+  function isLaterVersionOf({ record, path, version }: Sighting, report: SourcedReport): boolean {
+    const currentVersion = versionAt(range, 'head', path);
+    const isBeforeLines = !changes(range, path) || report.before.includes(currentVersion);
     // This is the parent branch, or a revert to content that has its own review. There is nothing to ask.
     if (isBeforeLines && wasReviewedAsIs) return false;
-    if (hasReviewedCommit(range, record) || passesThrough(range, finding.path ?? '', version)) return true;
+    if (hasReviewedCommit(range, record) || passesThrough(range, path, version)) return true;
     // After an amend that put the file back as it was, only the rest of the work tells it from an earlier commit.
     if (replacesReviewed(range, record)) return !isBeforeLines || containsWork(record);
-    if (isBeforeLines || versionAt(range, 'head', finding.path) === ABSENT) return false;
+    if (isBeforeLines || currentVersion === ABSENT) return false;
 
     // Git's history shows no connection, as after a squash. Only the content can tell this work from a sibling's.
     const mayBeSameWork = reliedOn.has(record) || isOutsideHistory(record);
-    return mayBeSameWork && (containsWork(record) || sharesWords(range, report));
+    return mayBeSameWork && (containsWork(record) || sharesWords(range, report, path));
   }
 
   // Whether the range is a later version of these files of a record's cause, in which the sampled lines are gone.
@@ -104,9 +107,11 @@ export function blameFor(range: Range, reliedOn: Set<RecordedReview>, wasReviewe
     return ownFile.some((file) => containsEdit(range, file)) || continuesEdit(record, ownFile);
   }
 
-  function hasSameCode({ reports }: FindingHistory): boolean {
-    return reports.some((report) =>
-      report.blame === 'edit' ? containsCause(report.record) : relocate(range, report) !== undefined,
+  function hasSameCode(history: FindingHistory): boolean {
+    return history.reports.some((report) =>
+      report.blame === 'edit'
+        ? containsCause(report.record)
+        : relocate(range, report, laterPathsOf(history)) !== undefined,
     );
   }
 
@@ -118,15 +123,31 @@ export function blameFor(range: Range, reliedOn: Set<RecordedReview>, wasReviewe
   return { appliesTo, hasEditOf, followsFrom, hasSameCode };
 }
 
-/** Whether the base has the reported lines, and the range adds no further copy of them. */
-export function areLinesInBase(range: Range, report: SourcedReport): boolean {
-  const { path } = report.finding;
-  if (path === null) return false;
-  if (versionAt(range, 'base', path) === report.version) return true;
-  const anchor = anchorOf(range, report);
-  if (!anchor) return false;
-  const inBase = countCopies(anchor, linesAt(range, 'base', path));
-  return inBase >= Math.max(1, anchor.copies) && countCopies(anchor, linesAt(range, 'head', path)) <= inBase;
+/** Whether the base has the lines that the finding belongs to, and the range adds no further copy of them. */
+export function areLinesInBase(range: Range, history: FindingHistory): boolean {
+  const onLines = history.reports.filter(({ blame }) => blame !== 'edit');
+  if (onLines.length === 0) return false;
+  if (history.sightings.some(({ path, version }) => versionAt(range, 'base', path) === version)) return true;
+
+  return onLines.some((report) => {
+    const firstPath = report.finding.path;
+    if (versionAt(range, 'base', firstPath) === report.version) return true;
+    const anchor = anchorOf(range, report);
+    if (!anchor) return false;
+    return [firstPath, ...laterPathsOf(history)].some((path) => {
+      const inBase = countCopies(anchor, linesAt(range, 'base', path));
+      return inBase >= Math.max(1, anchor.copies) && countCopies(anchor, linesAt(range, 'head', path)) <= inBase;
+    });
+  });
+}
+
+// A reviewer often points to a function's first line for a defect in its body. If the base has that line but not the
+// body that was reviewed, the defect may be the range's.
+function fillsBlockOf(range: Range, { anchor, finding, record }: SourcedReport): boolean {
+  if (!anchor?.block || !changes(range, finding.path)) return false;
+  const hasBlock = (end: End): boolean =>
+    findFingerprint(anchor.block as string, linesAt(range, end, finding.path)).length > 0;
+  return !hasBlock('base') && (hasBlock('head') || hasReviewedCommit(range, record));
 }
 
 // Whether the range adds some of the reported lines, although `findWhereAdded` does not find all of them together.
@@ -136,19 +157,17 @@ function addsSomeOfLines(range: Range, report: SourcedReport): boolean {
   if (findRenamed(range, path, report.version) !== undefined) return true;
   const isGained = (fingerprint: string): boolean =>
     countGained(fingerprint, linesAt(range, 'base', path), linesAt(range, 'head', path)) > 0;
-  if (report.added.some(isGained)) return true;
+  const gainedLines = report.added.filter(isGained).length;
+  if (gainedLines > report.added.length / 2) return true;
 
-  // An ordinary line such as `i++` identifies nothing by itself. It does in a version that led up to the reported one.
+  // One line of several, or an ordinary line such as `i++`, can be anyone's. It counts only in a version of the file
+  // that led up to the reported one.
   const version = versionAt(range, 'head', path);
   if (!changes(range, path) || version === ABSENT || !report.before.includes(version)) return false;
+  if (gainedLines > 0) return true;
   // An anchor that includes neighbours would miss the same line between other neighbours.
   const anchor = anchorOf(range, hasOwnLinesOnly(report.anchor) ? report : { ...report, anchor: null });
   return anchor === null || isGained(anchor.fingerprint);
-}
-
-// Whether the finding's file is as the base has it, or as it was at some point before the reported version.
-function isBeforeReportedVersion(range: Range, { finding, before }: SourcedReport): boolean {
-  return !changes(range, finding.path) || before.includes(versionAt(range, 'head', finding.path));
 }
 
 // Git cannot tell us what became of uncommitted edits, or of a commit that no branch pointed to, as under jj.
@@ -157,6 +176,6 @@ function isOutsideHistory({ committed, branch }: RecordedReview): boolean {
 }
 
 // Whether the range adds some of the reported lines' words to the same file, as a small rewrite of them would.
-function sharesWords(range: Range, { anchor, finding }: SourcedReport): boolean {
-  return anchor?.probes.some((probe) => range.probes.get(probe)?.includes(finding.path ?? '')) ?? false;
+function sharesWords(range: Range, { anchor }: SourcedReport, path: string): boolean {
+  return anchor?.probes.some((probe) => range.probes.get(probe)?.includes(path)) ?? false;
 }

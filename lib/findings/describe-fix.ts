@@ -2,6 +2,7 @@ import { changes, type Range, versionAt } from '../coverage/range.js';
 import type { Entry } from '../schema/change.js';
 import type { FixedFile, RecordedReview } from '../schema/evidence.js';
 import { groupBy } from '../util/collections.js';
+import { findWhereAdded } from './anchor.js';
 import { containsFixedFile, type Fix, hashTitles } from './fixes.js';
 import type { FindingHistory } from './history.js';
 import { countEdit, findBrokenCounts, type LineCounts, mergeCounts, mostCounts, sizeOfCounts } from './line-counts.js';
@@ -33,12 +34,14 @@ export function describeFix(edits: Edits, fixed: FindingHistory[]): RecordedRevi
 
   // The reviewer cannot have relied on the content of a hidden file, only on its being there or gone.
   const isSeen = ({ path, from, to }: Entry): boolean => !isHidden(path) || !from || !to;
+  const movedTo = new Set(fixed.flatMap(({ reports }) => reports.map((report) => findWhereAdded(range, report))));
+  const files = describeFiles(range, all.filter(isSeen), upheld);
   const titles = hashTitles(fixed.flatMap(({ reports }) => reports));
   return {
     findings: fresh.map(({ id }) => id),
     titles: titles.filter((title) => !upheld.some((fix) => fix.titles.has(title))),
     upholds: upheld.map(({ record }) => record.id),
-    files: describeFiles(range, all.filter(isSeen), upheld),
+    files: files.map((file) => (movedTo.has(file.path) ? { ...file, keepsLines: true } : file)),
   };
 }
 

@@ -1,7 +1,8 @@
 import { linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Dismissal } from '../schema/evidence.js';
 import type { Finding } from '../schema/result.js';
-import { anchorOf, countCopies } from './anchor.js';
+import { anchorOf, hasSameWholeLines } from './anchor.js';
+import { countWholeLines } from './fingerprint.js';
 import type { FindingHistory } from './history.js';
 
 type WhyEnded = NonNullable<Finding['ended_dismissal']>['why'];
@@ -35,8 +36,9 @@ function findWhyEnded(range: Range, history: FindingHistory, dismissal: Dismissa
   const anchor = dismissal.anchor ?? (dismissedReport && anchorOf(range, dismissedReport));
   // With no lines to follow, a dismissal is only for the version of the file that it was given for.
   if (!anchor) return 'lines_changed';
-  // If the file has gained or lost a copy of the lines, we cannot tell which copy was dismissed.
+  const file = linesAt(range, 'head', path);
   const hasMoved = path !== (dismissedReport?.finding.path ?? path);
-  const copies = countCopies(anchor, linesAt(range, 'head', path));
-  return copies === anchor.copies || (hasMoved && copies === 1) ? null : 'lines_changed';
+  // If its file has gained or lost a copy of the lines, we cannot tell which copy was dismissed.
+  const isUnchanged = hasSameWholeLines(anchor, file) || (hasMoved && countWholeLines(anchor.fingerprint, file) === 1);
+  return isUnchanged ? null : 'lines_changed';
 }

@@ -16,6 +16,7 @@ import {
   pairsOf,
   wordsOf,
 } from './fingerprint.js';
+import { countExact, hashOf } from './line-counts.js';
 
 const sampleSize = 12;
 
@@ -39,11 +40,14 @@ export function sampleEdit({ path, from, to }: Entry, before: string[], after: s
   // Lines that were only reformatted look new, but their tokens were there before.
   const isGained = (fingerprint: string): boolean => countGained(fingerprint, before, after) > 0;
   const isLost = (fingerprint: string): boolean => countGained(fingerprint, before, after) < 0;
+  const added = pickSample([...telling, ...seams], isGained);
   return {
     path,
     from,
     to,
-    added: pickSample([...telling, ...seams], isGained),
+    added,
+    // Moving a parenthesis, or dedenting Python, changes no token.
+    ...(added.length === 0 && { exact: sampleExactLines(before, after) }),
     removed: pickSample([...cutLines], isLost),
     replaced: pickSample(replacedLines, isLost),
     probes: chooseProbes(addedLines, 3),
@@ -61,7 +65,7 @@ export function containsEdit(range: Range, sample: EditSample): boolean {
 }
 
 function repeatsInFile(range: Range, sample: EditSample): boolean {
-  const { path, added, removed, replaced } = sample;
+  const { path, added, exact = [], removed, replaced } = sample;
   if (!changes(range, path)) return false;
   if (repeatsModeChange(range, sample)) return true;
   const before = linesAt(range, 'base', path);
@@ -72,6 +76,7 @@ function repeatsInFile(range: Range, sample: EditSample): boolean {
     isLost(fingerprint) && countTokens(before) - countTokens(after) >= lengthOf(fingerprint);
   return (
     added.some((fingerprint) => countGained(fingerprint, before, after) > 0) ||
+    exact.some((hash) => countExact(hash, after) > countExact(hash, before)) ||
     removed.some(isLost) ||
     replaced.some(isDeleted)
   );
@@ -95,6 +100,11 @@ function repeatsModeChange(range: Range, { path, from, to }: EditSample): boolea
     modeOf(versionAt(range, 'base', path)) === modeOf(from) &&
     modeOf(versionAt(range, 'head', path)) === modeOf(to)
   );
+}
+
+function sampleExactLines(before: string[], after: string[]): string[] {
+  const hashes = new Set(after.filter(isDistinct).map(hashOf));
+  return [...hashes].filter((hash) => countExact(hash, after) > countExact(hash, before)).slice(0, sampleSize);
 }
 
 function significantLines(lines: string[]): string[] {

@@ -29,18 +29,20 @@ export function fingerprintOf(text: string): string {
 /** The numbers of the lines on which the fingerprint's code starts, in order. */
 export function findFingerprint(fingerprint: string, lines: string[]): number[] {
   const file = indexFile(lines);
-  let found = file.results.get(fingerprint);
-  if (!found) {
-    const hash = Number.parseInt(fingerprint.slice(fingerprint.indexOf(':') + 1), 36) | 0;
-    found = findRuns(file, lengthOf(fingerprint), hash).map((start) => file.lineNumbers[start] ?? 1);
-    file.results.set(fingerprint, found);
-  }
-  return found;
+  return findStarts(fingerprint, file).map((start) => file.lineNumbers[start] ?? 1);
+}
+
+/** How often the code occurs as whole lines. `a && b` is not whole in the line `a && b || c`. */
+export function countWholeLines(fingerprint: string, lines: string[]): number {
+  const file = indexFile(lines);
+  const startsLine = (token: number): boolean => token === 1 || file.lineNumbers[token - 1] !== file.lineNumbers[token];
+  return findStarts(fingerprint, file).filter((start) => startsLine(start) && startsLine(start + lengthOf(fingerprint)))
+    .length;
 }
 
 /** How many more times the code occurs after an edit than before it. Negative if the edit removed some. */
 export function countGained(fingerprint: string, before: string[], after: string[]): number {
-  return findFingerprint(fingerprint, after).length - findFingerprint(fingerprint, before).length;
+  return findStarts(fingerprint, indexFile(after)).length - findStarts(fingerprint, indexFile(before)).length;
 }
 
 /** The number of tokens in a fingerprint's code. */
@@ -132,6 +134,17 @@ const indexFile = memoize((lines: string[]): IndexedFile => {
   tokens.push(fileEnd);
   return { hashes: prefixHashes(tokens), lineNumbers, results: new Map(), scans: new Map(), tables: new Map() };
 });
+
+// The positions of the tokens at which the fingerprint's code starts.
+function findStarts(fingerprint: string, file: IndexedFile): number[] {
+  let starts = file.results.get(fingerprint);
+  if (!starts) {
+    const hash = Number.parseInt(fingerprint.slice(fingerprint.indexOf(':') + 1), 36) | 0;
+    starts = findRuns(file, lengthOf(fingerprint), hash);
+    file.results.set(fingerprint, starts);
+  }
+  return starts;
+}
 
 // A few searches are cheapest as plain scans. With many, a table keeps the time from growing as searches times tokens.
 function findRuns(file: IndexedFile, length: number, hash: number): number[] {

@@ -1,3 +1,4 @@
+import type { VersionedFile } from '../schema/change.js';
 import type { Dismissal, RecordedReview, ReportedFinding } from '../schema/evidence.js';
 import { collectFixes, type Fix } from './fixes.js';
 
@@ -6,10 +7,17 @@ export interface SourcedReport extends ReportedFinding {
   record: RecordedReview;
 }
 
+/** A version of a file in which a record had the finding unfixed. */
+export interface Sighting extends VersionedFile {
+  record: RecordedReview;
+}
+
 /** Everything that the records say of one finding. */
 export interface FindingHistory {
   id: string;
   reports: SourcedReport[];
+  /** Where later rounds had it, after its file was edited or renamed. */
+  sightings: Sighting[];
   /** The records that reported it, or whose reviewer called it open later. */
   openIn: RecordedReview[];
   /** The records whose reviewer was asked about it and said nothing. */
@@ -48,6 +56,7 @@ export function collectHistories(records: RecordedReview[]): FindingHistory[] {
     for (const id of record.confirmed) histories.get(id)?.openIn.push(record);
     for (const id of record.unanswered) histories.get(id)?.unansweredIn.push(record);
     for (const id of record.inherited) histories.get(id)?.inheritedIn.push(record);
+    for (const { id, path, version } of record.located) histories.get(id)?.sightings.push({ path, version, record });
     for (const id of record.rewritten) histories.get(id)?.rewrittenIn.push(record);
     for (const id of record.objected) histories.get(id)?.objections.push(record);
     for (const { id, dismissals } of record.reopened) histories.get(id)?.reopenings.push({ record, dismissals });
@@ -63,10 +72,16 @@ export function collectHistories(records: RecordedReview[]): FindingHistory[] {
   return [...histories.values()];
 }
 
+/** The files in which later rounds had the finding. */
+export function laterPathsOf({ sightings }: FindingHistory): string[] {
+  return [...new Set(sightings.map(({ path }) => path))];
+}
+
 function emptyHistory(id: string): FindingHistory {
   return {
     id,
     reports: [],
+    sightings: [],
     openIn: [],
     unansweredIn: [],
     inheritedIn: [],

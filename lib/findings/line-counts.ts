@@ -38,7 +38,7 @@ export function countEdit(before: string[], after: string[]): LineCounts | null 
 export function findBrokenCounts({ added, removed }: LineCounts, file: string[]): LineCounts {
   const broken: LineCounts = { added: {}, removed: {} };
   for (const [hash, least] of Object.entries(added)) {
-    const times = countHashes(file).get(hash) ?? 0;
+    const times = countExact(hash, file);
     if (times < least) broken.added[hash] = times;
   }
   for (const [fingerprint, most] of Object.entries(removed)) {
@@ -70,6 +70,11 @@ function linesAndPairs(file: string[]): string[] {
 
 const countHashes = memoize((file: string[]) => countBy(linesAndPairs(file).map(hashOf)));
 
-function hashOf(text: string): string {
-  return crc32(text).toString(36);
+/** How often the file has exactly the line, or the pair of lines, with this hash. */
+export function countExact(hash: string, file: string[]): number {
+  return countHashes(file).get(hash) ?? 0;
+}
+
+export function hashOf(text: string): string {
+  return crc32(text.trimEnd()).toString(36);
 }

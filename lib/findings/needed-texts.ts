@@ -1,5 +1,5 @@
 // The functions in this folder are pure, so the texts that they read must be loaded beforehand.
-import { changes, findRenamed, type Range, versionAt } from '../coverage/range.js';
+import { changes, findRenamedAnywhere, type Range, versionAt } from '../coverage/range.js';
 import type { VersionedFile } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { hasOwnLinesOnly } from './anchor.js';
@@ -12,15 +12,15 @@ export function textsToTrack(records: RecordedReview[], range: Range): Versioned
     for (const probe of probes) for (const path of range.probes.get(probe) ?? []) paths.add(path);
   };
 
-  for (const { cause, work, reports, fix } of records) {
+  for (const { cause, work, located, reports, fix } of records) {
     for (const { path, probes } of [...cause, ...work]) {
       if (changes(range, path)) paths.add(path);
       addProbed(probes);
     }
-    for (const { path } of fix?.files ?? []) paths.add(path);
+    for (const { path } of [...located, ...(fix?.files ?? [])]) paths.add(path);
     for (const { finding, anchor, version } of reports) {
       if (finding.path === null) continue;
-      paths.add(finding.path).add(findRenamed(range, finding.path, version) ?? finding.path);
+      paths.add(finding.path).add(findRenamedAnywhere(range, finding.path, version) ?? finding.path);
       addProbed(anchor?.probes ?? []);
       if (!hasOwnLinesOnly(anchor)) oldVersions.push({ path: finding.path, version });
     }

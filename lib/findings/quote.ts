@@ -3,6 +3,7 @@ import type { VersionedFile } from '../schema/change.js';
 import type { Quote } from '../schema/evidence.js';
 import { countBy, memoize } from '../util/collections.js';
 import { anchorOf, countCopies, relocate, spanOf } from './anchor.js';
+import { laterPathsOf } from './history.js';
 import { bothEnds } from './needed-texts.js';
 import type { UnfixedFinding } from './track.js';
 
@@ -10,7 +11,8 @@ const mostLines = 20;
 const mostLinesSearched = 200;
 
 /** A finding's lines as they are now, with `around` more on either side. Undefined if it points to no line. */
-export function quoteFinding(range: Range, { finding, reports }: UnfixedFinding, around: number): Quote | undefined {
+export function quoteFinding(range: Range, unfixed: UnfixedFinding, around: number): Quote | undefined {
+  const { finding, reports } = unfixed;
   const span = spanOf(finding);
   const [report] = reports;
   if (!span || !report) return undefined;
@@ -26,7 +28,7 @@ export function quoteFinding(range: Range, { finding, reports }: UnfixedFinding,
     const anchor = anchorOf(range, each);
     const hasLostCopy =
       anchor !== null && each.finding.path === finding.path && countCopies(anchor, file) < anchor.copies;
-    return relocate(range, each) !== undefined && !hasLostCopy;
+    return relocate(range, each, laterPathsOf(unfixed)) !== undefined && !hasLostCopy;
   });
   if (isStillThere) return { isGone: false, ...cut(span.start) };
 

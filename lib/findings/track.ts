@@ -1,5 +1,6 @@
 // Works out the state of each earlier finding in a range: fixed, open, in doubt, dismissed, or not the range's concern.
 import { changes, isSameContent, type Range, versionAt } from '../coverage/range.js';
+import { ABSENT } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { bySeverity, type Finding } from '../schema/result.js';
 import { memoize, uniqueBy } from '../util/collections.js';
@@ -7,7 +8,7 @@ import { findWhereAdded, type Place, relocate } from './anchor.js';
 import { areLinesInBase, blameFor } from './blame.js';
 import { applyDismissals } from './dismissals.js';
 import { containsFix, containsPartOfFix, type Fix, knewEveryTitle } from './fixes.js';
-import { collectHistories, type FindingHistory, type SourcedReport } from './history.js';
+import { collectHistories, type FindingHistory, laterPathsOf, type SourcedReport } from './history.js';
 
 /** An earlier finding that concerns a range, and that the range has not fixed. */
 export interface UnfixedFinding extends FindingHistory {
@@ -50,12 +51,14 @@ export function findUnfixed(records: RecordedReview[], range: Range, chain: Reco
 }
 
 function isFixed(range: Range, { reports, fixes }: FindingHistory): boolean {
-  // If the reported lines reappear in a file that the fix did not touch, the finding is open again.
+  // If the reported lines reappear in another file, the finding is open again. In its own file, the line counts decide.
   const hasReappeared = (fix: Fix): boolean =>
     !isSameContent(range, fix.record) &&
     reports.some((report) => {
       const path = findWhereAdded(range, report);
-      return path !== undefined && path !== report.finding.path && !fix.files?.has(path);
+      if (path === undefined || path === report.finding.path) return false;
+      const fixedFile = fix.files?.get(path);
+      return !fixedFile?.keepsLines && fixedFile?.version !== versionAt(range, 'head', path);
     });
   return fixes.some((fix) => containsFix(range, 'head', fix) && knewEveryTitle(fix, reports) && !hasReappeared(fix));
 }
@@ -63,7 +66,8 @@ function isFixed(range: Range, { reports, fixes }: FindingHistory): boolean {
 // Whether the base has the finding, and the range edits a file that could fix it or undermine its dismissal.
 function touchesFindingInBase(range: Range, history: FindingHistory): boolean {
   const { reports, fixes, dismissals } = history;
-  const editsItsFile = reports.some(({ finding }) => changes(range, finding.path));
+  const paths = [...reports.map(({ finding }) => finding.path), ...laterPathsOf(history)];
+  const editsItsFile = paths.some((path) => changes(range, path));
   // A dismissal's reason is often about the other files of the same change.
   const editsItsChange =
     dismissals.length > 0 && reports.some(({ record }) => record.entries.some(({ path }) => changes(range, path)));
@@ -72,13 +76,20 @@ function touchesFindingInBase(range: Range, history: FindingHistory): boolean {
 }
 
 function isInBase(range: Range, history: FindingHistory): boolean {
-  const hasLanded = (report: SourcedReport): boolean => {
-    if (report.blame !== 'edit') return areLinesInBase(range, report);
+  const hasCauseLanded = (report: SourcedReport): boolean => {
     const { cause } = report.record;
-    return cause.length > 0 && cause.every(({ path, to }) => versionAt(range, 'base', path) === to);
+    return (
+      report.blame === 'edit' &&
+      cause.length > 0 &&
+      cause.every(({ path, to }) => versionAt(range, 'base', path) === to)
+    );
   };
   const path = history.reports[0]?.finding.path ?? null;
-  return history.reports.some(hasLanded) || wasOpenInVersion(history, path, versionAt(range, 'base', path));
+  return (
+    areLinesInBase(range, history) ||
+    history.reports.some(hasCauseLanded) ||
+    wasOpenInVersion(history, path, versionAt(range, 'base', path))
+  );
 }
 
 // Whether the finding is certainly still there: its code is unchanged, and nothing hints at a fix somewhere else.
@@ -100,7 +111,8 @@ function isUntouched(range: Range, history: FindingHistory, { path, ended_dismis
 
 // Whether a reviewer was shown this version of the finding's file, and called the finding open.
 function wasOpenInVersion({ openIn, inheritedIn }: FindingHistory, path: string | null, version: string): boolean {
-  return [...openIn, ...inheritedIn].some((record) => path !== null && shownVersions(record).get(path) === version);
+  if (path === null || version === ABSENT) return false;
+  return [...openIn, ...inheritedIn].some((record) => shownVersions(record).get(path) === version);
 }
 
 const shownVersions = memoize(
@@ -109,11 +121,12 @@ const shownVersions = memoize(
 
 // Whether a finding is in doubt only because its confirmed fix was changed. If the fix had removed the reported lines
 // and they are back, it is the old defect again.
-function wasOnlyFixEdited(range: Range, { reports, fixes }: FindingHistory): boolean {
+function wasOnlyFixEdited(range: Range, history: FindingHistory): boolean {
+  const { reports, fixes } = history;
   const hasLinesAgain = (fix: Fix): boolean =>
     reports.some(({ anchor, finding }) => {
       const removed = fix.files?.get(finding.path ?? '')?.lines?.removed ?? {};
-      return anchor !== null && anchor.fingerprint in removed && relocateAny(range, reports) !== undefined;
+      return anchor !== null && anchor.fingerprint in removed && relocateAny(range, history) !== undefined;
     });
   return fixes.length > 0 && fixes.every((fix) => knewEveryTitle(fix, reports) && !hasLinesAgain(fix));
 }
@@ -132,7 +145,7 @@ function combineReports(range: Range, history: FindingHistory): Finding {
     .filter(({ title, body }) => body !== '' || title !== leading.title);
   return {
     ...leading,
-    ...relocateAny(range, reports),
+    ...(relocateAny(range, history) ?? findLastKnownFile(range, history, leading.path)),
     priority: leading.priority ?? 3,
     also: otherWordings.map(({ title, body }) => ({ title, body })),
     seen_by: [...new Set(findings.flatMap(({ seen_by }) => seen_by))],
@@ -146,10 +159,17 @@ function hasObjection(range: Range, objections: RecordedReview[], acceptances: F
   return objections.some((record) => !overruled.has(record.id) || isSameContent(range, record));
 }
 
-function relocateAny(range: Range, reports: SourcedReport[]): Place | undefined {
-  for (const report of reports) {
-    const place = relocate(range, report);
+function relocateAny(range: Range, history: FindingHistory): Place | undefined {
+  const laterPaths = laterPathsOf(history);
+  for (const report of history.reports) {
+    const place = relocate(range, report, laterPaths);
     if (place) return place;
   }
   return undefined;
+}
+
+// For a finding whose lines are gone, and whose first file is gone too.
+function findLastKnownFile(range: Range, history: FindingHistory, firstPath: string | null): Pick<Place, 'path'> {
+  const exists = (path: string | null): boolean => versionAt(range, 'head', path) !== ABSENT;
+  return { path: [firstPath, ...laterPathsOf(history)].find(exists) ?? firstPath };
 }

@@ -8,7 +8,7 @@ import { bothEnds, textsToTrack } from '../findings/needed-texts.js';
 import { correctPath } from '../findings/place.js';
 import type { UnfixedFinding } from '../findings/track.js';
 import type { Answer } from '../schema/answer.js';
-import type { Entry, Texts, VersionedFile } from '../schema/change.js';
+import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
 import type { EditSample, RecordedReview, ReportedFinding, ReviewedEntry, RoundEvidence } from '../schema/evidence.js';
 import { bySeverity, type Finding } from '../schema/result.js';
 import { createEditCheck, type NoEdit } from './edited-since.js';
@@ -84,6 +84,7 @@ export function settle(given: Round): Settlement {
       confirmed: idsOf([...openInChange.filter(({ id }) => claims.has(id)), ...reopened]),
       inherited: idsOf(openInBase.filter(({ id }) => claims.get(id) === 'open')),
       unanswered: idsOf(openInChange.filter(({ id }) => !claims.has(id))),
+      located: covered ? locateUnfixed(round, settledIds) : [],
       rewritten: idsOf(rewritten),
       objected: findObjected(attempts, openInChange),
       accepted,
@@ -107,11 +108,13 @@ export function textsToSettle(round: Round): VersionedFile[] {
   const edits = [...shown, ...chooseCause(round), ...latestWork(range)];
   for (const record of recordsToCompare(round)) edits.push(...listWorkEditsSince(round, record));
   const visibleEdits = edits.filter(({ path }) => !isHidden(path));
-  const fixRecords = new Set(told.flatMap(({ fixes }) => fixes.map(({ record }) => record)));
+  const earlierRecords = new Set(
+    told.flatMap(({ reports, fixes }) => [...reports, ...fixes].map(({ record }) => record)),
+  );
   return [
     ...bothEnds(range, new Set([...reportedPaths, ...visibleEdits.map(({ path }) => path)])),
     ...visibleEdits.flatMap(({ path, from, to }) => [from, to].map((version) => ({ path, version }))),
-    ...textsToTrack([...fixRecords], range),
+    ...textsToTrack([...earlierRecords], range),
   ];
 }
 
@@ -155,6 +158,19 @@ function separateRepeatsOfBase(
     return earlier !== undefined && blame === 'edit' && bySeverity(finding, earlier) >= 0;
   };
   return { reports: all.filter((report) => !isRepeat(report)), repeatsOfBase: idsOf(all.filter(isRepeat)) };
+}
+
+// The log would otherwise know a finding only by the file version in which it was first reported.
+function locateUnfixed({ range, told, shown }: Round, settledIds: Set<string>): RoundEvidence['located'] {
+  const shownPaths = new Set(shown.map(({ path }) => path));
+  const located: RoundEvidence['located'] = [];
+  for (const { id, finding } of told) {
+    const { path } = finding;
+    const version = versionAt(range, 'head', path);
+    if (path !== null && version !== ABSENT && shownPaths.has(path) && !settledIds.has(id))
+      located.push({ id, path, version });
+  }
+  return located;
 }
 
 // What the reviewers said of each earlier finding. If they disagree, it is open.

@@ -44,12 +44,13 @@ export function keysOf(record: RecordedReview): string[] {
 
 /** The ids of the findings that a record says anything about. */
 export function findingsOf(record: RecordedReview): string[] {
-  const { reports, confirmed, inherited, unanswered, accepted, fix, dismissal } = record;
+  const { reports, confirmed, inherited, unanswered, located, accepted, fix, dismissal } = record;
   return [
     ...reports.map(({ id }) => id),
     ...confirmed,
     ...inherited,
     ...unanswered,
+    ...located.map(({ id }) => id),
     ...accepted.map(({ id }) => id),
     ...(fix?.findings ?? []),
     ...(dismissal ? [dismissal.finding] : []),
@@ -57,8 +58,8 @@ export function findingsOf(record: RecordedReview): string[] {
 }
 
 /** The files that a record's findings and fix are in, or were caused by. */
-export function findingPathsOf({ cause, work, reports, fix }: RecordedReview): string[] {
-  const paths = [...cause, ...work, ...(fix?.files ?? [])].map(({ path }) => path);
+export function findingPathsOf({ cause, work, located, reports, fix }: RecordedReview): string[] {
+  const paths = [...cause, ...work, ...located, ...(fix?.files ?? [])].map(({ path }) => path);
   for (const { finding } of reports) if (finding.path !== null) paths.push(finding.path);
   return paths;
 }

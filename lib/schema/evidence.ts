@@ -18,6 +18,8 @@ const anchorSchema = z.lazy(() =>
         .optional()
         .describe('Set if the fingerprint includes neighbouring lines: how many of them are above.'),
       copies: z.int().describe('How often the code occurs in the file.'),
+      wholeCopies: z.int().optional().describe('How many of those are whole lines, if not all are.'),
+      block: z.string().optional().describe('If the lines open a block: the fingerprint of all of that block.'),
       distinct: z.boolean().describe('The code is unusual enough to identify the finding by.'),
       probes,
     })
@@ -29,6 +31,7 @@ const editSampleSchema = z.lazy(() =>
     ...entry,
     added: fingerprints.describe('New lines, and pairs of lines that were not neighbours before.'),
     removed: fingerprints.describe('Lines that were deleted with nothing in their place.'),
+    exact: z.array(z.string()).optional().describe('For an edit of only brackets or indentation: hashes of its lines.'),
     replaced: fingerprints.describe('Lines that were replaced by others.'),
     probes,
   }),
@@ -63,6 +66,7 @@ export const fixSchema = z.lazy(() =>
           })
           .nullable()
           .describe('Null where only this very version counts as containing the fix.'),
+        keepsLines: z.boolean().optional().describe('The reported lines had moved into this file.'),
         restores: z.boolean().optional().describe('The edit only went back to what the base had.'),
       }),
     ),
@@ -89,6 +93,9 @@ export const evidenceSchema = z.lazy(() =>
     confirmed: ids.describe('Earlier findings that the reviewer called open.'),
     inherited: ids.describe('Findings in the base that the reviewer called open.'),
     unanswered: ids.describe('Earlier findings of which the reviewer said nothing.'),
+    located: z
+      .array(z.object({ id: z.string(), path: z.string(), version }))
+      .describe('Where the unfixed findings were, for those whose file this round showed.'),
     rewritten: ids.describe('Open findings whose code had been rewritten. From now on they belong to `cause` too.'),
     objected: ids.describe('Earlier findings that were the only grounds for "patch is incorrect".'),
     accepted: z
@@ -158,6 +165,7 @@ export const emptyRecord: RecordedReview = {
   confirmed: [],
   inherited: [],
   unanswered: [],
+  located: [],
   rewritten: [],
   objected: [],
   accepted: [],

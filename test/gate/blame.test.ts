@@ -1,9 +1,9 @@
 // Which content a finding counts against.
 import { describe, expect, test } from 'vitest';
 import { GatedRepository } from './memory/gate.js';
-import { lines } from './memory/repository.js';
-import { callsFixed, callsOpen, reports, silent } from './memory/reviewers.js';
-import { buggy, fail, failedBranch, inDoubt, original, pass, source, withHeader } from './memory/stories.js';
+import { type Edits, lines } from './memory/repository.js';
+import { callsFixed, callsOpen, type Reviewer, reports, silent } from './memory/reviewers.js';
+import { buggy, corrected, fail, failedBranch, inDoubt, original, pass, source, withHeader } from './memory/stories.js';
 
 const parentCode = source('const total = 0;', 'sendReceipt(customer);');
 const clean = { verdict: 'pass', findings: [] };
@@ -182,5 +182,66 @@ describe.each(['write', 'commit'] as const)('on a detached HEAD, as under jj (%s
     const repo = failedChange();
     repo[save](edits);
     expect(repo.review(silent)).toMatchObject(inDoubt);
+  });
+});
+
+test("a finding on a function's first line fails the child that wrote its body", () => {
+  const withBody = (body: string) => source('function deleteUser(request) {', `  ${body}`, '}');
+  const repo = stack({ 'app.js': withBody('users.remove(request.id);') }, withBody('throw new Error();'));
+  repo.review(reports('app.js', 4));
+  expect(repo.review(callsOpen, { base: 'feature' })).toMatchObject(fail);
+});
+
+test('a sibling that shares one of several reported lines is not asked', () => {
+  const repo = new GatedRepository({ 'app.js': source() });
+  repo.commit({ 'app.js': source('charge(customer);', 'charge(customer, shipping);', 'return receipt;') });
+  repo.review(reports('app.js', 4, { line_end: 6 }));
+  repo.branch('sibling', 'main');
+  repo.commit({ 'app.js': `${source()}return receipt;\n` });
+  expect(repo.review(silent)).toMatchObject({ ...clean, told: [] });
+});
+
+test('a defect made only of parentheses is followed to another branch', () => {
+  const guarded = source('if (!user.isAdmin()) deny();');
+  const broken = source('if (!user.isAdmin) deny();');
+  const repo = new GatedRepository({ 'app.js': guarded });
+  repo.commit({ 'app.js': broken });
+  repo.review(reports('app.js', 4));
+  repo.commitOn('main', { 'app.js': withHeader(guarded) });
+  repo.branch('again', 'main');
+  repo.commit({ 'app.js': withHeader(broken) });
+  expect(repo.review(silent)).toMatchObject(inDoubt);
+});
+
+describe('after a squash merge, a release keeps a finding', () => {
+  function landed(): { repo: GatedRepository; release: string } {
+    const repo = failedBranch();
+    repo.checkout('main');
+    const release = repo.head;
+    repo.commit({ 'app.js': withHeader(buggy) });
+    return { repo, release };
+  }
+  function squash(repo: GatedRepository, name: string, edits: Edits, reviewer: Reviewer): void {
+    repo.branch(name, 'main');
+    repo.commit(edits);
+    expect(repo.review(reviewer)).toMatchObject(pass);
+    repo.checkout('main');
+    repo.commit(edits);
+  }
+  const rewritten = withHeader(source('const total = prices.reduce(add, 1);'));
+
+  test('that a later change rewrote without fixing it', () => {
+    const { repo, release } = landed();
+    squash(repo, 'attempt', { 'app.js': rewritten }, callsOpen);
+    expect(repo.status({ base: release }).findings).toMatchObject([{ state: 'open' }]);
+  });
+
+  test('that was moved and then rewritten, until a change in the new file fixes it', () => {
+    const { repo, release } = landed();
+    squash(repo, 'move', { 'app.js': null, 'sum.js': withHeader(buggy) }, callsOpen);
+    squash(repo, 'attempt', { 'sum.js': rewritten }, callsOpen);
+    expect(repo.status({ base: release }).findings).toMatchObject([{ state: 'open', path: 'sum.js' }]);
+    squash(repo, 'fix', { 'sum.js': withHeader(corrected) }, callsFixed);
+    expect(repo.status({ base: release }).findings).toEqual([]);
   });
 });

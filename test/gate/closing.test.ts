@@ -201,6 +201,7 @@ describe('a dismissal', () => {
 
   test.each([
     ['its lines change', source('const total = sum(items) + 2;')],
+    ['its line is extended', source('const total = sum(items) + 1 + shipping;')],
     ['its lines are copied', `${buggy}const total = sum(items) + 1;\n`],
   ])('ends when %s, and the reviewer still gets the reason', (_, text) => {
     const repo = dismissedBranch();
@@ -208,6 +209,16 @@ describe('a dismissal', () => {
     const result = repo.review(callsOpen);
     expect(result).toMatchObject({ verdict: 'fail', ...ended('lines_changed') });
     expect(result.told).toMatchObject([{ ended_dismissal: { reason: 'It is intended' } }]);
+  });
+
+  test('survives when the base renames the unchanged file that it is in', () => {
+    const repo = new GatedRepository({ 'app.js': original, 'caller.js': lines('run(input);') });
+    repo.commit({ 'app.js': buggy });
+    repo.review(reports('caller.js', 1));
+    repo.dismissAll();
+    repo.commitOn('main', { 'caller.js': null, 'view.js': lines('run(input);') });
+    repo.rebase('main');
+    expect(repo.status()).toMatchObject({ ...pass, findings: [{ state: 'dismissed', path: 'view.js' }] });
   });
 
   test('ends when the finding is reported as more severe', () => {
@@ -263,6 +274,14 @@ describe('a confirmed fix', () => {
     repo.commit({ 'app.js': source('const total = sumOf(items);') });
     expect(repo.status().findings).toMatchObject([{ in_doubt: true, fix_edited: true }]);
     expect(repo.review(callsFixed)).toMatchObject({ ...pass, findings: [] });
+  });
+
+  test('does not cover the reported lines in another file that it touched', () => {
+    const repo = failedBranch();
+    repo.commit({ 'app.js': corrected, 'other.js': lines('// A comment', 'other();') });
+    repo.review(callsFixed);
+    repo.commit({ 'other.js': lines('// A comment', 'other();', 'const total = sum(items) + 1;') });
+    expect(repo.review(silent)).toMatchObject(inDoubt);
   });
 
   test('is not merely edited if the reported lines are back', () => {

@@ -66,7 +66,7 @@ test('no content, focus, name or finding can spell a marker', () => {
         rules: words,
         commits: { base: '', reviewed: '' },
         entries,
-        quotes: new Map([['f1', { isGone: false, firstLine: 1, lines: [words] }]]),
+        quotes: new Map([['f', { isGone: false, firstLine: 1, lines: [words] }]]),
         omitted: [{ path: words, reason: 'binary', bytes: 1 }],
       });
       const prompt = write({

@@ -29,7 +29,7 @@ type PlainEvidence = Omit<z.infer<typeof evidenceSchema>, 'reports'>;
 /** The fields that are the same in a stored record and in the gate's view of it. */
 export function pickEvidence(source: PlainEvidence): PlainEvidence {
   const { covered, entries, cause, work, confirmed, inherited, unanswered } = source;
-  const { rewritten, objected, accepted, reopened, fix } = source;
+  const { located, rewritten, objected, accepted, reopened, fix } = source;
   return {
     covered,
     entries,
@@ -38,6 +38,7 @@ export function pickEvidence(source: PlainEvidence): PlainEvidence {
     confirmed,
     inherited,
     unanswered,
+    located,
     rewritten,
     objected,
     accepted,
