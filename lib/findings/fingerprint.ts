@@ -32,11 +32,20 @@ export function findFingerprint(fingerprint: string, lines: string[]): number[] 
   return findStarts(fingerprint, file).map((start) => file.lineNumbers[start] ?? 1);
 }
 
-/** How often the code occurs as whole lines. `a && b` is not whole in the line `a && b || c`. */
+/** How often the code occurs as whole lines. `a && b` is not whole in `a && b || c`, but is in `a && b // Why`. */
 export function countWholeLines(fingerprint: string, lines: string[]): number {
   const file = indexFile(lines);
-  const startsLine = (token: number): boolean => token === 1 || file.lineNumbers[token - 1] !== file.lineNumbers[token];
-  return findStarts(fingerprint, file).filter((start) => startsLine(start) && startsLine(start + lengthOf(fingerprint)))
+  const { lineNumbers } = file;
+  const startsLine = (token: number): boolean => token === 1 || lineNumbers[token - 1] !== lineNumbers[token];
+  const startsComment = (token: number): boolean => {
+    const line = lineNumbers[token] ?? 0;
+    let first = token;
+    while (!startsLine(first)) first--;
+    const [one, two] = tokensOf(lines[line - 1] ?? '').slice(token - first);
+    return one === '#' || (one === '/' && (two === '/' || two === '*'));
+  };
+  const endsCode = (token: number): boolean => startsLine(token) || startsComment(token);
+  return findStarts(fingerprint, file).filter((start) => startsLine(start) && endsCode(start + lengthOf(fingerprint)))
     .length;
 }
 

@@ -177,6 +177,7 @@ describe('a dismissal', () => {
 
   test.each([
     ['indenting', { 'app.js': source('\tconst total = sum(items) + 1;') }],
+    ['a comment at its end', { 'app.js': source('const total = sum(items) + 1; // Includes the fee') }],
     ['wrapping', { 'app.js': source('const total =', '  sum(', '    items,', '  ) + 1') }],
     ['a move to another file', { 'app.js': source(), 'sum.js': lines('// Sums', 'const total = sum(items) + 1;') }],
   ])('survives %s', (_, edits) => {
