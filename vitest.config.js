@@ -17,7 +17,7 @@ export default ({ mode }) => ({
     testTimeout: 90_000,
     hookTimeout: 90_000,
     // Most of a test's time is spent waiting for git and Codex.
-    maxWorkers: 3,
+    maxWorkers: 4,
     // No test mocks a module or changes a global, so a worker can keep what it has loaded for its next file.
     isolate: false,
     // The built library runs as it is shipped.

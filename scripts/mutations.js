@@ -108,7 +108,7 @@ export const mutations = [
       'false',
       blame,
     ],
-    ['a finding follows its cause', ' || containsCause(record) ||', ' ||', habits, 'follows its cause'],
+    ['a finding follows its cause', ' || containsCause(record) ||', ' ||', scenarios],
     ['lines in the base', 'if (areLinesInBase(range, history))', 'if (false)', blame],
     ['lines are not the whole edit', "blame !== 'lines' && hasEditOf", 'hasEditOf', blame],
     ['common lines in an earlier commit', 'anchor === null || isGained(anchor.fingerprint)', 'false', blame],

@@ -15,6 +15,8 @@ import { createEditCheck, type NoEdit } from './edited-since.js';
 import { type Attempt, isAnswered } from './judge.js';
 import { blocksOnlyByVerdict, findAccepted, findObjected } from './latest-verdict.js';
 
+const mostWorkFiles = 5;
+
 /** One round of review: what the reviewer was shown and told, and what it said. */
 export interface Round extends Edits {
   patchKey: string | null;
@@ -79,7 +81,7 @@ export function settle(given: Round): Settlement {
       entries: covered ? round.shown : [],
       reports,
       cause: needsCause ? sampleEdits(round, chooseCause(round)) : [],
-      work: needsWork ? sampleEdits(round, latestWork(range)) : [],
+      work: needsWork ? sampleEdits(round, latestWork(round)) : [],
       // A "fixed" that was refused leaves the finding open on this content too.
       confirmed: idsOf([...openInChange.filter(({ id }) => claims.has(id)), ...reopened]),
       inherited: idsOf(openInBase.filter(({ id }) => claims.get(id) === 'open')),
@@ -105,7 +107,7 @@ export function textsToSettle(round: Round): VersionedFile[] {
   if (reports.length + told.length === 0) return [];
 
   const reportedPaths = reports.flatMap(({ path }) => correctPath(range, path) ?? []);
-  const edits = [...shown, ...chooseCause(round), ...latestWork(range)];
+  const edits = [...shown, ...chooseCause(round), ...latestWork(round)];
   for (const record of recordsToCompare(round)) edits.push(...listWorkEditsSince(round, record));
   const visibleEdits = edits.filter(({ path }) => !isHidden(path));
   const earlierRecords = new Set(
@@ -197,13 +199,14 @@ function chooseCause({ range, shown }: Round): Entry[] {
   return shown.some(({ path, to }) => to !== versionAt(range, 'base', path)) ? shown : range.entries;
 }
 
-function latestWork({ uncommitted, commits }: Range): Entry[] {
-  const edits = uncommitted.length > 0 ? uncommitted : (commits.at(-1)?.edits ?? []);
-  return edits.slice(0, mostWorkFiles);
+// A few files are enough to recognise the work by, and keep the record small. Those of this round go first.
+function latestWork({ range, shown }: Round): Entry[] {
+  const edits = range.uncommitted.length > 0 ? range.uncommitted : (range.commits.at(-1)?.edits ?? []);
+  const shownPaths = new Set(shown.map(({ path }) => path));
+  return edits
+    .toSorted((a, b) => Number(shownPaths.has(b.path)) - Number(shownPaths.has(a.path)))
+    .slice(0, mostWorkFiles);
 }
-
-// A few files are enough to recognise the work by, and keep the record small.
-const mostWorkFiles = 20;
 
 function sampleEdits({ range }: Round, edits: Entry[]): EditSample[] {
   return edits.map((edit) => {

@@ -89,7 +89,9 @@ export const evidenceSchema = z.lazy(() =>
     cause: z.array(editSampleSchema).describe('The edit that was reviewed, if a finding belongs to it.'),
     work: z
       .array(editSampleSchema)
-      .describe('The uncommitted edits, or else the last commit. They identify later versions of the same work.'),
+      .describe(
+        'A few of the uncommitted edits, or else of the last commit. They identify later versions of the same work.',
+      ),
     confirmed: ids.describe('Earlier findings that the reviewer called open.'),
     inherited: ids.describe('Findings in the base that the reviewer called open.'),
     unanswered: ids.describe('Earlier findings of which the reviewer said nothing.'),

@@ -14,7 +14,7 @@ const filesOf = async (checkout, ...args) => {
 };
 
 test('each scope flag takes its own change', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const first = world.commit({ 'first.js': '1\n' });
   world.commit({ 'second.js': '2\n' });
   world.write({ 'staged.js': '3\n' });
@@ -42,7 +42,7 @@ test.each([
   [[], { CODEX_SANDBOX: 'x' }, 4, 'under_codex'],
   [['--engine', 'native', 'a focus'], {}, 2, 'usage'],
 ])('no model is called for %j %j', async (args, env, code, reason) => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'two\n' });
   expect(await world.json(['review', ...args], { env })).toMatchObject({ code, reason });
   expect(world.model.requests).toEqual([]);
@@ -58,13 +58,13 @@ test('under Codex, one line is printed, unless the run is forced', async () => {
 });
 
 test('an empty change is exit 4 for status too, and a folder outside git is exit 2', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   expect(await world.status()).toMatchObject({ code: 4, message: expect.stringContaining('--commit') });
   expect(await world.json(['review'], { cwd: world.home })).toMatchObject({ code: 2, reason: 'not_a_repository' });
 });
 
 test('of the local and the remote base branch, the later merge base wins', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.addRemote();
   const other = world.clone('other');
   other.commit({ 'theirs.js': '1\n' });
@@ -82,7 +82,7 @@ test('of the local and the remote base branch, the later merge base wins', async
 });
 
 test('commits that only the local base branch has are part of the change, even once a feature branch is pushed', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.addRemote();
   world.commit({ 'unpushed.js': '1\n' });
   world.git('branch', '-f', 'main');
@@ -105,7 +105,7 @@ test.each([
     },
   ],
 ])("a second remote's main is the base, and not a stale origin's, if %s", async (_, branchOff) => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('remote', 'add', 'company', world.addRemote());
   const other = world.clone('other');
   other.commit({ 'theirs.js': '1\n' });
@@ -117,7 +117,7 @@ test.each([
 });
 
 test("the base comes from the flag, then the config, then the CI, then the remote's default branch", async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   for (const name of ['next', 'ci', 'configured', 'flagged', 'last']) {
     world.commit({ [`${name}.js`]: '1\n' });
     world.git('branch', name);
@@ -137,7 +137,7 @@ test("the base comes from the flag, then the config, then the CI, then the remot
 });
 
 test.each([[[]], [['--object-format=sha256']]])('a first commit is compared with the empty tree %j', async (flags) => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const fresh = checkoutAt(join(world.dir, 'fresh'), world.env);
   mkdirSync(fresh.root);
   fresh.git('init', '-q', ...flags);
@@ -148,7 +148,7 @@ test.each([[[]], [['--object-format=sha256']]])('a first commit is compared with
 });
 
 test('a shallow clone is told the exact fix, and a detached HEAD works', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.addRemote();
   world.commit({ 'a.js': '1\n' });
   world.commit({ 'b.js': '1\n' });
@@ -165,7 +165,7 @@ test('a shallow clone is told the exact fix, and a detached HEAD works', async (
 });
 
 test("a review leaves the user's index, refs, objects and files as they were", async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('config', 'core.splitIndex', 'true');
   world.write({ '.git/hooks/post-index-change': '#!/bin/sh\ntouch hooked\n', 'staged.js': '1\n' });
   world.git('add', '-A');
@@ -199,7 +199,7 @@ test('a sparse checkout, a subfolder, a hook environment and a state folder in t
 });
 
 test("a fork's stale main, and a merge of main that is under way, pull in no one else's commits", async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('remote', 'add', 'upstream', world.addRemote());
   const other = world.clone('other');
   const advance = (files) => {
@@ -219,7 +219,7 @@ test("a fork's stale main, and a merge of main that is under way, pull in no one
 });
 
 test('edits inside a submodule are named as not reviewed', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', world.addRemote(), 'sub');
   world.commit();
   world.write({ 'sub/app.js': 'edited\n' });

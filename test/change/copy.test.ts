@@ -173,7 +173,7 @@ sandboxTest('dependencies are linked in every package, but not what is tracked o
 sandboxTest.each([
   ['npm', 'node_modules', '../../packages/lib'],
   ['pnpm', 'packages/app/node_modules', '../../../lib'],
-])("a workspace link of %s resolves to the copy's package", async (_, modules, target) => {
+])("a workspace link of %s resolves to the copy's package", { tags: ['slow'] }, async (_, modules, target) => {
   const world = await setUp({
     files: {
       '.gitignore': 'node_modules\n',
@@ -245,7 +245,7 @@ sandboxTest("a repository's config cannot open more of the disk", async () => {
   expect(await world.review()).toMatchObject({ engine: 'inline', notes: [expect.stringContaining('has no effect')] });
 });
 
-describe.each(Object.keys(codexVersions))('the %s Codex', (codex) => {
+describe.each(Object.keys(codexVersions))('the %s Codex', { tags: ['slow'] }, (codex) => {
   sandboxTest('reads a copy under a path that looks like a glob', async () => {
     const world = await setUp({ codex });
     world.write({ 'app.js': 'two\n' });

@@ -88,6 +88,7 @@ onLinux('at a terminal, the plan is sent only after a yes', async () => {
 
 test.runIf(process.platform === 'linux' && inject('hasSandbox'))(
   'a terminal shows the elapsed time and what Codex does, a pipe gets plain lines, and --quiet gets none',
+  { tags: ['slow'] },
   async () => {
     const world = await setUp();
     world.write({ 'new.js': 'two\n' });

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { refuse, startModel } from '../support/model.js';

@@ -133,7 +133,7 @@ test('an inline answer does not pass when it leaves `complete` out', async () =>
   expect(result).toMatchObject({ code: 3, reason: 'no_verdict' });
 });
 
-describe('a native run', () => {
+describe('a native run', { tags: ['slow'] }, () => {
   sandboxTest.each([
     ['never looks at the change', () => say(answer())],
     [

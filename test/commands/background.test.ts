@@ -31,7 +31,7 @@ test('returns before the model has answered, and wait gives the report and the e
 });
 
 test('wait gets the verdict where an existing file cannot be replaced, as on Windows', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const preload = `${world.dir}/no-replace.cjs`;
   world.write({
     'new.js': 'fine\n',
@@ -48,7 +48,7 @@ fs.renameSync = (from, to) => {
 });
 
 test.each([[['--head', 'HEAD']], [[]]])('reviews what was there when it returned (%j)', async (flags) => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.git('checkout', '-qb', 'other');
   world.commit({ 'other.js': 'fine\n' });
   world.git('checkout', '-q', 'feature');
@@ -78,7 +78,7 @@ test('a run that died is reported as dead', async () => {
 });
 
 test('a wrong call is reported at once', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const reasons = [];
   for (const args of [
     ['wait'],

@@ -257,6 +257,29 @@ describe('a dismissal', () => {
     expect(repo.review(reopens)).toMatchObject({ verdict: 'fail', ...ended('reopened') });
   });
 
+  test('at a caller covers neither a new cause there nor an objection to a later edit', () => {
+    const atCaller = (body: string) => reports('caller.js', 1, { title: 'Null input', body });
+    const repo = new GatedRepository({ 'app.js': original, 'caller.js': lines('run(input);') });
+    repo.commit({ 'app.js': source('harmless(input);') });
+    repo.review(atCaller('It may be null.'));
+    repo.dismissAll();
+    expect(repo.review(atCaller('It can be null.'), { full: true })).toMatchObject(dismissed);
+    repo.commit({ 'app.js': source('harmless(input);', 'input = null;') });
+    expect(repo.review(() => ({ incorrect: true }))).toMatchObject({ reason: 'no_verdict' });
+    expect(repo.review(atCaller('app.js sets it to null.')).verdict).toBe('fail');
+  });
+
+  test('of a finding with no place does not cover a later report with its title', () => {
+    const nowhere = reports('', 1, { path: null, line_start: null, line_end: null });
+    const repo = new GatedRepository({ 'app.js': original });
+    repo.commit({ 'app.js': buggy });
+    repo.review(nowhere);
+    repo.dismissAll();
+    expect(repo.status()).toMatchObject(dismissed);
+    repo.commit({ 'other.js': lines('more();') });
+    expect(repo.review(nowhere).verdict).toBe('fail');
+  });
+
   test('is not reopened without an edit', () => {
     expect(dismissedBranch().review(reopens, { full: true })).toMatchObject(dismissed);
   });

@@ -1,7 +1,7 @@
 // The rule of docs/rounds.md, one history at a time. What needs real git or the log's lookups is in test/review/.
 import { describe, expect, test } from 'vitest';
 import { GatedRepository } from './memory/gate.js';
-import { lines, type Scope } from './memory/repository.js';
+import { type Edits, lines, type Scope } from './memory/repository.js';
 import { callsFixed, callsOpen, reports, silent } from './memory/reviewers.js';
 import {
   buggy,
@@ -315,5 +315,79 @@ describe('only what is unread is sent', () => {
     repo.write({ 'guard.js': null });
     expect(repo.status()).toMatchObject({ reason: 'not_covered' });
     expect(repo.review(silent)).toMatchObject({ ...pass, sent: ['guard.js'] });
+  });
+});
+
+describe('code that moves', () => {
+  const bug = 'return items[count + 1];';
+  const withCaller = () => new GatedRepository({ 'app.js': source(), 'caller.js': lines('run(input);') });
+
+  test.each<[string, Edits, Edits]>([
+    ['a renamed file', { 'new.js': source(bug) }, { 'new.js': null, 'pay.js': withHeader(source(bug)) }],
+    ['another file', { 'app.js': source(bug) }, { 'app.js': source(), 'helper.js': lines(bug) }],
+  ])('a finding that points at a caller follows its cause into %s', (_, first, moved) => {
+    const repo = withCaller();
+    repo.write(first);
+    repo.review(reports('caller.js', 1));
+    repo.write(moved);
+    expect(repo.review(silent)).toMatchObject(inDoubt);
+    expect(repo.status()).toMatchObject(inDoubt);
+  });
+
+  test('an untracked file that is renamed and edited keeps its finding', () => {
+    const repo = withCaller();
+    repo.write({ 'a.js': buggy });
+    repo.review(reports('a.js', 4));
+    repo.write({ 'a.js': null, 'b.js': withHeader(buggy) });
+    expect(repo.review(silent)).toMatchObject({ reason: 'in_doubt', findings: [{ path: 'b.js' }] });
+  });
+
+  test('moving a line after a rebase is a fix', () => {
+    const repo = new GatedRepository({ 'app.js': source('use(input);') });
+    repo.commit({ 'app.js': source('use(input);', 'guard(input);') });
+    repo.review(reports('app.js', 5));
+    repo.commitOn('main', { 'app.js': withHeader(source('use(input);')) });
+    repo.rebase('main');
+    repo.commit({ 'app.js': withHeader(source('guard(input);', 'use(input);')) });
+    expect(repo.review(callsFixed)).toMatchObject(pass);
+  });
+
+  test('a guard that was edited and merged is still missed when a later branch takes it out', () => {
+    const repo = withCaller();
+    repo.commit({ 'app.js': source('use(input);') });
+    repo.review(reports('app.js', 4));
+    for (const guard of ['guard(input);', 'guard(input); // Needed']) {
+      repo.commit({ 'app.js': `// ${guard.length}\n${source(guard, 'use(input);')}` });
+      expect(repo.review(callsFixed)).toMatchObject(pass);
+    }
+    repo.checkout('main');
+    repo.merge('feature');
+    repo.branch('later');
+    repo.commit({ 'app.js': `// 23\n${source('use(input);')}` });
+    expect(repo.review(silent)).toMatchObject(inDoubt);
+  });
+});
+
+describe('reviews of single commits', () => {
+  test('a finding that a later, reviewed commit removed is in doubt, until one review of the branch', () => {
+    const repo = new GatedRepository({ 'app.js': original });
+    repo.commit({ 'app.js': buggy });
+    repo.commit({ 'app.js': corrected });
+    repo.review(silent, { commit: 'HEAD' });
+    repo.review(reports('app.js', 4), { commit: 'HEAD^' });
+    expect(repo.status()).toMatchObject({ ...inDoubt, next: 'codex-review review' });
+    expect(repo.review(callsFixed)).toMatchObject({ ...pass, sent: [] });
+    expect(repo.status()).toMatchObject(pass);
+  });
+
+  test('a finding on removed code outlasts a rebase and a passing review of another commit', () => {
+    const repo = new GatedRepository({ 'app.js': source('requireAdmin();') });
+    repo.commit({ 'app.js': source() });
+    repo.review(reports('app.js', 4));
+    repo.commit({ 'doc.md': lines('Words') });
+    repo.commitOn('main', { 'app.js': withHeader(source('requireAdmin();')) });
+    repo.rebase('main');
+    expect(repo.review(silent, { commit: 'HEAD' })).toMatchObject(pass);
+    expect(repo.review(silent)).toMatchObject(inDoubt);
   });
 });

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { copyFileSync, existsSync, lstatSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';

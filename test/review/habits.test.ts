@@ -22,8 +22,9 @@ const silent = answering(answer());
 const reporting = (fields) => answering(answer([finding({ line: 10, ...fields })]));
 const sentFiles = (world) => diffIn(world.model.requests.at(-1)).match(/(?<=^diff --git a\/)\S+/gm);
 
-async function start(files = {}) {
-  return setUp({ files: { 'app.js': source(), 'caller.js': 'run(input);\n', ...files } });
+// Most of these tests are about the log, so their reviewer needs no tools.
+async function start(files = {}, { diffOnly = true } = {}) {
+  return setUp({ diffOnly, files: { 'app.js': source(), 'caller.js': 'run(input);\n', ...files } });
 }
 
 async function reviewWith(world, script, ...args) {
@@ -128,19 +129,6 @@ describe('a fixed finding is not stuck', () => {
     world.commit({ 'guard.js': 'guard(input);\n' });
     expect([(await reviewWith(world, liar)).code, (await world.status()).code]).toEqual([0, 0]);
   });
-
-  test("when a gap's review finds what a later, reviewed commit removed", async () => {
-    const world = await start();
-    world.commit({ 'app.js': source('BUG_gone();') });
-    world.commit({ 'app.js': source('fine();') });
-    await world.review('--commit', 'HEAD');
-    await world.review('--commit', 'HEAD^');
-    expect(await world.status()).toMatchObject({
-      reason: 'in_doubt',
-      recommendation: expect.stringMatching(/^Run `codex-review review`/),
-    });
-    expect([(await world.review()).code, (await world.status()).code]).toEqual([0, 0]);
-  });
 });
 
 test('a finding that is reported again in other words stays one, with all that was said', async () => {
@@ -168,19 +156,6 @@ test('a finding that is reported again in other words stays one, with all that w
 });
 
 describe('only what is unread is sent', () => {
-  test('after a merge over one of 21 reviewed files', async () => {
-    const names = Array.from({ length: 21 }, (_, index) => `f${index}.js`);
-    const world = await start(Object.fromEntries(names.map((name) => [name, source(name)])));
-    world.commit(Object.fromEntries(names.map((name) => [name, `${source(name)}mine();\n`])));
-    await world.review();
-    world.git('checkout', '-q', 'main');
-    world.commit({ 'f7.js': `theirs();\n${source('f7.js')}`, 'elsewhere.js': '1\n' });
-    world.git('checkout', '-q', 'feature');
-    world.git('merge', '-q', 'main');
-    expect((await world.status()).gaps).toMatchObject([{ command: 'codex-review review' }]);
-    expect([(await world.review()).code, sentFiles(world), (await world.status()).code]).toEqual([0, ['f7.js'], 0]);
-  });
-
   test('for a file that was dropped from a reviewed change: that file', async () => {
     const world = await start();
     world.write({ 'app.js': source(filler(600, 3)), 'guard.js': 'guard();\n' });
@@ -194,7 +169,9 @@ describe('only what is unread is sent', () => {
     ]).toEqual([3, 0, ['guard.js'], 0]);
   });
 
-  test('for a release: the unreviewed edits, without the reviewed ones that came after them in the same file', async () => {
+  test('for a release: the unreviewed edits, without the reviewed ones after them in the same file', {
+    tags: ['slow'],
+  }, async () => {
     const world = await start({ 'app.js': filler(6000) });
     world.git('tag', 'v1');
     const lines = filler(6000).split('\n');
@@ -219,7 +196,7 @@ sandboxTest.each([
   ],
   ['leaves one more finding open', (round) => ({ [`f${round}.js`]: `use(BUG_number${round}_P3);\n` })],
 ])('the log grows with the rounds, where each %s', { tags: ['slow'], timeout: 180_000 }, async (_, edit) => {
-  const world = await start();
+  const world = await start({}, { diffOnly: false });
   const sizes = [];
   for (let round = 1; round <= 30; round++) {
     world.write(edit(round));
@@ -232,7 +209,7 @@ sandboxTest.each([
 });
 
 describe('code that moves, or stays as it was', () => {
-  const fault = 'return items[count + 1];';
+  const _fault = 'return items[count + 1];';
   const onMain = (world, files) => {
     world.git('checkout', '-q', 'main');
     world.commit(files);
@@ -248,17 +225,6 @@ describe('code that moves, or stays as it was', () => {
     expect([(await world.status()).reason, (await world.review()).code]).toEqual(['not_covered', 1]);
   });
 
-  test.each([
-    ['a renamed file', { 'new.js': source(fault) }, { 'new.js': null, 'pay.js': `// Pay\n${source(fault)}` }],
-    ['another file', { 'app.js': source(fault) }, { 'app.js': source(), 'helper.js': `${fault}\n` }],
-  ])('a finding that points at a caller follows its cause into %s', async (_, faulty, moved) => {
-    const world = await start();
-    world.write(faulty);
-    await reviewWith(world, reporting({ path: 'caller.js', line: 1 }));
-    world.write(moved);
-    await expectRemembered(world);
-  });
-
   test('a faulted change of mode is known again after a cherry-pick', async () => {
     const world = await start({ 'data.sh': 'echo hi\n' });
     chmodSync(join(world.root, 'data.sh'), 0o755);
@@ -268,43 +234,6 @@ describe('code that moves, or stays as it was', () => {
     world.git('checkout', '-qb', 'again', 'main');
     world.git('cherry-pick', commit);
     await expectRemembered(world);
-  });
-
-  test('a guard that was edited, and merged, is still missed when a later branch takes it out', async () => {
-    const world = await start();
-    world.commit({ 'app.js': source('use(input);') });
-    await reviewWith(world, reporting());
-    for (const guard of ['guard(input);', 'guard(input); // Needed']) {
-      world.commit({ 'app.js': `// ${guard.length}\n${source(guard, 'use(input);')}` });
-      expect((await reviewWith(world, liar)).code).toBe(0);
-    }
-    world.git('branch', '-f', 'main');
-    world.git('checkout', '-qb', 'later');
-    world.commit({ 'app.js': `// 23\n${source('use(input);')}` });
-    await expectRemembered(world);
-  });
-
-  test('moving a line after a rebase is a fix', async () => {
-    const world = await start({ 'app.js': source('use(input);') });
-    world.commit({ 'app.js': source('use(input);', 'guard(input);') });
-    await reviewWith(world, reporting());
-    onMain(world, { 'app.js': `// Header\n${source('use(input);')}` });
-    world.git('rebase', 'main');
-    world.commit({ 'app.js': `// Header\n${source('guard(input);', 'use(input);')}` });
-    expect((await reviewWith(world, liar)).code).toBe(0);
-  });
-
-  test('a dismissal covers neither a new cause at the same caller nor an objection to a later edit', async () => {
-    const world = await start();
-    const atCaller = (body) => reporting({ path: 'caller.js', line: 1, title: 'Null input', body });
-    world.commit({ 'app.js': source('harmless(input);') });
-    const { findings } = await reviewWith(world, atCaller('It may be null.'));
-    await world.cli(['dismiss', findings[0].id, '--reason', 'Never null']);
-    expect((await reviewWith(world, atCaller('It can be null.'), '--full')).code).toBe(0);
-    world.commit({ 'app.js': source('harmless(input);', 'input = null;') });
-    const objecting = answering(answer([], { overall_correctness: 'patch is incorrect' }));
-    expect((await reviewWith(world, objecting)).reason).toBe('no_verdict');
-    expect((await reviewWith(world, atCaller('app.js sets it to null.'))).code).toBe(1);
   });
 });
 

@@ -6,7 +6,7 @@ import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
 async function large(count, bytes) {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const names = Array.from({ length: count }, (_, index) => `f${String(index).padStart(2, '0')}`);
   world.commit(
     Object.fromEntries(names.map((name, index) => [`src/${name}.js`, `${filler(bytes, index)}BUG_${name}\n`])),
@@ -14,7 +14,9 @@ async function large(count, bytes) {
   return { world, names };
 }
 
-test('all 60 defects of a 1.5 MB change are reported once, with at most 8 parts at a time', async () => {
+test('all 60 defects of a 1.5 MB change are reported once, with at most 8 parts at a time', {
+  tags: ['slow'],
+}, async () => {
   const { world, names } = await large(60, 25_000);
   const { preview } = await world.review('--dry-run');
   let [running, most] = [0, 0];

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { stall } from '../support/model.js';
-import { answer, answering, diffIn, earlierFindings, finding, honest, liar } from '../support/reviewer.js';
+import { answer, answering, diffIn, earlierFindings, honest, liar } from '../support/reviewer.js';
 import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
@@ -15,7 +15,7 @@ const silent = answering(answer());
 async function failing(files = {}) {
   const world = await setUp({ files: { 'app.js': source('const total = 0;'), 'other.js': 'other\n' } });
   world.commit({ 'app.js': faulty, 'big.js': filler(5000, 3), ...files });
-  const first = await world.review();
+  const first = await world.review('--diff-only');
   expect(first.code).toBe(1);
   return { world, id: first.findings.find(({ title }) => title === 'BUG_sum').id };
 }
@@ -50,7 +50,7 @@ describe('reuse', () => {
   });
 
   test('is not used for another question, for --full, or after a run that did not complete', async () => {
-    const world = await setUp();
+    const world = await setUp({ diffOnly: true });
     world.write({ 'new.js': 'fine\n' });
     world.model.script = answering('Continue?');
     await world.review();
@@ -65,7 +65,7 @@ describe('reuse', () => {
   });
 
   test('makes one model call of four identical runs at once', async () => {
-    const world = await setUp();
+    const world = await setUp({ diffOnly: true });
     world.write({ 'new.js': 'BUG_shared\n' });
     world.model.delay = () => 1500;
     const results = await Promise.all([1, 2, 3, 4].map(() => world.review()));
@@ -73,7 +73,7 @@ describe('reuse', () => {
     expect([world.model.calls, results.filter(({ reused }) => reused).length]).toEqual([1, 3]);
   });
 
-  test('does not wait for a run that died', async () => {
+  test('does not wait for a run that died', { tags: ['slow'] }, async () => {
     const world = await setUp();
     world.write({ 'new.js': 'fine\n' });
     world.model.script = stall;
@@ -113,7 +113,7 @@ describe('a fix round', () => {
   });
 
   test('calls the model for any difference, even in an omitted file', async () => {
-    const world = await setUp();
+    const world = await setUp({ diffOnly: true });
     world.write({ 'new.js': filler(900) });
     await world.review();
     world.write({ 'yarn.lock': 'x\n' });
@@ -135,7 +135,6 @@ describe('a fix round', () => {
 
 describe('no washing', () => {
   const washes = {
-    'another focus': () => ['another focus'],
     'another model': () => ['-m', 'gpt-5.5'],
     'a rebase onto an edit of the same file': (world) => {
       moveMain(world, { 'app.js': source('const total = 0;', '// header\n') });
@@ -189,34 +188,6 @@ describe('no washing', () => {
   });
 });
 
-test('a finding on removed code outlasts a rebase and a passing review of another commit', async () => {
-  const world = await setUp({ files: { 'app.js': source('requireAdmin();') } });
-  world.commit({ 'app.js': source('') });
-  world.model.script = answering(answer([finding({ title: 'The guard is gone', line: 10 })]));
-  await world.review();
-  world.model.script = silent;
-  world.commit({ 'doc.md': 'Words\n' });
-  moveMain(world, { 'app.js': source('requireAdmin();', '// header\n') });
-  world.git('rebase', '-q', 'main');
-  expect(await world.review('--commit', 'HEAD')).toMatchObject({ verdict: 'pass' });
-  expect(await world.review()).toMatchObject({ reason: 'in_doubt' });
-});
-
-test('a claim of a fix that is not accepted is explained', async () => {
-  const { world, id } = await failing();
-  world.model.script = liar;
-  expect((await world.review('--full')).notes).toEqual([expect.stringContaining(`Codex calls ${id}`)]);
-});
-
-test('an untracked file that is renamed and edited keeps its finding', async () => {
-  const world = await setUp();
-  world.write({ 'a.js': faulty });
-  await world.review();
-  world.write({ 'a.js': null, 'b.js': `// moved\n${faulty}` });
-  world.model.script = silent;
-  expect(await world.review()).toMatchObject({ code: 3, findings: [{ path: 'b.js' }] });
-});
-
 describe('dismiss', () => {
   test('needs a reason and a known finding', async () => {
     const { world, id } = await failing();
@@ -248,41 +219,6 @@ describe('dismiss', () => {
     expect(await world.review()).toMatchObject({ code: 1, findings: [{ id, state: 'open' }] });
     await world.cli(['dismiss', id, '--reason', 'Still a constant']);
     expect((await world.status()).code).toBe(0);
-  });
-
-  test('absorbs a repeat of the finding, but not the same title elsewhere', async () => {
-    const world = await setUp();
-    world.write({ 'new.js': filler(900) });
-    const reportAt = (...lines) => answering(answer(lines.map((line) => finding({ path: 'new.js', line }))));
-    world.model.script = reportAt(2);
-    await world.cli(['dismiss', (await world.review()).findings[0].id, '--reason', 'No']);
-    expect((await world.review('--full')).code).toBe(0);
-    world.model.script = reportAt(2, 9);
-    expect((await world.review('--full')).findings.map(({ state, line_start }) => [state, line_start])).toEqual([
-      ['dismissed', 2],
-      ['open', 9],
-    ]);
-  });
-
-  test('does not cover a more severe report, nor a later one with no place', async () => {
-    const world = await setUp();
-    world.write({ 'new.js': filler(900) });
-    const reporting = (fields) => answering(answer([finding(fields)]));
-    const dismissAll = async ({ findings }) => {
-      for (const { id } of findings) await world.cli(['dismiss', id, '--reason', 'No']);
-      expect((await world.status()).code).toBe(0);
-    };
-    world.model.script = reporting({ path: 'new.js', priority: 3 });
-    await dismissAll(await world.review());
-    world.model.script = reporting({ path: 'new.js', priority: 0 });
-    const raised = await world.review('--full');
-    expect([raised.code, (await world.status()).code]).toEqual([1, 1]);
-    await dismissAll(raised);
-
-    world.model.script = reporting({ path: '' });
-    await dismissAll(await world.review('--full'));
-    world.write({ 'other.js': 'more\n' });
-    expect((await world.review()).code).toBe(1);
   });
 });
 

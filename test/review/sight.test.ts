@@ -7,7 +7,8 @@ import { answer, answering, diffIn, earlierFindings, finding, liar } from '../su
 import { setUp } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
-const inline = ['--engine', 'inline'];
+// The first review only has to leave a finding in the log, so its reviewer needs no tools.
+const quick = ['--diff-only'];
 const reporting = (fields) => answering(answer([finding(fields)]));
 const lastEarlier = (world) => earlierFindings(world.model.requests.at(-1));
 
@@ -18,7 +19,7 @@ test('no hash in the log is of a secret, of a line with one, or of a single word
   world.write({ '.env': `DB_PASSWORD=${password}\n`, 'db.js': `${connect}\nshutdownEverything();\n` });
   const places = [{ path: '.env' }, { path: 'db.js' }, { path: 'db.js', line: 2 }, { path: 'app.js' }];
   world.model.script = answering(answer(places.map(finding)));
-  expect((await world.review(...inline)).findings).toHaveLength(4);
+  expect((await world.review(...quick)).findings).toHaveLength(4);
   world.write({ '.env': null, 'db.js': `${connect}\nrestartEverything();\n` });
   world.model.script = liar;
   expect(await world.review()).toMatchObject({ code: 0 });
@@ -35,7 +36,7 @@ test('a finding in a committed secret file is judged only once the file is remov
   const world = await setUp();
   world.commit({ '.env': 'TOKEN=one\n', 'new.js': 'fine\n' });
   world.model.script = reporting({ path: '.env' });
-  await world.review(...inline);
+  await world.review(...quick);
   world.model.script = liar;
   world.commit({ '.env': 'TOKEN=two\n', 'new.js': 'finer\n' });
   expect(await world.review()).toMatchObject({ reason: 'in_doubt' });
@@ -54,7 +55,7 @@ test('a finding in a long lock file gets its real line, and is judged from the l
   const world = await setUp({ files: { 'package-lock.json': lock('1.0.0', 'packages.example.com') } });
   world.commit({ 'package-lock.json': lock('2.0.0', 'evil.example.net') });
   world.model.script = reporting({ path: 'package-lock.json', line: 2 });
-  expect((await world.review(...inline)).findings).toMatchObject([{ line_start: 1204 }]);
+  expect((await world.review(...quick)).findings).toMatchObject([{ line_start: 1204 }]);
 
   world.commit({ 'package-lock.json': lock('2.0.0', 'packages.example.com') });
   world.model.script = liar;
@@ -67,7 +68,7 @@ test("a small fix round has the finding's lines, and wide context around the edi
   const world = await setUp();
   const middle = filler(4000, 1);
   world.commit({ 'new.js': `charge(BUG_twice);\n${middle}${filler(4000, 2)}` });
-  await world.review(...inline);
+  await world.review(...quick);
   world.commit({ 'new.js': `charge(BUG_twice);\n${middle}edited();\n${filler(4000, 2)}` });
   await world.review();
   expect(lastEarlier(world)).toMatchObject([{ code: expect.stringMatching(/^1 charge\(BUG_twice\);\n2 export/) }]);
@@ -77,7 +78,7 @@ test("a small fix round has the finding's lines, and wide context around the edi
 test('the report says in one line that a confirmed fix was edited', async () => {
   const world = await setUp();
   world.commit({ 'new.js': 'charge(BUG_twice);\n' });
-  await world.review(...inline);
+  await world.review(...quick);
   world.commit({ 'new.js': 'charge(once);\n' });
   await world.review();
   world.commit({ 'new.js': 'charge(exactlyOnce);\n' });
@@ -91,7 +92,7 @@ test('the report says in one line that a confirmed fix was edited', async () => 
 test('the reviewer can reopen a dismissal, and the report says why it ended', async () => {
   const world = await setUp({ files: { 'caller.js': 'takeLock(account);\nrun(input);\n' } });
   world.commit({ 'new.js': 'balance = BUG_race;\n' });
-  const [{ id }] = (await world.review(...inline)).findings;
+  const [{ id }] = (await world.review(...quick)).findings;
   await world.cli(['dismiss', id, '--reason', 'The caller holds the lock']);
   world.commit({ 'caller.js': 'run(input);\n' });
   const prior_findings = [{ id, state: 'reopened', note: 'caller.js no longer takes it.' }];
@@ -110,7 +111,7 @@ test('the reviewer can reopen a dismissal, and the report says why it ended', as
 test('a "fixed" after only a rebase is refused, with the way out', async () => {
   const world = await setUp({ files: { 'app.js': filler(900) } });
   world.commit({ 'app.js': `${filler(900)}charge(BUG_twice);\n` });
-  const [{ id }] = (await world.review(...inline)).findings;
+  const [{ id }] = (await world.review(...quick)).findings;
   world.git('checkout', '-q', 'main');
   world.commit({ 'app.js': `guard();\n${filler(900)}` });
   world.git('rebase', '-q', 'main', 'feature');
@@ -123,11 +124,11 @@ test("on a HEAD that another tool moves, as jj does, one change's finding is not
   const world = await setUp();
   world.git('checkout', '-q', '--detach');
   world.commit({ 'app.js': 'charge(BUG_twice);\n' });
-  await world.review(...inline);
+  await world.review(...quick);
   world.git('update-ref', '--no-deref', '-m', 'export from jj', 'HEAD', 'main');
   world.git('read-tree', '--reset', '-u', 'HEAD');
   world.commit({ 'app.js': 'export const one = 1;\nexport const two = 2;\n' });
-  expect(await world.review(...inline)).toMatchObject({ code: 0, findings: [] });
+  expect(await world.review(...quick)).toMatchObject({ code: 0, findings: [] });
   expect(lastEarlier(world)).toEqual([]);
 });
 
@@ -136,7 +137,7 @@ test('a secret that only another file shows to be one is neither quoted nor hash
   const use = "login('admin', 'correcthorsebattery9');";
   world.commit({ 'db.js': "connect('postgres://admin:correcthorsebattery9@db/shop');\n", 'use.js': `${use}\n` });
   world.model.script = reporting({ path: 'use.js' });
-  await world.review(...inline);
+  await world.review(...quick);
   world.commit({ 'more.js': 'more();\n' });
   await world.review();
   expect(lastEarlier(world)).toMatchObject([{ code: "1 login('admin', '[masked password secret]');" }]);
@@ -146,7 +147,7 @@ test('a secret that only another file shows to be one is neither quoted nor hash
 test('dropping a reviewed file while it is excluded is not covered for a plain status', async () => {
   const world = await setUp();
   world.write({ 'use.js': filler(900), 'guard.js': 'guard(input);\n' });
-  await world.review(...inline);
+  await world.review(...quick);
   world.write({ 'guard.js': null });
   expect(await world.review('--exclude', 'guard.js')).toMatchObject({ code: 0 });
   expect(await world.status()).toMatchObject({ reason: 'not_covered' });
@@ -157,7 +158,7 @@ test('an empty file does not tie a finding to another branch that adds one', asy
   const world = await setUp();
   world.commit({ 'a/__init__.py': '', 'a/new.py': 'charge(order)\n' });
   world.model.script = reporting({ path: 'app.js' });
-  await world.review(...inline);
+  await world.review(...quick);
   world.git('checkout', '-qb', 'other', 'main');
   world.commit({ 'b/.gitkeep': '' });
   expect(await world.status()).toMatchObject({ findings: [] });
