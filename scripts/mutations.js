@@ -89,7 +89,7 @@ export const mutations = [
     ['rewritten code is followed', 'rewritten: idsOf(rewritten)', 'rewritten: []', blame],
   ]),
   ...inFile('verdict', 'gate/latest-verdict.ts', [
-    ['it needs an edit', ' || !wasEdited(item)', '', closing],
+    ['it needs an edit', ' && wasEdited(item)', '', closing],
     ['it needs "correct"', '(answer.incorrect ? inIncorrectPatch : inCorrectPatch)', 'inCorrectPatch', closing],
     ['a later objection', 'objected.add(id)', 'id', closing],
   ]),
