@@ -12,8 +12,10 @@ const quick = ['--diff-only'];
 const reporting = (fields) => answering(answer([finding(fields)]));
 const lastEarlier = (world) => earlierFindings(world.model.requests.at(-1));
 
-test('no hash in the log is of a secret, of a line with one, or of a single word', async () => {
-  const password = 'correcthorsebattery9';
+// A long password is also looked for where it stands bare. Only the masking protects a short one.
+const passwords = ['correcthorsebattery9', 'hunter2'];
+
+test.each(passwords)('no hash in the log is of the secret %s, its line, or a single word', async (password) => {
   const world = await setUp();
   const connect = `connect('postgres://admin:${password}@db/shop');`;
   world.write({ '.env': `DB_PASSWORD=${password}\n`, 'db.js': `${connect}\nshutdownEverything();\n` });
