@@ -1,37 +1,17 @@
 // The files in format-2/ were written by the build of commit ea47efd. They are never made again.
-import { cpSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setUp } from '../support/setup.js';
-import { projectRoot } from '../support/world.js';
-
-const fixture = join(projectRoot, 'test/log/format-2');
-
-async function upgraded() {
-  const world = await setUp({ files: null });
-  await world.exec('git', ['fast-import', '--quiet'], { input: readFileSync(join(fixture, 'history.fast-export')) });
-  world.git('reset', '-q', '--hard');
-  world.addRemote();
-  cpSync(fixture, join(world.state, 'projects/team-project'), { recursive: true });
-  return world;
-}
-
-const storedRecords = (world) =>
-  world
-    .logText()
-    .match(/^.*"checksum":"\w+"\}\}$/gm)
-    .map((line) => JSON.parse(line));
+import { storedRecords, storedStatuses, worldWithLog } from '../support/stored-logs.js';
 
 test('status says of each branch what the build that wrote its records said', async () => {
-  const world = await upgraded();
-  for (const { branch, args, ...expected } of JSON.parse(readFileSync(join(fixture, 'statuses.json'), 'utf8'))) {
+  const world = await worldWithLog(2);
+  for (const { branch, args, ...expected } of storedStatuses(2)) {
     world.git('checkout', '-q', branch);
     expect(await world.status(...args), `status on the branch ${branch}`).toMatchObject(expected);
   }
 });
 
 test('every record opens whole, and the one damaged line is named', async () => {
-  const world = await upgraded();
+  const world = await worldWithLog(2);
   const { records, damaged_lines } = await world.json(['log', '--all']);
   expect(records).toHaveLength(27);
   expect(damaged_lines).toEqual([expect.stringContaining('damaged-reviews.jsonl')]);
@@ -45,7 +25,7 @@ test('every record opens whole, and the one damaged line is named', async () => 
 });
 
 test('a record from before `access` existed gets the access that its reviewer had', async () => {
-  const world = await upgraded();
+  const world = await worldWithLog(2);
   for (const { review } of storedRecords(world)) expect(review).not.toHaveProperty('access');
   const { records } = await world.json(['log', '--all']);
   const accessByBranch = {};
