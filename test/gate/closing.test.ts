@@ -118,6 +118,12 @@ describe('the latest verdict on a P2 counts', () => {
     expect(repo.review(callsOpen)).toMatchObject(fail);
   });
 
+  test('it keeps blocking if the patch is called incorrect for another defect', () => {
+    const repo = withP1AndP2();
+    const { findings } = repo.review(together(fixesP1, reports('app.js', 1, { title: 'A new defect' })));
+    expect(findings).toContainEqual(expect.objectContaining({ title: 'Rounds oddly', patch_incorrect: true }));
+  });
+
   test('it blocks again after a later "patch is incorrect"', () => {
     const repo = withP1AndP2();
     repo.review(fixesP1);
