@@ -1,67 +1,141 @@
 // What secretlint's rules for Node 20 miss, or report together with text that the reviewer must see.
-// A value never holds white space, a quote or a bracket, so no code can hide in one.
-
-export interface Match {
-  start: number;
-  value: string;
-  rule: string;
-}
+// A value never holds white space or a quote, and only Django's key has brackets, so no code can hide in one.
+import { type Match, matchKubernetesSecrets, matchPrivateKeys } from './secret-blocks.js';
 
 interface Pattern {
   rule: string;
   /** Its last group is the secret. */
   pattern: RegExp;
   accepts?: (value: string) => boolean;
-  /** Only outside source files, where a bare word is a value and not a variable. */
-  isSetting?: boolean;
+  /** Without this, it applies to every file. */
+  appliesTo?: (path: string, text: string) => boolean;
 }
 
-const literal = String.raw`[\w!@#$%^&*+=/.~?-]`;
-const assigned = String.raw`\\?["']?[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,40}`;
+const settingsFile =
+  /(\.(ya?ml|toml|ini|cfg|conf|cnf|properties|txt|md|sh|bash|zsh|service|example|sample|template|dist)|(^|\/)\.?[^./]*)$/i;
+const otherScript = /^#!.*\b(python|node|ruby|perl|php|deno|bun)/;
+
+// Outside source files, a bare word is a value and not a variable.
+const isSettings = (path: string, text: string): boolean => settingsFile.test(path) && !otherScript.test(text);
+const isPython = (path: string): boolean => path === '' || path.endsWith('.py');
+
 const passwordName = '(?:password|passwd|passphrase|[_.]pass|[_.]pwd)';
-const keyName = '(?:secret|token|(?:api|access|secret|private|account|auth)[_-]?key)';
+// Helm's `existingSecret` and the like give the name of a secret, and not its value.
+const keyName = String.raw`(?:secret(?<!(?:existing|pull|tls)\w{0,20}secret)|token|(?:api|access|secret|private|account|auth)[_-]?key)`;
+// "PASS" also means a pass over data, so before a plain word it counts only after the name of an account or a server.
+const variableName =
+  '(?:PASSWORD|PASSWD|(?:DB|DATABASE|SQL|PG|POSTGRES|MONGO|REDIS|MQ|MAIL|SMTP|FTP|SSH|LDAP|PROXY|AUTH|USER|ADMIN|ROOT|DEFAULT|KEY|STORE)_PASS)';
+
+const character = String.raw`[\w!@#$%^&*+=/.~?-]`;
+const gap = String.raw`[ \t]{0,40}`;
+const assigned = String.raw`\\?["']?${gap}(?::=|=>|[:=])${gap}`;
+
+// What can stand between a secret's name and the quote that opens its value.
+const toQuotedValue = [
+  // password = "…", env["PASSWORD"] = "…", char password[] = "…"
+  String.raw`(?:["']?\]|\[\d{0,4}\])?${assigned}`,
+  // password: string = "…", var password string = "…"
+  String.raw`(?:: ?[\w&'.<>?|[\] ]{1,30}| string ?)=${gap}`,
+  // env.PASSWORD ?? "…", getenv("PASSWORD") or "…"
+  String.raw`["']?[\])]?${gap}(?:\|\||\?\?|\?:|or )${gap}`,
+  // var("PASSWORD").unwrap_or("…")
+  String.raw`["']\)\.(?:unwrap_or|orElse|getOrElse)\(`,
+  // getenv("PASSWORD", "…"). In a list, the next string is only another name, so this must be a call.
+  String.raw`["'](?<=\w\(\s{0,40}["'][\w.:-]{1,80}["']),\s{0,40}(?:default ?= ?)?`,
+  // setPassword("…"), #define PASSWORD "…"
+  String.raw`\(|[ \t]{1,40}`,
+].join('|');
+
+// The name's regular expression, followed by a value of at least this length.
+function quotedValue(name: string, shortest: number): RegExp {
+  const opening = String.raw`(?:String::from\(|[b@])?\\?(["'\x60])`;
+  const value = `((?:${character}|[:,;]){${shortest},500})`;
+  return new RegExp(String.raw`${name}(?:${toQuotedValue})${opening}${value}(?=\\?\1)`, 'gi');
+}
+
+// A bare value does not end in a comma, as an argument in an example of code does.
+function bareValue(shortest: number): string {
+  return `((?:${character}|[:,]){${shortest - 1},500}${character})`;
+}
+
+// Each of these forms has its value bare, and is clear in any kind of file.
+function enclosedValue(name: string, shortest: number): RegExp[] {
+  const value = bareValue(shortest);
+  return [
+    // ${PASSWORD:-…} in a shell or a compose file, ${PASSWORD:…} in Spring
+    String.raw`\$\{[\w.-]{0,60}?${name}:[-=]?${value}\}`,
+    // <password>…</password>
+    `<[\\w.:-]{0,60}?${name}>${value}</`,
+    // <add key="Password" value="…"/>, and a container's `name: PASSWORD` above `value: …`
+    String.raw`${name}["']?\s{1,60}value(?:=|: {1,9})["']?${value}(?=["']|[ \t]*(?:#|\r?$))`,
+  ].map((source) => new RegExp(source, 'gim'));
+}
 
 const isPlaceholder = (value: string): boolean => /^(\$[A-Za-z_]\w*|%\w+%?|\*+)$|^[./~]+\w+\//.test(value);
-// "settings.admin_password" is code that reads one.
-const isReference = (value: string): boolean => /^[a-z_]+(\.[a-z_]+)+$/i.test(value);
-const isMixed = (value: string): boolean => /\d/.test(value) && /[a-z]/i.test(value) && !isPlaceholder(value);
+// "settings.admin_password" is code that reads one, and so is a link to a vault.
+const isReference = (value: string): boolean =>
+  /^[a-z_]+(\.[a-z_]+)+$/i.test(value) || /^(arn|vault|ssm|env|file):|:\/\//.test(value);
+// A word may be a label or a field's name. With a digit or a symbol in it, it is likely to be a password.
+const isMixed = (value: string): boolean =>
+  /\d|\w[!@#$%^&*]\w/.test(value) && /[a-z]/i.test(value) && !isPlaceholder(value) && !isReference(value);
 // "GITHUB_OAUTH2_TOKEN" names a secret, and "oauth2.access-token" does too.
-const isRandom = (value: string): boolean =>
-  isMixed(value) && !/^[A-Z]+\d?(_[A-Z]+\d?)+$|^[a-z]+\d?([._-][a-z]+\d?)+$/.test(value);
+const isName = (value: string): boolean => /^[A-Z]+\d?(_[A-Z]+\d?)+$|^[a-z]+\d?([._:-][a-z]+\d?)+$/.test(value);
+// On a blockchain, a "token" is a contract, whose address is public. A private key is longer.
+const isContractAddress = (value: string): boolean => /^0x[0-9a-f]{40}$/i.test(value);
+const isRandom = (value: string): boolean => isMixed(value) && !isName(value) && !isContractAddress(value);
+const isLiteral = (value: string): boolean => !isPlaceholder(value) && !isReference(value);
 
-const patterns: Pattern[] = [
+const lineEnd = String.raw`(?=[ \t]*(?:#|\r?$))`;
+
+const passwords: Omit<Pattern, 'rule'>[] = [
   {
-    rule: 'password',
     pattern: /:\/\/[^\s:/@'"`]{0,100}:([^\s/'"`<>(){}[\]\\]{1,200})@/g,
     // "host:8080?to=a@b" has a port where a password would stand.
     accepts: (value) => !isPlaceholder(value) && !/^\d+[?#]/.test(value),
   },
+  { pattern: /[?&;](?:password|pwd)=([\w!@#$%^*+/.~-]{1,200})(?![\w({[])/gi, accepts: isLiteral },
+  { pattern: quotedValue(passwordName, 6), accepts: isMixed },
+  { pattern: new RegExp(`IDENTIFIED BY '${bareValue(4)}'`, 'g'), accepts: isLiteral },
+  ...enclosedValue(passwordName, 6).map((pattern) => ({ pattern, accepts: isMixed })),
   {
-    rule: 'password',
-    pattern: /[?&;](?:password|pwd)=([\w!@#$%^*+/.~-]{1,200})(?![\w({[])/gi,
-    accepts: (value) => !isPlaceholder(value) && !isReference(value),
-  },
-  {
-    rule: 'password',
-    pattern: new RegExp(`${passwordName}${assigned}\\\\?(["'])(${literal}{6,200})(?=\\\\?\\1)`, 'gi'),
+    pattern: new RegExp(`${passwordName}${assigned}${bareValue(6)}${lineEnd}`, 'gim'),
     accepts: isMixed,
+    appliesTo: isSettings,
   },
   {
-    rule: 'password',
-    pattern: new RegExp(`${passwordName}${assigned}(${literal}{6,200})(?=[ \\t]*(?:#|\\r?$))`, 'gim'),
-    accepts: isMixed,
-    isSetting: true,
+    pattern: new RegExp(String.raw`${variableName}${assigned}["']?${bareValue(4)}(?=["']?[ \t]*(?:#|\\?\r?$))`, 'gm'),
+    accepts: (value) => isLiteral(value) && !/^(true|false|null|none|required|optional)$/i.test(value),
+    appliesTo: isSettings,
   },
+  // Other programs have a -u too, as in `docker run -u 1000:1000`, so this looks back for curl.
   {
-    rule: 'password',
     pattern: new RegExp(
-      `(?:PASSWORD|PASSWD|_PASS)${assigned}["']?(${literal}{4,200})(?=["']?[ \\t]*(?:#|\\\\?\\r?$))`,
-      'gm',
+      String.raw` (?:-u ?|--user[ =])(?<=\bcurl\b(?:[^\n|;]|\\\r?\n){0,400})["']?[\w.@$-]{0,80}:${bareValue(4)}(?=["'\s]|$)`,
+      'g',
     ),
-    accepts: (value) =>
-      !isPlaceholder(value) && !isReference(value) && !/^(true|false|null|none|required|optional)$/i.test(value),
-    isSetting: true,
+    accepts: isLiteral,
   },
+  {
+    pattern: new RegExp(String.raw`(?:--password[ =]|\bsshpass -p ?)${bareValue(6)}(?=["'\s]|$)`, 'g'),
+    accepts: isMixed,
+  },
+];
+
+const tokens: Omit<Pattern, 'rule'>[] = [
+  { pattern: /\b(?:Bearer|Basic) ([\w+/.~-]{20,2000}={0,2})/g, accepts: isRandom },
+  { pattern: quotedValue(keyName, 16), accepts: isRandom },
+  ...enclosedValue(keyName, 16).map((pattern) => ({ pattern, accepts: isRandom })),
+  {
+    pattern: new RegExp(`${keyName}${assigned}${bareValue(16)}${lineEnd}`, 'gim'),
+    accepts: isRandom,
+    appliesTo: isSettings,
+  },
+];
+
+const djangoKey = '[a-z0-9!@#$%^&*()_=+-]{50}';
+
+const patterns: Pattern[] = [
+  ...passwords.map((pattern) => ({ rule: 'password', ...pattern })),
   { rule: 'stripe', pattern: /\b((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,250})/g },
   { rule: 'google', pattern: /\b(AIza[\w-]{35}|GOCSPX-[\w-]{28})/g },
   { rule: 'pypi', pattern: /\b(pypi-AgE[\w-]{50,1000})/g },
@@ -69,50 +143,27 @@ const patterns: Pattern[] = [
   { rule: 'digitalocean', pattern: /\b(do[por]_v1_[0-9a-f]{64})/g },
   { rule: 'azure', pattern: /\b(?:Account|SharedAccess)Key=([A-Za-z0-9+/]{40,100}={0,2})/g },
   { rule: 'jwt', pattern: /(?<![\w-])(eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{20,2000})/g },
-  { rule: 'token', pattern: /\b(?:Bearer|Basic) ([\w+/.~-]{20,2000}={0,2})/g, accepts: isRandom },
+  // The prefix says that the key is not fit for production, which the reviewer should see.
+  { rule: 'django', pattern: new RegExp(`django-insecure-(${djangoKey})`, 'g') },
   {
-    rule: 'token',
-    pattern: new RegExp(`${keyName}${assigned}\\\\?(["'])(${literal}{16,500})(?=\\\\?\\1)`, 'gi'),
+    rule: 'django',
+    pattern: new RegExp(`SECRET_KEY(?:${toQuotedValue})(["'])(${djangoKey})(?=\\1)`, 'g'),
     accepts: isRandom,
+    appliesTo: isPython,
   },
-  {
-    rule: 'token',
-    pattern: new RegExp(`${keyName}${assigned}(${literal}{16,500})(?=[ \\t]*(?:#|\\r?$))`, 'gim'),
-    accepts: isRandom,
-    isSetting: true,
-  },
+  ...tokens.map((pattern) => ({ rule: 'token', ...pattern })),
 ];
-
-const settingsFile =
-  /(\.(ya?ml|toml|ini|cfg|conf|cnf|properties|txt|md|sh|bash|zsh|service|example|sample|template|dist)|(^|\/)\.?[^./]*)$/i;
-
-const otherScript = /^#!.*\b(python|node|ruby|perl|php|deno|bun)/;
 
 /** The secrets that stand in a text, by their place. An empty path means words from a user or a model. */
 export function matchSecrets(text: string, path: string): Match[] {
   const matches: Match[] = [];
-  for (const { rule, pattern, accepts, isSetting } of patterns) {
-    if (isSetting && (!settingsFile.test(path) || otherScript.test(text))) continue;
+  for (const { rule, pattern, accepts, appliesTo } of patterns) {
+    if (appliesTo && !appliesTo(path, text)) continue;
     for (const found of text.matchAll(pattern)) {
       const value = found.at(-1) as string;
       if (accepts?.(value) ?? true) matches.push({ rule, value, start: found.index + found[0].lastIndexOf(value) });
     }
   }
-  return [...matches, ...matchPrivateKeys(text)];
-}
-
-// Only the Base64 between the two marker lines, however it is quoted, escaped or commented.
-function matchPrivateKeys(text: string): Match[] {
-  const blocks = text.matchAll(/-----BEGIN[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[\s\S]){0,16000}/g);
-  return [...blocks].flatMap((block) => {
-    const runs = [
-      ...block[0].matchAll(/(?<!\\)(?:[A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={0,2}(?=(?:\s|\\[rn])*$))/g),
-    ];
-    // Code that only names the marker has long names and a last word too, but no key before them.
-    const isKey = (run: string): boolean => run.length >= 40 && /[\d+/]|[A-Z]{4}/.test(run);
-    const hasKey = runs.some(([run]) => isKey(run));
-    return runs
-      .filter(([run]) => hasKey && (run.length < 40 || isKey(run)))
-      .map((run) => ({ rule: 'privatekey', value: run[0], start: block.index + run.index }));
-  });
+  const inManifests = isSettings(path, text) ? matchKubernetesSecrets(text) : [];
+  return [...matches, ...matchPrivateKeys(text), ...inManifests];
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { groupBy } from '../util/collections.js';
-import { type Match, matchSecrets } from './secret-patterns.js';
+import type { Match } from './secret-blocks.js';
+import { matchSecrets } from './secret-patterns.js';
 
 /** Each secret value, with the rule that found it. */
 export type Secrets = Map<string, string>;
