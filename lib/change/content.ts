@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import binaryExtensions from 'binary-extensions';
 import textExtensions from 'text-extensions';
 import type { Blob } from '../git/blobs.js';
-import { isSecretFile } from './omissions.js';
+import { hasEnvironmentName, isSecretFile } from './omissions.js';
 
 /** What is kept of a blob once it has been read. */
 export interface Content {
@@ -47,9 +47,12 @@ export function hasBinaryExtension(path: string): boolean {
   return binaryNames.has(extensionOf(path));
 }
 
-/** Whether a file is withheld as a secret file. A script is source whatever its name, but direnv's file is not. */
+/**
+ * Whether a file is withheld as a secret file. A script named like a key is source. An environment file is not, because
+ * people start those with `#!` to have their editor colour them.
+ */
 export function isSecret(path: string, content: Content | undefined): boolean {
-  return isSecretFile(path) && (!content?.isScript || /\.envrc/.test(path));
+  return isSecretFile(path) && (!content?.isScript || hasEnvironmentName(path));
 }
 
 function extensionOf(path: string): string {

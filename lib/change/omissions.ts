@@ -1,11 +1,13 @@
+import { posix } from 'node:path';
 import ignore from 'ignore';
 import { repositoryConfigName } from '../config/config.js';
 import type { Entry } from '../schema/change.js';
 import type { Omission } from '../schema/result.js';
 
+const environmentName = /(^|\.)env(rc)?(\.|$)|^\.env[-_]|^\.(flaskenv|dev\.vars)$/;
 // Files that exist to hold credentials, in a form that no rule could pick them out of.
 const secretNames = [
-  /(^|\.)env(rc)?(\.|$)|^\.env[-_]|^\.(flaskenv|dev\.vars)$/,
+  environmentName,
   /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfvars\.json|tfstate|tfstate\.backup)$/,
   /^id_(rsa|dsa|ecdsa|ed25519)([-_][\w-]+)?$/,
   /^[._]?(netrc|pgpass|pgpass\.conf|pypirc|htpasswd|git-credentials|my\.cnf|s3cfg|vault-token|vault_pass(\.txt)?|kubeconfig)$/,
@@ -14,6 +16,14 @@ const secretNames = [
 const secretPaths = /(^|\/)\.(aws\/credentials|kube\/config|docker\/config\.json|ssh\/id_[^/.]+|gnupg\/.+)$/;
 const sourceName =
   /\.([cm]?[jt]sx?|py|pyi|rb|php|go|rs|java|kts?|scala|swift|cs|c|h|cc|cpp|hpp|lua|pl|exs?|erl|clj|dart|zig|vue|svelte|nix|tf|sql|sh|bash|zsh|fish|ps1|bat|cmd|mk|cmake|html|css|md|rst)$/;
+// These are source by their place or by the start of their name, whatever the rest of it says.
+const sourcePaths = [
+  /(^|\/)\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/,
+  /(^|\/)(dockerfile|containerfile|makefile|jenkinsfile)\.[^/]+$/,
+  /(^|\/)((docker-)?compose|\.gitlab-ci)\.[^/]+\.ya?ml$/,
+  // A translation of a page about credentials.
+  /(^|\/)(_?locales?|i18n|l10n|translations)\/(.+\/)?(credentials|secrets?)\.(json|properties)$/,
+];
 const sampleName = /(^|[.-])(example|sample|template|dist|schema)(\.\w+)?$/;
 
 /** Whether a file is kept from the reviewer for its name. `.env.ts` is source, and `.env.example` a sample. */
@@ -23,7 +33,15 @@ export function isSecretFile(path: string): boolean {
   // "bin/env" and "env.yaml" are no environment files.
   if (/^env(\.|$)/.test(name) && !/^env\.(local|dev\w*|prod\w*|staging)$/.test(name)) return false;
   const isNamed = secretNames.some((pattern) => pattern.test(name)) || secretPaths.test(lower);
-  return isNamed && !sourceName.test(name) && !(sampleName.test(name) && !/\.(pem|key)$/.test(name));
+  if (!isNamed) return false;
+  const isSource = sourceName.test(name) || sourcePaths.some((pattern) => pattern.test(lower));
+  const isSample = sampleName.test(name) && !/\.(pem|key)$/.test(name);
+  return !isSource && !isSample;
+}
+
+/** Whether the name is that of a file of environment variables. */
+export function hasEnvironmentName(path: string): boolean {
+  return environmentName.test(posix.basename(path).toLowerCase());
 }
 
 /** The globs mean what they mean in .gitignore. The config file cannot exclude itself. */

@@ -64,11 +64,13 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
   const sizes = unread.map(({ path, from, to }) => ({ path, size: Math.max(sizeOf(path, from), sizeOf(path, to)) }));
   if (cannotFit(unread, sizeOf, policy.maxBytes)) throw tooLarge(sizes, policy.maxBytes);
 
-  // Text that replaces a binary is shown as a new file.
+  // Text that replaces a binary or a secret file is shown as a new file.
+  const isShowable = (path: string, content: Content | undefined): boolean =>
+    !isBinary(path, content) && !isSecret(path, content);
   const asText = ({ path, versions }: ChangedFile): ChangedFile => ({
     path,
     versions: versions.map((version) =>
-      blobOf(version) && !isBinary(path, contentOf(version)) ? version : ABSENT,
+      blobOf(version) && isShowable(path, contentOf(version)) ? version : ABSENT,
     ) as ChangedFile['versions'],
   });
   const { files, masked, secrets } = await redact(source, changed.filter(isShown).map(asText));

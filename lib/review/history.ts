@@ -1,4 +1,5 @@
 import { findGenerated } from '../change/generated.js';
+import { isSecretFile } from '../change/omissions.js';
 import { openTexts, type TextSource, visitAddedLines } from '../change/texts.js';
 import type { Range } from '../coverage/range.js';
 import { allProbesOf, wordsOf } from '../findings/fingerprint.js';
@@ -55,7 +56,7 @@ export async function loadHistory(
   // If one review covers the whole change and the log has no finding at all, we need nothing more from git.
   const ofThisChange = log.find([keys.change(key)]);
   const hasFindings = log.hasFindings();
-  if (!hasFindings && ofThisChange.some((record) => isEnough(record) && coversAll(record, entries)))
+  if (!hasFindings && ofThisChange.some((record) => isEnough(record) && coversAll(distrustOmissions(record), entries)))
     return { log, records: ofThisChange, range: emptyRange, texts };
 
   const find = (wanted: string[]): Logged[] => log.find(wanted);
@@ -68,7 +69,7 @@ export async function loadHistory(
   ]);
   const withCommits = { ...emptyRange, commits, uncommitted, ...former, probes };
   const found = hasFindings ? addFindingRecords(find, withCommits, reviews) : reviews;
-  const records = await trustGenerated(target, found);
+  const records = await trustGenerated(target, found.map(distrustOmissions));
 
   const files = namesUnchangedFiles(records, entries) ? await listFiles(repository, tree) : emptyRange.files;
   const range = { ...withCommits, files };
@@ -94,6 +95,14 @@ async function findProbes({ repository, change }: Target, log: Log): Promise<Map
     }
   });
   return probes;
+}
+
+// An earlier release may have taken a file for a secret one that we now show. Its review did not cover that file.
+function distrustOmissions(record: Logged): Logged {
+  const omitted = record.stored.review.change?.omitted ?? [];
+  const shownNow = omitted.filter(({ path, reason }) => reason === 'secret_file' && !isSecretFile(path));
+  if (shownNow.length === 0) return record;
+  return { ...record, excluded: [...record.excluded, ...shownNow.map(({ path }) => path)] };
 }
 
 // A review omits the files that its own base marks as generated. Trust that only if the current base marks them too.

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { isSecretFile } from '../../lib/change/omissions.js';
 import { findSecrets, masker } from '../../lib/change/secrets.js';
+import { withChecksum } from '../../lib/log/formats/common.js';
 import { run, say, think } from '../support/model.js';
 import { answer, diffIn, finding } from '../support/reviewer.js';
 import { engines, sandboxTest, setUp, token } from '../support/setup.js';
@@ -59,9 +60,9 @@ test.each([
 
 test('files are secret by their kind, and source never is', () => {
   const secret =
-    '.env .ENV.local prod.env a/b.env.backup .envrc .env-prod .pgpass .netrc terraform.tfvars x.auto.tfvars.json terraform.tfstate KEY.PEM id_ed25519_work .aws/credentials credentials.json';
+    '.env .ENV.local prod.env a/b.env.backup .envrc .env-prod .pgpass .netrc terraform.tfvars x.auto.tfvars.json terraform.tfstate KEY.PEM id_ed25519_work .aws/credentials credentials.json .env.yaml docker-compose.env locales/.env .github/workflows/.env';
   const shown =
-    '.env.example .env.local.sample terraform.tfvars.example .env.ts .env.d.ts app.env.js env.py bin/env .env/lib.py id_rsa.go id_rsa.pub credentials.ts secrets.yaml src/key.rs';
+    '.env.example .env.local.sample terraform.tfvars.example .env.ts .env.d.ts app.env.js env.py bin/env .env/lib.py id_rsa.go id_rsa.pub credentials.ts secrets.yaml src/key.rs .github/workflows/deploy.env.yml Dockerfile.env compose.env.yaml locales/en/credentials.json';
   expect(secret.split(' ').filter((path) => !isSecretFile(path))).toEqual([]);
   expect(shown.split(' ').filter(isSecretFile)).toEqual([]);
 });
@@ -137,4 +138,32 @@ test('a secret that the whole change reveals is masked in a fix round and in a f
   world.write({ 'use.js': `connect("${random}");\n` });
   expect((await world.review(`mind ${random}`)).incremental).toBe(true);
   expect(world.model.requests.map(({ text }) => text).join() + world.logText()).not.toContain(random);
+});
+
+test('an environment file that starts with #! is still withheld', async () => {
+  const world = await setUp({ diffOnly: true });
+  world.write({ '.env.local': '#!/bin/sh\nMOTTO=plain-canary\n', 'app.js': 'two\n' });
+  expect((await world.review()).change.omitted).toMatchObject([{ path: '.env.local', reason: 'secret_file' }]);
+  expect(world.model.requests.at(-1).text).not.toContain('plain-canary');
+});
+
+test('a script that takes the place of a key is shown whole, and the key is not', async () => {
+  const world = await setUp({ diffOnly: true, files: { 'deploy.key': 'plain-canary\n' } });
+  world.commit({ 'deploy.key': `${filler(900)}BUG_early\n`, 'app.js': 'two\n' });
+  expect((await world.review()).code).toBe(0);
+  world.commit({ 'deploy.key': `#!/bin/sh\n${filler(900)}BUG_early\n` });
+  expect((await world.review()).findings).toMatchObject([{ title: 'BUG_early' }]);
+  expect(world.model.requests.at(-1).text).not.toContain('plain-canary');
+});
+
+test('a file that an earlier release withheld as secret does not count as reviewed', async () => {
+  const world = await setUp({ diffOnly: true });
+  world.commit({ 'Dockerfile.env': 'BUG_unseen\n', 'app.js': 'two\n' });
+  await world.review('--exclude', 'Dockerfile.env');
+  const record = JSON.parse(world.logText().replace('"reason":"excluded"', '"reason":"secret_file"'));
+  world.write({ [world.logFiles()[0]]: `${JSON.stringify({ ...record, review: withChecksum(record.review) })}\n` });
+  expect((await world.json(['log'])).records).toHaveLength(1);
+
+  expect(await world.status()).toMatchObject({ reason: 'not_covered' });
+  expect((await world.review()).findings).toMatchObject([{ title: 'BUG_unseen' }]);
 });
