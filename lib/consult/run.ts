@@ -96,7 +96,7 @@ export async function runConsult(context: Context, options: ConsultOptions): Pro
   };
 
   checkWritable(checkout.project, checkout.repository?.branch ?? null);
-  prune(checkout.project);
+  prune(checkout.project.home);
   const result = await withReviewer(reviewerOptions, content, checking, ask).catch((error) =>
     buildFailure(context, error),
   );

@@ -10,7 +10,6 @@ import { defaultTimeout } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
 import { waitForLock } from '../state/lock.js';
 import { checkWritable } from '../state/project.js';
-import { prune } from '../state/prune.js';
 import { digest } from '../util/digest.js';
 import { askReviewer, reviewerOptionsOf } from './ask.js';
 import { judgeRound } from './judge-round.js';
@@ -44,7 +43,6 @@ export async function runReview(
   if (!needsReviewer(request, known)) return reuse(review, known);
   if (options.dryRun) return preview(review, known);
   checkWritable(target.project, target.change.tip.branch);
-  prune(target.project);
 
   try {
     known = await waitForSameReview(review, known);

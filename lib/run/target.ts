@@ -6,6 +6,7 @@ import { isDirty, type Repository } from '../git/repository.js';
 import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { ChangeSummary } from '../schema/result.js';
+import { prune } from '../state/prune.js';
 import { settleAll } from '../util/settle-all.js';
 import { nameSome } from '../util/words.js';
 import { type Checkout, openCheckout, openScratch } from './checkout.js';
@@ -26,6 +27,7 @@ export async function openTarget(context: Context, scope: Scope, frozen?: Change
   const checkout = await openCheckout(context);
   const { repository, project } = checkout;
   const folders = { scratch: openScratch(context, project), home: project.home };
+  prune(project.home);
 
   // The working tree is frozen while the config loads. Only the choice of the base has to wait for it.
   const loading = loadConfig(checkout, context.env);

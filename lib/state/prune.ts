@@ -1,31 +1,49 @@
-import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { listIfPresent } from '../util/files.js';
-import type { Project } from './project.js';
 
 const day = 86_400_000;
 
-/** Once a day, removes old caches and what killed runs left behind. Records are never pruned. */
-export function prune(project: Project, now: number = Date.now()): void {
-  const isOlder = (path: string, days: number): boolean =>
-    (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < now - days * day;
+/**
+ * Once a day, removes old caches and what killed runs left behind. It does so for every project, because one that is
+ * never reviewed again would otherwise keep its frozen content for good. Records are never pruned.
+ */
+export function prune(home: string, now: number = Date.now()): void {
+  const stamp = join(home, 'projects', '.pruned');
+  // A stamp from the future comes from a wrong clock, and must not put pruning off until then.
+  if (Math.abs(ageOf(stamp, now)) < day) return;
+  try {
+    writeFileSync(stamp, '');
+    removeOld(home, now);
+  } catch {
+    // A file that is in use, or belongs to another user, is no reason to refuse a verdict. We try again the next day.
+  }
+}
+
+function removeOld(home: string, now: number): void {
   const removeIfOlder = (path: string, days: number): void => {
-    if (isOlder(path, days)) rmSync(path, { recursive: true, force: true });
+    if (ageOf(path, now) > days * day) rmSync(path, { recursive: true, force: true });
   };
-
-  const stamp = join(project.folder, '.pruned');
-  if (!isOlder(stamp, 1)) return;
-  writeFileSync(stamp, '');
-
-  const objectFolders = pathsIn(project.objects).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
-  for (const cache of [...objectFolders, join(project.folder, 'parts'), join(project.folder, 'runs')]) {
-    for (const path of pathsIn(cache)) removeIfOlder(path, 14);
+  for (const project of pathsIn(join(home, 'projects'))) {
+    for (const path of cachesOf(project).flatMap(pathsIn)) removeIfOlder(path, 14);
   }
   // Locking a copy updates its folder's time. Only runs that overlap use a second copy, so those go sooner.
-  for (const copy of pathsIn(join(project.home, 'copies'))) removeIfOlder(copy, copy.endsWith('-1') ? 14 : 2);
-  for (const scratch of pathsIn(join(project.home, 'tmp'))) {
+  for (const copy of pathsIn(join(home, 'copies'))) removeIfOlder(copy, copy.endsWith('-1') ? 14 : 2);
+  for (const scratch of pathsIn(join(home, 'tmp'))) {
     if (basename(scratch).startsWith('codex-review-')) removeIfOlder(scratch, 2);
   }
+}
+
+function cachesOf(project: string): string[] {
+  // The state folder can be shared with another tool. Only a project that we have opened has `objects`.
+  const objects = join(project, 'objects');
+  if (!existsSync(objects)) return [];
+  const objectFolders = pathsIn(objects).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
+  return [...objectFolders, join(project, 'parts'), join(project, 'runs')];
+}
+
+function ageOf(path: string, now: number): number {
+  return now - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
 function pathsIn(folder: string): string[] {

@@ -81,10 +81,7 @@ sandboxTest('runs that overlap each read their own content, and spare copies are
 
   const copies = join(world.state, 'copies');
   const lastWeek = new Date(Date.now() - 7 * 86_400_000);
-  for (const path of [
-    ...readdirSync(copies).map((name) => join(copies, name)),
-    join(dirname(world.logFiles()[0]), '.pruned'),
-  ])
+  for (const path of [...readdirSync(copies).map((name) => join(copies, name)), join(world.state, 'projects/.pruned')])
     utimesSync(path, lastWeek, lastWeek);
   await world.review('--full');
   expect(readdirSync(copies)).toEqual(['repo-1']);
