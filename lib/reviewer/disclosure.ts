@@ -4,7 +4,7 @@ import { readStandingInstructions } from '../codex/settings.js';
 import type { Preview } from '../schema/preview.js';
 import type { Access } from '../schema/result.js';
 import type { FolderContent } from './folder.js';
-import type { ReviewerOptions } from './setup.js';
+import { privateFolders, type ReviewerOptions } from './setup.js';
 
 /** For a dry run: what reaches the provider beside our prompts. */
 export async function disclose(
@@ -27,7 +27,7 @@ export async function disclose(
   const { readable } = planReadList({
     env: context.env,
     root: checkout.project.home,
-    private: [checkout.root, checkout.project.home],
+    private: privateFolders(checkout),
     wanted: [...dependencies, ...read],
   });
   return { also_sent, readable: [copy, "the system's folders and Codex itself", ...readable] };

@@ -16,7 +16,7 @@ import type { Access } from '../schema/result.js';
 import { withCopyFolder } from '../state/copies.js';
 import { settleAll } from '../util/settle-all.js';
 import type { FolderContent } from './folder.js';
-import type { ReviewerOptions } from './setup.js';
+import { privateFolders, type ReviewerOptions } from './setup.js';
 
 /** Codex, confined to a folder of ours. */
 export interface Reviewer {
@@ -99,7 +99,7 @@ function createReviewer(
   const dependencies = access === 'shell' && folder.content.kind === 'commits' ? folder.content.dependencies : [];
   if (dependencies.length > 0) linkDependencies(folder.path, dependencies);
   const codex = confine(setup, folder.path, {
-    private: [checkout.root, checkout.project.home, ...dependencies.flatMap(findClones)],
+    private: [...privateFolders(checkout), ...dependencies.flatMap(findClones)],
     wanted: [...dependencies.map(({ target }) => target), ...options.read],
   });
   const contentFile = access === 'files' ? writeContentFile(folder, codex.root, scratch) : undefined;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { type CheckedCodex, setUpCodex } from '../codex/access.js';
 import { locateCodex } from '../codex/binary.js';
+import { listCheckouts } from '../git/worktrees.js';
 import type { CheckoutOrFolder } from '../run/checkout.js';
 import type { Context } from '../run/context.js';
 import type { Access } from '../schema/result.js';
@@ -38,8 +39,13 @@ export function expectedAccess(checking: Promise<CheckedCodex>, wanted: Access):
   );
 }
 
+/** What the reviewer's shell must not read. The repository's other checkouts have secret files of their own. */
+export function privateFolders({ root, repository, project }: CheckoutOrFolder): string[] {
+  return [root, project.home, ...(repository ? listCheckouts(repository) : [])];
+}
+
 async function runCheck(options: ReviewerOptions, wanted: Access): Promise<CheckedCodex> {
   const { context, checkout, read, profile, scratch } = options;
   const launch = locateCodex(join(scratch, randomUUID()), context.env, profile);
-  return setUpCodex(launch, wanted, { private: [checkout.root, checkout.project.home], wanted: read }, context.signal);
+  return setUpCodex(launch, wanted, { private: privateFolders(checkout), wanted: read }, context.signal);
 }

@@ -1,11 +1,11 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { planReadList } from '../../lib/codex/readable.js';
 import { replyTogether, run, say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
 import { breakSandbox, engines, sandboxTest, setUp, titles, token } from '../support/setup.js';
-import { codexVersions, filesUnder } from '../support/world.js';
+import { checkoutAt, codexVersions, filesUnder } from '../support/world.js';
 
 /** Runs a review or a consult in which the model runs the command, and returns what that printed. */
 async function look(world, command, args = ['review', '--full'], checkout = world, options = {}) {
@@ -233,6 +233,16 @@ sandboxTest('a checkout inside something readable is denied, but for its depende
   });
   expect(inSystem.denied).toEqual(['/usr/share', '/usr/lib']);
   expect(inSystem.readable).not.toContain('/');
+});
+
+sandboxTest("the repository's other checkouts are denied too", async () => {
+  const world = await setUp();
+  for (const name of ['here', 'sibling']) world.git('worktree', 'add', '-q', '-b', name, `${world.dir}/${name}`);
+  world.write({ '.env': 'PRIVATE\n', '../sibling/.env': 'PRIVATE\n', '../here/app.js': 'two\n', '../beside': 'B\n' });
+  world.write({ [`${world.state}/config.toml`]: `read = ["${world.dir}"]` });
+  const paths = `${world.dir}/beside ${world.root}/.env ${world.root}/.git/config ${world.dir}/sibling/.env`;
+  const here = checkoutAt(`${world.dir}/here`, world.env);
+  expect(await look(world, `cat ${paths} 2>/dev/null`, ['review'], here)).toBe('B');
 });
 
 sandboxTest("a repository's config cannot open more of the disk", async () => {
