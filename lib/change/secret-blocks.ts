@@ -1,4 +1,5 @@
 // Secrets that are known by the block in which they stand, and not by a name on their own line.
+import { isLiteral } from './secret-values.js';
 
 /** A secret at its place in a text. */
 export interface Match {
@@ -7,13 +8,14 @@ export interface Match {
   rule: string;
 }
 
-/** Only the Base64 between the two marker lines, however it is quoted, escaped or commented. */
+/** Only the Base64 that follows the BEGIN line, however it is quoted, escaped or commented. */
 export function matchPrivateKeys(text: string): Match[] {
   const blocks = text.matchAll(/-----BEGIN[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[\s\S]){0,16000}/g);
   return [...blocks].flatMap((block) => {
     const runs = [
       ...block[0].matchAll(/(?<!\\)(?:[A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={0,2}(?=(?:\s|\\[rn])*$))/g),
     ];
+    // A short run is the key's last line.
     // Code that only names the marker has long names and a last word too, but no key before them.
     const isKey = (run: string): boolean => run.length >= 40 && /[\d+/]|[A-Z]{4}/.test(run);
     const hasKey = runs.some(([run]) => isKey(run));
@@ -50,10 +52,15 @@ function matchDataValues(document: string): Match[] {
     if (headingIndent !== null && !isBlankOrComment && indent <= headingIndent) headingIndent = null;
 
     const [, before, value] = (headingIndent !== null && dataEntry.exec(line)) || [];
-    const isVariable = value?.startsWith('$');
-    if (before && value && !isVariable) matches.push({ rule: 'password', value, start: offset + before.length });
+    if (before && value && isSecretValue(value))
+      matches.push({ rule: 'password', value, start: offset + before.length });
     if (dataHeading.test(line)) headingIndent = indent;
     offset += line.length + 1;
   }
   return matches;
+}
+
+// A Secret often has settings beside its passwords, and the reviewer must see one that turns TLS off.
+function isSecretValue(value: string): boolean {
+  return isLiteral(value) || value.includes('://');
 }

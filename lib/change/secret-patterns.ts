@@ -1,112 +1,113 @@
 // What secretlint's rules for Node 20 miss, or report together with text that the reviewer must see.
-// A value never holds white space or a quote, and only Django's key has brackets, so no code can hide in one.
+// So that a mask does not hide code, a value never has white space or a quote, and only Django's key has brackets.
 import { type Match, matchKubernetesSecrets, matchPrivateKeys } from './secret-blocks.js';
+import { isLiteral, looksLikeKey, looksLikePassword } from './secret-values.js';
 
 interface Pattern {
   rule: string;
   /** Its last group is the secret. */
   pattern: RegExp;
   accepts?: (value: string) => boolean;
-  /** Without this, it applies to every file. */
+  /** Without this, it applies to every file. The path is empty for words from a user or a model. */
   appliesTo?: (path: string, text: string) => boolean;
 }
 
-const settingsFile =
-  /(\.(ya?ml|toml|ini|cfg|conf|cnf|properties|txt|md|sh|bash|zsh|service|example|sample|template|dist)|(^|\/)\.?[^./]*)$/i;
+const keyValueFile = /\.(toml|ini|cfg|conf|cnf|properties)$/i;
+const shellOrProseFile = /\.(ya?ml|txt|md|sh|bash|zsh|bat|cmd|mk|service|j2|example|sample|template|dist)$/i;
+const fileWithoutExtension = /(^|\/)(\.?[^./]*|dockerfile\.[^/]*)$/i;
 const otherScript = /^#!.*\b(python|node|ruby|perl|php|deno|bun)/;
 
-// Outside source files, a bare word is a value and not a variable.
-const isSettings = (path: string, text: string): boolean => settingsFile.test(path) && !otherScript.test(text);
-const isPython = (path: string): boolean => path === '' || path.endsWith('.py');
+// In source code, a word without quotes is a variable. In these files it is a value.
+function hasBareValues(path: string, text: string): boolean {
+  const isKnownKind = [keyValueFile, shellOrProseFile, fileWithoutExtension].some((kind) => kind.test(path));
+  return isKnownKind && !otherScript.test(text);
+}
 
-const passwordName = '(?:password|passwd|passphrase|[_.]pass|[_.]pwd)';
+// None of the following pieces may have a capturing group, because `quotedValue` refers to its quote as \1.
+const passwordName = '(?:password|passwd|passphrase|requirepass|[_.]pass|[_.]pwd)';
 // Helm's `existingSecret` and the like give the name of a secret, and not its value.
-const keyName = String.raw`(?:secret(?<!(?:existing|pull|tls)\w{0,20}secret)|token|(?:api|access|secret|private|account|auth)[_-]?key)`;
-// "PASS" also means a pass over data, so before a plain word it counts only after the name of an account or a server.
-const variableName =
+const keyName = String.raw`(?:secret(?<!(?:existing|pull|tls)\w{0,20}secret)|token|key_base|(?:api|access|secret|private|account|auth|encryption|signing|jwt)[_-]?key)`;
+// Before a plain word, only these names in capitals count. RENDER_PASS, for one, is no password.
+const passwordVariable =
   '(?:PASSWORD|PASSWD|(?:DB|DATABASE|SQL|PG|POSTGRES|MONGO|REDIS|MQ|MAIL|SMTP|FTP|SSH|LDAP|PROXY|AUTH|USER|ADMIN|ROOT|DEFAULT|KEY|STORE)_PASS)';
 
-const character = String.raw`[\w!@#$%^&*+=/.~?-]`;
 const gap = String.raw`[ \t]{0,40}`;
-const assigned = String.raw`\\?["']?${gap}(?::=|=>|[:=])${gap}`;
+const assigned = String.raw`\\?["']?${gap}(?::=|\?=|=>|[:=])${gap}`;
+const lineEnd = String.raw`[ \t]*(?:#|\\?\r?$)`;
 
 // What can stand between a secret's name and the quote that opens its value.
 const toQuotedValue = [
-  // password = "…", env["PASSWORD"] = "…", char password[] = "…"
+  // password: "…", env["PASSWORD"] = "…", char password[] = "…"
   String.raw`(?:["']?\]|\[\d{0,4}\])?${assigned}`,
-  // password: string = "…", var password string = "…"
-  String.raw`(?:: ?[\w&'.<>?|[\] ]{1,30}| string ?)=${gap}`,
-  // env.PASSWORD ?? "…", getenv("PASSWORD") or "…"
-  String.raw`["']?[\])]?${gap}(?:\|\||\?\?|\?:|or )${gap}`,
-  // var("PASSWORD").unwrap_or("…")
-  String.raw`["']\)\.(?:unwrap_or|orElse|getOrElse)\(`,
+  // password: string = "…", var password string = "…", and a value that a formatter moved to the next line
+  String.raw`(?:: ?[\w&'.<>?|[\] ]{1,30}| string ?| \{ get; (?:set|init); \} | ?)=[\s({]{0,40}`,
+  // env.PASSWORD ?? "…", getenv("PASSWORD") or "…", password === "…"
+  String.raw`["']?[\])]?${gap}(?:\|\|=?|\?\?=?|\?:|or |[=!]==?|<-)${gap}`,
+  // var("PASSWORD").unwrap_or("…"), fetch("PASSWORD") { "…" }
+  String.raw`["']\)(?:\.(?:unwrap_or|orElse|getOrElse)\(| \{ )`,
   // getenv("PASSWORD", "…"). In a list, the next string is only another name, so this must be a call.
   String.raw`["'](?<=\w\(\s{0,40}["'][\w.:-]{1,80}["']),\s{0,40}(?:default ?= ?)?`,
-  // setPassword("…"), #define PASSWORD "…"
+  // setPassword("…"), or only spaces, as in #define PASSWORD "…"
   String.raw`\(|[ \t]{1,40}`,
 ].join('|');
 
-// The name's regular expression, followed by a value of at least this length.
+// The name's regular expression, followed by a value of at least this length in any of the three quotes.
 function quotedValue(name: string, shortest: number): RegExp {
-  const opening = String.raw`(?:String::from\(|[b@])?\\?(["'\x60])`;
-  const value = `((?:${character}|[:,;]){${shortest},500})`;
+  const opening = String.raw`(?:(?:String::from|SecretStr|\[\]byte)\(|[b@])?\\?(["'${'`'}])`;
+  const value = String.raw`([\w!@#$%^&*+=/.~?:,;-]{${shortest},500})`;
   return new RegExp(String.raw`${name}(?:${toQuotedValue})${opening}${value}(?=\\?\1)`, 'gi');
 }
 
-// A bare value does not end in a comma, as an argument in an example of code does.
-function bareValue(shortest: number): string {
-  return `((?:${character}|[:,]){${shortest - 1},500}${character})`;
+// It does not end in a comma, as an argument in an example of code does. In a shell, "&" starts the next command.
+function bareValue(shortest: number, { withAmpersand = false } = {}): string {
+  const characters = String.raw`\w!@#$%^*+=/.~?${withAmpersand ? '&' : ''}`;
+  return `([${characters}:,-]{${shortest - 1},500}[${characters}-])`;
 }
 
-// Each of these forms has its value bare, and is clear in any kind of file.
-function enclosedValue(name: string, shortest: number): RegExp[] {
+// The ways to give a value to a name, which are the same for passwords and for keys.
+function namedValues(name: string, shortest: number): Pick<Pattern, 'pattern' | 'appliesTo'>[] {
   const value = bareValue(shortest);
-  return [
+  const anyValue = bareValue(shortest, { withAmpersand: true });
+  const inAnyFile = [
     // ${PASSWORD:-…} in a shell or a compose file, ${PASSWORD:…} in Spring
-    String.raw`\$\{[\w.-]{0,60}?${name}:[-=]?${value}\}`,
-    // <password>…</password>
-    `<[\\w.:-]{0,60}?${name}>${value}</`,
-    // <add key="Password" value="…"/>, and a container's `name: PASSWORD` above `value: …`
-    String.raw`${name}["']?\s{1,60}value(?:=|: {1,9})["']?${value}(?=["']|[ \t]*(?:#|\r?$))`,
-  ].map((source) => new RegExp(source, 'gim'));
+    String.raw`\$\{[\w.-]{0,60}?${name}:[-=]?${anyValue}\}`,
+    // <password>…</password>, <string name="password">…</string>
+    String.raw`<(?:\w{1,20} name=")?[\w.:-]{0,60}?${name}"?>${anyValue}</`,
+    // <add key="Password" value="…"/>, and a container's `name: PASSWORD` before `value: …`
+    String.raw`${name}["']?,?\s{1,60}"?value"?(?:=|: {1,9})["']?${anyValue}(?=["']|${lineEnd})`,
+    // ?api_key=… in a URL, and a header in quotes
+    String.raw`(?:[?&][\w-]{0,30}?${name}=|["']X-[\w-]{0,30}?${name}: )${value}(?=["'&])`,
+  ];
+  const outsideSource = [
+    `${name}${assigned}${value}(?=${lineEnd})`,
+    `${name}["']?: {1,40}${anyValue}(?=${lineEnd})`,
+    // PASSWORD=… before a command or another option, ENV PASSWORD …, --password …
+    String.raw`(?:${name}=|(?:^ENV |--)[\w-]{0,40}?${name} )${value}(?=[\s&;]|$)`,
+  ];
+  const compile = (source: string): RegExp => new RegExp(source, 'gim');
+  return [
+    { pattern: quotedValue(name, shortest) },
+    ...inAnyFile.map((source) => ({ pattern: compile(source) })),
+    ...outsideSource.map((source) => ({ pattern: compile(source), appliesTo: hasBareValues })),
+    { pattern: compile(`${name}${assigned}${anyValue}(?=${lineEnd})`), appliesTo: (path) => keyValueFile.test(path) },
+  ];
 }
-
-const isPlaceholder = (value: string): boolean => /^(\$[A-Za-z_]\w*|%\w+%?|\*+)$|^[./~]+\w+\//.test(value);
-// "settings.admin_password" is code that reads one, and so is a link to a vault.
-const isReference = (value: string): boolean =>
-  /^[a-z_]+(\.[a-z_]+)+$/i.test(value) || /^(arn|vault|ssm|env|file):|:\/\//.test(value);
-// A word may be a label or a field's name. With a digit or a symbol in it, it is likely to be a password.
-const isMixed = (value: string): boolean =>
-  /\d|\w[!@#$%^&*]\w/.test(value) && /[a-z]/i.test(value) && !isPlaceholder(value) && !isReference(value);
-// "GITHUB_OAUTH2_TOKEN" names a secret, and "oauth2.access-token" does too.
-const isName = (value: string): boolean => /^[A-Z]+\d?(_[A-Z]+\d?)+$|^[a-z]+\d?([._:-][a-z]+\d?)+$/.test(value);
-// On a blockchain, a "token" is a contract, whose address is public. A private key is longer.
-const isContractAddress = (value: string): boolean => /^0x[0-9a-f]{40}$/i.test(value);
-const isRandom = (value: string): boolean => isMixed(value) && !isName(value) && !isContractAddress(value);
-const isLiteral = (value: string): boolean => !isPlaceholder(value) && !isReference(value);
-
-const lineEnd = String.raw`(?=[ \t]*(?:#|\r?$))`;
 
 const passwords: Omit<Pattern, 'rule'>[] = [
   {
     pattern: /:\/\/[^\s:/@'"`]{0,100}:([^\s/'"`<>(){}[\]\\]{1,200})@/g,
     // "host:8080?to=a@b" has a port where a password would stand.
-    accepts: (value) => !isPlaceholder(value) && !/^\d+[?#]/.test(value),
+    accepts: (value) => !/^(\$\w+|%\w+%?|\*+)$|^\d+[?#]/.test(value),
   },
+  { pattern: /["']\w{1,80}:([\w!#$%^&*+=.~?-]{1,200})@tcp\(/g, accepts: isLiteral },
   { pattern: /[?&;](?:password|pwd)=([\w!@#$%^*+/.~-]{1,200})(?![\w({[])/gi, accepts: isLiteral },
-  { pattern: quotedValue(passwordName, 6), accepts: isMixed },
-  { pattern: new RegExp(`IDENTIFIED BY '${bareValue(4)}'`, 'g'), accepts: isLiteral },
-  ...enclosedValue(passwordName, 6).map((pattern) => ({ pattern, accepts: isMixed })),
-  {
-    pattern: new RegExp(`${passwordName}${assigned}${bareValue(6)}${lineEnd}`, 'gim'),
-    accepts: isMixed,
-    appliesTo: isSettings,
-  },
-  {
-    pattern: new RegExp(String.raw`${variableName}${assigned}["']?${bareValue(4)}(?=["']?[ \t]*(?:#|\\?\r?$))`, 'gm'),
-    accepts: (value) => isLiteral(value) && !/^(true|false|null|none|required|optional)$/i.test(value),
-    appliesTo: isSettings,
-  },
+  { pattern: new RegExp(`IDENTIFIED BY '${bareValue(4, { withAmpersand: true })}'`, 'g'), accepts: isLiteral },
+  { pattern: quotedValue(String.raw`(?:\bpass(?=: )|\bsshpass -p)`, 6), accepts: looksLikePassword },
+  { pattern: new RegExp(String.raw`\bsshpass -p ?${bareValue(6)}(?=\s)`, 'g'), accepts: looksLikePassword },
+  ...[
+    `${passwordVariable}${assigned}["']?${bareValue(4)}(?=["']?${lineEnd})`,
+    `${passwordVariable}(?:: {1,40}["']?|=["'])${bareValue(4, { withAmpersand: true })}(?=["']?${lineEnd})`,
+  ].map((source) => ({ pattern: new RegExp(source, 'gm'), accepts: isLiteral, appliesTo: hasBareValues })),
   // Other programs have a -u too, as in `docker run -u 1000:1000`, so this looks back for curl.
   {
     pattern: new RegExp(
@@ -114,21 +115,6 @@ const passwords: Omit<Pattern, 'rule'>[] = [
       'g',
     ),
     accepts: isLiteral,
-  },
-  {
-    pattern: new RegExp(String.raw`(?:--password[ =]|\bsshpass -p ?)${bareValue(6)}(?=["'\s]|$)`, 'g'),
-    accepts: isMixed,
-  },
-];
-
-const tokens: Omit<Pattern, 'rule'>[] = [
-  { pattern: /\b(?:Bearer|Basic) ([\w+/.~-]{20,2000}={0,2})/g, accepts: isRandom },
-  { pattern: quotedValue(keyName, 16), accepts: isRandom },
-  ...enclosedValue(keyName, 16).map((pattern) => ({ pattern, accepts: isRandom })),
-  {
-    pattern: new RegExp(`${keyName}${assigned}${bareValue(16)}${lineEnd}`, 'gim'),
-    accepts: isRandom,
-    appliesTo: isSettings,
   },
 ];
 
@@ -148,22 +134,32 @@ const patterns: Pattern[] = [
   {
     rule: 'django',
     pattern: new RegExp(`SECRET_KEY(?:${toQuotedValue})(["'])(${djangoKey})(?=\\1)`, 'g'),
-    accepts: isRandom,
-    appliesTo: isPython,
+    accepts: looksLikeKey,
+    appliesTo: (path) => path === '' || path.endsWith('.py'),
   },
-  ...tokens.map((pattern) => ({ rule: 'token', ...pattern })),
+  { rule: 'token', pattern: /\b(?:Bearer|Basic) ([\w+/.~-]{20,2000}={0,2})/g, accepts: looksLikeKey },
 ];
 
-/** The secrets that stand in a text, by their place. An empty path means words from a user or a model. */
+// Most files have neither kind of name, so one search for it saves a search for each of its forms.
+const namedSecrets = [
+  { rule: 'password', name: passwordName, shortest: 6, accepts: looksLikePassword },
+  { rule: 'token', name: keyName, shortest: 16, accepts: looksLikeKey },
+].map(({ rule, name, shortest, accepts }) => ({
+  name: new RegExp(name, 'i'),
+  forms: namedValues(name, shortest).map((form): Pattern => ({ ...form, rule, accepts })),
+}));
+
+/** The secrets in a text, in no order and perhaps more than once. An empty path means words from a user or a model. */
 export function matchSecrets(text: string, path: string): Match[] {
   const matches: Match[] = [];
-  for (const { rule, pattern, accepts, appliesTo } of patterns) {
+  const namedForms = namedSecrets.filter(({ name }) => name.test(text)).flatMap(({ forms }) => forms);
+  for (const { rule, pattern, accepts, appliesTo } of [...patterns, ...namedForms]) {
     if (appliesTo && !appliesTo(path, text)) continue;
     for (const found of text.matchAll(pattern)) {
       const value = found.at(-1) as string;
       if (accepts?.(value) ?? true) matches.push({ rule, value, start: found.index + found[0].lastIndexOf(value) });
     }
   }
-  const inManifests = isSettings(path, text) ? matchKubernetesSecrets(text) : [];
+  const inManifests = hasBareValues(path, text) ? matchKubernetesSecrets(text) : [];
   return [...matches, ...matchPrivateKeys(text), ...inManifests];
 }
