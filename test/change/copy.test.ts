@@ -7,6 +7,9 @@ import { afterReading, answer, finding, honest } from '../support/reviewer.js';
 import { breakSandbox, engines, sandboxTest, setUp, titles, token } from '../support/setup.js';
 import { checkoutAt, codexVersions, filesUnder } from '../support/world.js';
 
+// These tests run many commands in Codex's sandbox.
+const slow = { tags: ['slow'] };
+
 /** Runs a review or a consult in which the model runs the command, and returns what that printed. */
 async function look(world, command, args = ['review', '--full'], checkout = world, options = {}) {
   world.model.script = ({ outputs, diffCommand }) =>
@@ -19,7 +22,7 @@ async function look(world, command, args = ['review', '--full'], checkout = worl
     .trim();
 }
 
-sandboxTest('the native reviewer takes every scope, and reads that content and not the dirty one', async () => {
+sandboxTest('the native reviewer takes every scope, and reads that content and not the dirty one', slow, async () => {
   const world = await setUp({ files: { 'app.js': 'base\n', 'tests/ca.key': 'x' } });
   world.commit({ 'app.js': 'committed\n' }, 'PRIVATE-SUBJECT');
   world.write({ 'app.js': 'staged\n' });
@@ -39,7 +42,7 @@ sandboxTest('the native reviewer takes every scope, and reads that content and n
   }
 });
 
-sandboxTest('the copy is kept and updated by difference, and recovers from whatever was done to it', async () => {
+sandboxTest('the copy is kept and updated by difference, and recovers from whatever was done to it', slow, async () => {
   const world = await setUp({ files: { 'app.js': 'one\n', 'same.js': 'same\n', 'dir/a.js': 'a\n' } });
   world.write({ 'app.js': 'two\n', 'gone.js': 'EARLIER\n' });
   const copy = await look(world, 'pwd');
@@ -143,7 +146,7 @@ sandboxTest('a partial clone fetches only what the change needs', async () => {
   expect(stdout).not.toContain('FAR');
 });
 
-sandboxTest('dependencies are linked in every package, but not what is tracked or leads elsewhere', async () => {
+sandboxTest('dependencies are linked in every package, but not what is tracked or leads elsewhere', slow, async () => {
   const world = await setUp({
     files: { '.gitignore': 'node_modules\nvenv\nlocked\n', 'web/package.json': '{}', 'app.js': '' },
   });
@@ -212,7 +215,7 @@ test.each([[[]], [['--engine', 'inline']], [['--no-shell']]])(
   },
 );
 
-sandboxTest('a checkout inside something readable is denied, but for its dependencies', async () => {
+sandboxTest('a checkout inside something readable is denied, but for its dependencies', slow, async () => {
   const world = await setUp();
   world.write({
     '.git/info/exclude': 'node_modules\nlocal.yaml\n',
@@ -235,7 +238,7 @@ sandboxTest('a checkout inside something readable is denied, but for its depende
   expect(inSystem.readable).not.toContain('/');
 });
 
-sandboxTest("the repository's other checkouts are denied too", async () => {
+sandboxTest("the repository's other checkouts are denied too", slow, async () => {
   const world = await setUp();
   for (const name of ['here', 'sibling']) world.git('worktree', 'add', '-q', '-b', name, `${world.dir}/${name}`);
   world.write({ '.env': 'PRIVATE\n', '../sibling/.env': 'PRIVATE\n', '../here/app.js': 'two\n', '../beside': 'B\n' });
@@ -245,7 +248,7 @@ sandboxTest("the repository's other checkouts are denied too", async () => {
   expect(await look(world, `cat ${paths} 2>/dev/null`, ['review'], here)).toBe('B');
 });
 
-sandboxTest("a repository's config cannot open more of the disk", async () => {
+sandboxTest("a repository's config cannot open more of the disk", slow, async () => {
   const world = await setUp({ files: { '.codex-review.toml': 'read = ["~/private"]\nengine = "Inline"\n' } });
   world.write({ 'a.js': '1\n', '../home/private/a': 'PRIVATE' });
   expect(await look(world, 'cat ~/private/a')).toContain('No such file');
@@ -305,6 +308,7 @@ describe.each(Object.keys(codexVersions))('the %s Codex', { tags: ['slow'] }, (c
 
 sandboxTest(
   'outside a repository, a consult reads the folder less its secrets, and never the home folder',
+  slow,
   async () => {
     const world = await setUp();
     const cwd = join(world.dir, 'notes');

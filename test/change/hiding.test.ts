@@ -1,6 +1,6 @@
 import { chmodSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { sandboxTest, setUp, titles } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
@@ -104,12 +104,18 @@ function expectNoReplacement(world, result) {
   expect(result.engine).toBe(wasNativeAsked ? 'native' : 'inline');
 }
 
-test.each(Object.entries(ways))('the reviewer is shown a defect behind %s', async (_, hide) => {
-  const world = await setUp();
-  const args = await hide(world);
-  const result = await world.review(...(Array.isArray(args) ? args : []));
-  expect([result.message, titles(result)]).toEqual(['1 finding at P1 or above is open.', ['BUG_hidden']]);
-  expectNoReplacement(world, result);
+// The first reviewer gets the diff in its prompt. The second runs `git diff` in the copy, which is in the slow suite.
+describe.each([
+  ['a reviewer with the diff only', { diffOnly: true, tags: [] }],
+  ['the native reviewer', { diffOnly: false, tags: ['slow'] }],
+])('%s', (_, { diffOnly, tags }) => {
+  test.each(Object.entries(ways))('is shown a defect behind %s', { tags }, async (_, hide) => {
+    const world = await setUp({ diffOnly });
+    const args = await hide(world);
+    const result = await world.review(...(Array.isArray(args) ? args : []));
+    expect([result.message, titles(result)]).toEqual(['1 finding at P1 or above is open.', ['BUG_hidden']]);
+    expectNoReplacement(world, result);
+  });
 });
 
 test('the reviewer is shown a defect at the end of a 1.5 MB line', { tags: ['slow'] }, async () => {
