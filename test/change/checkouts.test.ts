@@ -32,7 +32,7 @@ test.runIf(canMount)('/dev/null bound over a file, tracked or not, is no part of
 });
 
 test('a pipe in place of a file is no part of the change', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'a.js': 'fine\n', 'app.js': null });
   await world.exec('mkfifo', ['app.js', 'new.pipe']);
   expect(await world.review()).toMatchObject({ code: 0, change: { files: 1 } });
@@ -72,7 +72,10 @@ test('a conflict or a rebase under way is refused, unless a commit is named', as
 
 test('1,100 files that were renamed and edited are shown as renames', async () => {
   const numbers = [...Array(1100).keys()];
-  const world = await setUp({ files: Object.fromEntries(numbers.map((n) => [`m${n}.js`, filler(2000, n)])) });
+  const world = await setUp({
+    diffOnly: true,
+    files: Object.fromEntries(numbers.map((n) => [`m${n}.js`, filler(2000, n)])),
+  });
   world.commit(
     Object.fromEntries(
       numbers.flatMap((n) => [
@@ -92,7 +95,7 @@ test("a notebook's plots are left out, and the report says so", async () => {
     }));
     return JSON.stringify({ cells: [{ source: [code], outputs }] }, null, 1);
   };
-  const world = await setUp({ files: { 'a.ipynb': notebook('plot()', 1) } });
+  const world = await setUp({ diffOnly: true, files: { 'a.ipynb': notebook('plot()', 1) } });
   world.write({ 'a.ipynb': notebook('plot(BUG_axis)', 5) });
   const result = await world.review();
   expect([result.code, omitted(result)]).toEqual([1, ['a.ipynb embedded_data']]);
@@ -117,6 +120,7 @@ test('only media is left out, and the lines keep their numbers', () => {
 
 test("the base's attributes mark a file as generated, and a change cannot mark its own", async () => {
   const world = await setUp({
+    diffOnly: true,
     files: {
       '.gitattributes': '\uFEFF*.pb.js linguist-generated\r\n*.json linguist-generated=true\r\n',
       'hand/.gitattributes': '* -linguist-generated\n',

@@ -22,7 +22,7 @@ sandboxTest('a short diff is shown, with its hashes shortened', async () => {
 });
 
 test('of a long diff, each line with a new source is shown, and the report says that the rest is not', async () => {
-  const world = await setUp({ files: { 'package-lock.json': lock(many('1.0.0')) } });
+  const world = await setUp({ diffOnly: true, files: { 'package-lock.json': lock(many('1.0.0')) } });
   world.write({ 'package-lock.json': lock(many('2.0.0').with(599, entry('pkg599', '2.0.0', 'evil.example.net'))) });
   expect(await world.review()).toMatchObject({
     change: { omitted: [{ reason: 'lock_file' }] },
@@ -56,7 +56,7 @@ test('hashes that differ only at their end still differ', () => {
 });
 
 test('a lock file that was too long, and no longer is, is shown from the base', async () => {
-  const world = await setUp({ files: { 'package-lock.json': lock([]) } });
+  const world = await setUp({ diffOnly: true, files: { 'package-lock.json': lock([]) } });
   world.commit({ 'package-lock.json': lock(many('1.0.0').slice(0, 250)), 'a.js': '1\n' });
   expect((await world.review()).change.omitted).toHaveLength(1);
   world.commit({ 'package-lock.json': lock(many('1.0.0').slice(0, 160)) });

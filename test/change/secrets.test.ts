@@ -132,7 +132,7 @@ describe.each(engines)('on the %s engine', (engine) => {
 });
 
 test('a secret that the whole change reveals is masked in a fix round and in a focus too', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'aws.ini': `aws_secret_access_key = ${random}\n`, 'big.js': filler(900) });
   await world.review(`mind ${random}`);
   world.write({ 'use.js': `connect("${random}");\n` });

@@ -135,7 +135,7 @@ test('--dry-run shows the base, the files, the engine and the exact prompt, and 
 });
 
 test('log lists and totals the runs, and show repeats one with its exit code', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'new.js': 'BUG_listed\n' });
   const { id } = await world.review();
   world.git('checkout', '-qb', 'other');
@@ -167,7 +167,7 @@ test('a word or two is a guess at a command, and no paid consult', async () => {
 });
 
 test('in a terminal, content that awaits a review is no FAIL, and has one next step', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'new.js': 'fine\n' });
   const text = renderText(await world.status(), { now: 0, color: false, terminal: terminalOf(80) });
   expect(text).toMatch(/^NOT REVIEWED YET$.*^Next: codex-review review$/ms);

@@ -79,7 +79,7 @@ test('a field that the gate does not read takes any value', async () => {
 });
 
 test('an error about another file is not blamed on the state folder, and a debug variable prints its stack', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'a.js': '1\n', '.codex-review.toml/x': '' });
   const { stdout, stderr } = await world.cli(['status', '--json'], { env: { CODEX_REVIEW_DEBUG: '1' } });
   expect(JSON.parse(stdout)).toMatchObject({
@@ -168,7 +168,7 @@ test('lines that are longer than a block, and a log that grows, are read whole',
 });
 
 test('a log that cannot be written is found before the model is called', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.write({ 'a.js': '1\n', [`${world.dir}/file`]: '' });
   expect(await world.json(['review'], { env: { CODEX_REVIEW_HOME: `${world.dir}/file/state` } })).toMatchObject({
     code: 3,

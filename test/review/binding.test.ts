@@ -97,7 +97,7 @@ test('a review of one commit does not vouch for the branch', async () => {
 });
 
 test('a looser run vouches for no more than it showed', async () => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   world.commit({ 'app.js': 'BUG_serious\n' });
   expect((await world.review('--fail-on', 'P0')).code).toBe(0);
   expect([(await world.status()).code, (await world.status('--fail-on', 'p0')).code]).toEqual([1, 0]);

@@ -6,13 +6,14 @@ import { engines, sandboxTest, setUp, titles } from '../support/setup.js';
 const incorrect = { overall_correctness: 'patch is incorrect' };
 
 async function reviewed(content, ...args) {
-  const world = await setUp();
+  // Only a test that names an engine is about how the reviewer is run.
+  const world = await setUp({ diffOnly: !args.includes('--engine') });
   world.commit({ 'app.js': 'export const one = 2;\n' });
   world.model.script = answering(content);
   return { world, result: await world.review(...args) };
 }
 
-describe.each(engines)('the default gate on the %s engine', (engine) => {
+describe.each(engines)('%s engine on the default gate', (engine) => {
   sandboxTest.each([
     ['a P2 in an incorrect patch blocks', 2, incorrect, true],
     ['a P2 in a correct patch is advice', 2, {}, false],
@@ -53,7 +54,7 @@ test('a P2 that was advice blocks once an answer calls the patch incorrect over 
 });
 
 sandboxTest('a native run that is replaced keeps all of its findings', async () => {
-  const { world } = await reviewed('Go on?');
+  const { world } = await reviewed('Go on?', '--engine', 'auto');
   const found = [2, 3].map((priority) => finding({ title: `Native ${priority}`, priority }));
   world.model.script = ({ diffCommand }) => say(diffCommand ? answer(found, incorrect) : answer());
   const result = await world.review();

@@ -16,7 +16,7 @@ const lastEarlier = (world) => earlierFindings(world.model.requests.at(-1));
 const passwords = ['correcthorsebattery9', 'hunter2'];
 
 test.each(passwords)('no hash in the log is of the secret %s, its line, or a single word', async (password) => {
-  const world = await setUp();
+  const world = await setUp({ diffOnly: true });
   const connect = `connect('postgres://admin:${password}@db/shop');`;
   world.write({ '.env': `DB_PASSWORD=${password}\n`, 'db.js': `${connect}\nshutdownEverything();\n` });
   const places = [{ path: '.env' }, { path: 'db.js' }, { path: 'db.js', line: 2 }, { path: 'app.js' }];
