@@ -1,3 +1,4 @@
+import { statSync, utimesSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 // A holder touches its lock every second. One that has died holds the others up for this long.
@@ -45,7 +46,15 @@ export async function tryLock(path: string, stale: number): Promise<(() => Promi
     const release = await lock(path, { realpath: false, stale, update: 1000, onCompromised: () => {} });
     return () => release().catch(() => {});
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ELOCKED') return null;
-    throw error;
+    if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
+    correctFutureDate(`${path}.lock`, stale);
+    return null;
   }
+}
+
+// After a clock is set back, a dead holder's lock would not go stale until the clock has caught up with it.
+function correctFutureDate(lockPath: string, stale: number): void {
+  const now = new Date();
+  const touched = statSync(lockPath, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (touched > now.getTime() + stale) utimesSync(lockPath, now, now);
 }
