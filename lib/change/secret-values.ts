@@ -9,6 +9,8 @@ const notSecrets = [
   /^[a-z_]+(\.[a-z_]+)+$|^(arn|vault|ssm|env|file):|:\/\//i,
   // The code between two strings, as in log("password:"+user1+"!").
   /^([,+.&]).*\1$/,
+  // A version, as of a dependency named "generate-password".
+  /^[\^~=]?\d+\.(\d+|x)(\.(\d+|x)(-[\w.]+)?)?$/,
   // A switch or a validation rule.
   /^(true|false|null|none|optional|(require|enable|disable)d?)$|\b(min|max)[=:]\d/i,
 ];

@@ -105,6 +105,7 @@ const harmless = {
     'kind: Secret\ndata:\n  password: {{ .Values.password | b64enc }}\n  login: $LOGIN\n',
     'kind: SealedSecret\ndata:\n  mode: fast\n',
   ],
+  'package.json': ['{ "generate-password": "^1.7.1", "check-password": "2.0.0-beta.1" }'],
   'README.md': ['The commits identified by "squash"', 'connect(\n  password=hashed_pw2,\n)'],
 };
 
