@@ -8,21 +8,21 @@ const day = 86_400_000;
  * Once a day, removes old caches and what killed runs left behind. It does so for every project, because one that is
  * never reviewed again would otherwise keep its frozen content for good. Records are never pruned.
  */
-export function prune(home: string, now: number = Date.now()): void {
+export function prune(home: string): void {
   const stamp = join(home, 'projects', '.pruned');
   // A stamp from the future comes from a wrong clock, and must not put pruning off until then.
-  if (Math.abs(ageOf(stamp, now)) < day) return;
+  if (Math.abs(ageOf(stamp)) < day) return;
   try {
     writeFileSync(stamp, '');
-    removeOld(home, now);
+    removeOld(home);
   } catch {
     // A file that is in use, or belongs to another user, is no reason to refuse a verdict. We try again the next day.
   }
 }
 
-function removeOld(home: string, now: number): void {
+function removeOld(home: string): void {
   const removeIfOlder = (path: string, days: number): void => {
-    if (ageOf(path, now) > days * day) rmSync(path, { recursive: true, force: true });
+    if (ageOf(path) > days * day) rmSync(path, { recursive: true, force: true });
   };
   for (const project of pathsIn(join(home, 'projects'))) {
     for (const path of cachesOf(project).flatMap(pathsIn)) removeIfOlder(path, 14);
@@ -42,8 +42,8 @@ function cachesOf(project: string): string[] {
   return [...objectFolders, join(project, 'parts'), join(project, 'runs')];
 }
 
-function ageOf(path: string, now: number): number {
-  return now - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+function ageOf(path: string): number {
+  return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
 function pathsIn(folder: string): string[] {
