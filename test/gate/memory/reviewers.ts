@@ -15,7 +15,12 @@ export const reopens = judging('dismissed', 'reopened');
 
 /** Reports one finding, by default a P1. */
 export function reports(path: string, line: number, details: Partial<Report> = {}): Reviewer {
-  const report: Report = {
+  const report = createReport(path, line, details);
+  return () => ({ reports: [report], incorrect: report.patch_incorrect });
+}
+
+export function createReport(path: string, line: number, details: Partial<Report>): Report {
+  return {
     priority: 1,
     title: 'Something is wrong',
     body: 'It breaks.',
@@ -27,7 +32,6 @@ export function reports(path: string, line: number, details: Partial<Report> = {
     patch_incorrect: true,
     ...details,
   };
-  return () => ({ reports: [report], incorrect: report.patch_incorrect });
 }
 
 /** One answer with all that these reviewers say. */

@@ -1,4 +1,5 @@
 // The simulator's model. It knows where the defects are, but has the weaknesses of a real one.
+import { createReport } from '../memory/reviewers.js';
 import { addedLines, toChange } from './world.js';
 
 /**
@@ -96,15 +97,6 @@ function noteGuards(world, { content }, finding) {
 }
 
 function toReport({ pick }, { name }, path, line) {
-  return {
-    priority: 1,
-    title: pick([`Fault ${name}`, `The fault in ${name}`, `${name} breaks callers`]),
-    body: name,
-    path,
-    line_start: line,
-    line_end: line,
-    confidence: null,
-    seen_by: [],
-    patch_incorrect: true,
-  };
+  const title = pick([`Fault ${name}`, `The fault in ${name}`, `${name} breaks callers`]);
+  return createReport(path, line, { title, body: name });
 }
