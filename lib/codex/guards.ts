@@ -1,4 +1,5 @@
 // The set-up was checked before the run. These functions notice when the run itself shows something else.
+import { fileToolStatus } from '../schema/file-tool-status.js';
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent } from '../util/files.js';
 import { shorten } from '../util/words.js';
@@ -7,12 +8,12 @@ import type { Command } from './command.js';
 import type { Transcript } from './events.js';
 import { isSandboxFailure } from './failures.js';
 import { fileServerName } from './isolation.js';
-import { keyIn, rulesOutShell } from './policy.js';
+import { disallowedKeyIn, rulesOutShell } from './policy.js';
 import type { Rollout } from './rollout.js';
 
 /** A sign that the reviewer is not confined. The call must stop at once. */
 export function findBreach(transcript: Transcript, { sandbox, mcpServers }: ConfinedCodex): Problem | null {
-  const replaced = transcript.policyMessages.find((message) => rulesOutShell(keyIn(message) ?? ''));
+  const replaced = transcript.policyMessages.find((message) => rulesOutShell(disallowedKeyIn(message) ?? ''));
   if (sandbox.hasShell && replaced !== undefined) return new Problem('sandbox_unavailable', replaced);
 
   const next = "Check for an administrator's policy that forces Codex's features or MCP servers on.";
@@ -36,9 +37,10 @@ export function findReadFailure(
   if (outputs.length === 0 && rejection !== undefined) return problem(shorten(rejection, 300));
   if (statusFile === undefined) return null;
 
-  const status = readIfPresent(statusFile)?.toString() ?? '';
-  if (!status.includes('listed')) return problem('Codex did not give the reviewer its file tools.');
-  const cause = /^failed: (.*)/m.exec(status)?.[1] ?? toolFailures[0];
-  if (cause === undefined || /^answered$/m.test(status)) return null;
+  const lines = (readIfPresent(statusFile)?.toString() ?? '').split('\n');
+  const { listed, answered, failed } = fileToolStatus;
+  if (!lines.includes(listed)) return problem('Codex did not give the reviewer its file tools.');
+  const cause = lines.find((line) => line.startsWith(failed))?.slice(failed.length) ?? toolFailures[0];
+  if (cause === undefined || lines.includes(answered)) return null;
   return problem(`The reviewer's file tools did not work: ${cause}`);
 }

@@ -126,6 +126,13 @@ test('a pattern that would run for ever is stopped, and other calls still work',
   expect(lastOutputs(world).join()).toMatch(/stopped after 15 s.*UNCHANGED/s);
 });
 
+test('a reviewer whose every call was stopped gives no PASS', { tags: ['slow'] }, async () => {
+  const world = await setUp({ files: { ...files, 'a.txt': `${'a'.repeat(200)}!\n` } });
+  world.write({ 'app.js': 'two\n' });
+  readFirst(world, () => [useTool('search', { pattern: '^(a+)+$' })]);
+  expect(await world.review('--no-shell')).toMatchObject({ code: 3, message: expect.stringContaining('15 s') });
+});
+
 test.each([
   ['drops our server', 's/required.=true/enabled\\"=false/'],
   ['cannot start our server', 's/file-tools.cjs/missing.cjs/'],
