@@ -13,13 +13,15 @@ export function toRelative(given: string, root: string): string {
   const withSlashes = (path: string): string => (process.platform === 'win32' ? path.replaceAll('\\', '/') : path);
   const prefix = `${withSlashes(root)}/`;
   const whole = withSlashes(given);
-  const path = posix.normalize(`${whole}/`.startsWith(prefix) ? whole.slice(prefix.length) : whole);
+  // Windows ignores letter case, and models write the drive's letter in either.
+  const fold = (path: string): string => (process.platform === 'win32' ? path.toLowerCase() : path);
+  const path = posix.normalize(fold(`${whole}/`).startsWith(fold(prefix)) ? whole.slice(prefix.length) : whole);
   if (/^(\/|\.\.(\/|$)|[A-Za-z]:\/)/.test(path))
     throw new ToolError('Only files in the repository can be read. Give a path from its root, such as src/app.js.');
   return path.replace(/\/$/, '');
 }
 
-/** Globs work as in ripgrep: one with no slash matches at any depth, a folder matches its files, and "!" excludes. */
+/** A glob with no slash matches at any depth, a folder matches its files, and "!" excludes. */
 export function createFilter(globs: string[], { root, workspaceLinks }: Content): PathFilter {
   // A workspace package's files are listed under their own folder, and not under its link.
   const resolve = (glob: string): string => {
@@ -43,11 +45,16 @@ export function createFilter(globs: string[], { root, workspaceLinks }: Content)
     for (const glob of included) {
       const { base } = picomatch.scan(glob);
       if (`${base}/`.startsWith(`${folder}/`)) starts.push(base);
-      else if (glob.split('/').includes(posix.basename(folder))) starts.push(folder);
+      else if (mayLeadInto(folder, base) && glob.split(/[/{,}]/).includes(posix.basename(folder))) starts.push(folder);
     }
     return starts;
   };
   return { matches: (path) => isIncluded(path) && !isExcluded(path), startsIn };
+}
+
+// `base` is the part of a glob before its first wildcard. A plain name can match at any depth.
+function mayLeadInto(folder: string, base: string): boolean {
+  return !base.includes('/') || folder.startsWith(`${base}/`);
 }
 
 function compile(globs: string[]): (path: string) => boolean {

@@ -27,6 +27,8 @@ export function compilePattern(pattern: string): RegExp {
   };
   const source = pattern
     .slice(ignoresCase ? 4 : 0)
+    // In grep, a bracket that comes first in a class is a member of it. JavaScript would end the class there.
+    .replace(/(?<!\\)(\[\^?)\](?=.*\])/g, '$1\\]')
     .replace(/\[:([a-z]+):\]/g, (whole, name) => posixClasses[name] ?? refuse(`${whole} is not supported`))
     .replace(/\\(?:[xu]\{([0-9a-fA-F]+)\}|(.))/g, translateEscape);
   try {

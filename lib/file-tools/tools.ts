@@ -25,7 +25,7 @@ async function answer(content: Content, call: Call): Promise<string> {
   const installed = content.folders.map(({ path }) => path).filter((path) => path !== '.');
   const hint =
     installed.length > 0
-      ? `\n[Installed packages count only if a glob starts with their folder: ${nameSome(installed)}]`
+      ? `\n[Installed packages count only if a glob names their folder: ${nameSome(installed)}]`
       : '';
   if (files.length === 0) return `No file matches the globs.${hint}`;
   if (call.tool === 'search') {
