@@ -18,7 +18,7 @@ type Folder = Omit<Dependency, 'workspaceLinks'>;
 const folderNames = ['node_modules', '.venv', 'venv', 'vendor', 'bower_components', 'Pods', 'deps', '__pypackages__'];
 const manifest =
   /(^|\/)(package\.json|pyproject\.toml|setup\.py|requirements\.txt|Pipfile|go\.mod|Cargo\.toml|composer\.json|Gemfile|Podfile|mix\.exs)$/;
-// Each is named in every request, and mounted for every command.
+// There is a limit because each folder adds a path to every request and a mount to every command.
 const mostFolders = 60;
 
 /** Looks in the root and beside each package's manifest. */
@@ -44,7 +44,7 @@ export async function findDependencies(repository: Repository, files: Map<string
   const listed = await tryGit(repository, [...args, ...paths], { env: { GIT_INDEX_FILE: repository.indexFile } });
   const ignored = new Set(splitFields(listed.stdout).map((path) => path.replace(/\/$/, '')));
   const folders = present.filter(({ path }) => ignored.has(path)).slice(0, mostFolders);
-  return folders.map((folder) => ({ ...folder, workspaceLinks: findWorkspaceLinks(folder, folders) }));
+  return folders.map((folder) => ({ ...folder, workspaceLinks: findWorkspaceLinks(repository, folder, folders) }));
 }
 
 /** The git folders of packages that were installed as clones. Their config may hold a password. */
@@ -55,7 +55,9 @@ export function findClones({ target }: Dependency): string[] {
     entriesIn(folder)
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => join(folder, name));
-  const first = foldersIn(target);
+  // Bundler keeps its clones deeper than other tools, in vendor/bundle/ruby/3.3.0/bundler/gems.
+  const bundlerFolders = foldersIn(join(target, 'bundle/ruby')).map((ruby) => join(ruby, 'bundler/gems'));
+  const first = [target, ...bundlerFolders].flatMap(foldersIn);
   const second = first.flatMap(foldersIn);
   return [...first, ...second, ...second.flatMap(foldersIn)].filter((path) => basename(path) === '.git');
 }
@@ -88,7 +90,7 @@ function linkEntry(copy: string, dependency: Dependency, entry: string): void {
 }
 
 // npm, pnpm, Yarn and Composer put these at the top of the folder or one level down: "lib", "@demo/lib", ".bin/tool".
-function findWorkspaceLinks({ path, target }: Folder, all: Folder[]): Map<string, string> {
+function findWorkspaceLinks({ root }: Repository, { path, target }: Folder, all: Folder[]): Map<string, string> {
   const links: string[] = [];
   for (const entry of entriesIn(target)) {
     if (entry.isSymbolicLink()) links.push(entry.name);
@@ -99,8 +101,9 @@ function findWorkspaceLinks({ path, target }: Folder, all: Folder[]): Map<string
     }
   }
 
-  // If the folder is a link into another worktree, this is that worktree's root.
-  const checkout = resolve(target, ...path.split('/').map(() => '..'));
+  // The folder can be a link to another place in this checkout, or to the same place in another worktree.
+  const ownRoot = realpathSync.native(root);
+  const checkout = isWithin(target, ownRoot) ? ownRoot : resolve(target, ...path.split('/').map(() => '..'));
   const workspaceLinks = new Map<string, string>();
   for (const link of links) {
     const [real] = realPaths([join(target, link)]);

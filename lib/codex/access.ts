@@ -16,7 +16,7 @@ import {
 } from './isolation.js';
 import { findOverridden, rulesOutFolder, rulesOutShell } from './policy.js';
 import type { Launch } from './process.js';
-import { checkSandbox, type Paths, planShell, withRealPath } from './sandbox.js';
+import { checkSandbox, type Paths, planShell, withResolvedSearchPath } from './sandbox.js';
 import { readProfile } from './settings.js';
 import { overriddenByPolicy, type ShellObstacle } from './shell-obstacles.js';
 
@@ -25,7 +25,7 @@ export interface CheckedCodex extends Launch, Inspection {
   access: Access;
   /** Set if the reviewer was to have a shell and cannot. */
   obstacle: ShellObstacle | null;
-  /** The pins that an administrator's policy overrides. */
+  /** Those of our `-c` settings, the pins, that an administrator's policy overrides. */
   overridden: string[];
   /** For a shell, the folder of Codex's own binary. Otherwise, the settings that take the shell away. */
   sandbox: { hasShell: true; installation: string } | WithoutShell;
@@ -82,19 +82,21 @@ export async function fallBackToFiles(
 /** Confines Codex to the reviewer's folder. */
 export function confine(setup: CheckedCodex, folder: string, paths: Paths): ConfinedCodex {
   if (setup.sandbox.hasShell) {
-    const wanted = [setup.sandbox.installation, ...paths.wanted];
-    return withRealPath({
+    const mustRead = [setup.sandbox.installation, ...paths.mustRead];
+    return withResolvedSearchPath({
       ...setup,
       root: folder,
-      sandbox: planShell({ ...setup, root: folder }, { ...paths, wanted }),
+      sandbox: planShell({ ...setup, root: folder }, { ...paths, mustRead }),
     });
   }
-  // The file tools work from anywhere, so Codex can stay in the empty folder if it would load instructions from the copy.
+  // If a policy could make Codex load instructions from the copy, start it in the empty folder.
+  // The file tools work from either.
   const mayLoadInstructions = setup.policy === null || setup.overridden.some(rulesOutFolder);
   return { ...setup, root: mayLoadInstructions ? setup.root : folder, sandbox: setup.sandbox };
 }
 
-// With no shell, Codex's profile lets its own tools read the whole disk, so they must all be off.
+// Without a shell we use Codex's `:read-only` permissions, which cover the whole disk. So we refuse to run if a policy
+// forces the shell or the image viewer on.
 async function assertUsable(setup: CheckedCodex, signal: AbortSignal): Promise<void> {
   const forced = overriddenPins(setup, noShell).find((key) => /^features\.(shell_tool|view_image)$/.test(key));
   if (forced !== undefined) {
@@ -147,6 +149,7 @@ function refuseForcedServers({ mcpServers, overridden }: Inspected): void {
 // A profile often exists to keep the code on a local model, so it must not go to another provider unnoticed.
 function refuseReplacedProvider(codex: Inspected): void {
   if (codex.policy === null) return;
+  // The keys are `model_provider`, `model_providers` and `openai_base_url`.
   const provider = Object.entries(readProfile(codex)).filter(([key]) => /^model_provider|base_url$/.test(key));
   const [key] = findOverridden(Object.fromEntries(provider), { ...codex.policy, messages: [] });
   if (key === undefined) return;

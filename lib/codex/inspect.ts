@@ -36,11 +36,12 @@ export async function inspectCodex(launch: Launch, signal: AbortSignal): Promise
   const otherServers =
     config?.mcpServers ??
     (await listEnabledServers(launch, configLayerPins({ ...launch, mcpServers: ownServers }), signal));
+  const isShellForcedOn = config?.policy.forcedFeatures.shell_tool === true;
   return {
     version,
     mcpServers: [...new Set([...ownServers, ...otherServers])],
     policy: config?.policy ?? null,
-    isShellOff: config?.isShellOff === true || settings.features?.shell_tool === false,
+    isShellOff: !isShellForcedOn && (config?.isShellOff === true || settings.features?.shell_tool === false),
   };
 }
 

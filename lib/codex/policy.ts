@@ -31,7 +31,7 @@ const folderPins = ['project_doc_max_bytes', 'projects', 'skills'];
 
 /** The dotted keys of the pins that the policy overrides. */
 export function findOverridden(pins: Record<string, unknown>, policy: Policy): string[] {
-  const overridden = new Set(policy.messages.flatMap((message) => keyIn(message) ?? []));
+  const overridden = new Set(policy.messages.flatMap((message) => disallowedKeyIn(message) ?? []));
   const layers = [...policy.managedConfigs, { features: policy.forcedFeatures }];
   for (const [key, value] of Object.entries(pins)) {
     for (const layer of layers) {
@@ -54,7 +54,7 @@ export function isPolicyMessage(message: string): boolean {
 }
 
 // "Configured value for `approval_policy` is disallowed by requirements; falling back to ..."
-export function keyIn(message: string): string | undefined {
+export function disallowedKeyIn(message: string): string | undefined {
   const name = /`([\w.]+)` is disallowed by requirements/.exec(message)?.[1];
   if (name === 'permission_profile') return 'default_permissions';
   return name === 'web_search_mode' ? 'web_search' : name;
@@ -64,7 +64,9 @@ export function keyIn(message: string): string | undefined {
 function findConflicts(theirs: unknown, ours: unknown, path: string): string[] {
   if (theirs === undefined) return [];
   if (!isTable(ours) || !isTable(theirs)) return isDeepStrictEqual(theirs, ours) ? [] : [path];
-  return Object.entries(ours).flatMap(([key, value]) => findConflicts(valueAt(theirs, [key]), value, `${path}.${key}`));
+  // A key that is added to our permissions opens a path, so there it counts even if we do not set it.
+  const keys = Object.keys(isUnder(path, ['permissions']) ? theirs : ours);
+  return keys.flatMap((key) => findConflicts(valueAt(theirs, [key]), valueAt(ours, [key]), `${path}.${key}`));
 }
 
 function valueAt(table: unknown, keys: string[]): unknown {

@@ -38,7 +38,7 @@ const cmdLineLimit = 7900;
 const drainMs = 1000;
 const stderrKept = 64 * 1024;
 
-/** Runs Codex to its end, and leaves none of its descendants behind. An abort sends TERM, then KILL. */
+/** Runs Codex to its end. An abort ends its descendants too, with TERM and then KILL. */
 export async function runProcess(
   launch: Launch,
   args: string[],

@@ -19,7 +19,7 @@ export interface Surroundings {
   /** The checkout and the state folder. */
   private: string[];
   /** Codex itself, dependency folders and the user's `read`. */
-  wanted: string[];
+  mustRead: string[];
 }
 
 // What Codex's `:minimal` opens on each platform.
@@ -33,21 +33,25 @@ const systemFolders: Record<string, string[]> = {
 
 const globCharacter = /[*?[\]]/;
 
+/** Codex takes a path with a glob character for a glob, and refuses to read by one. */
+export function canBeOpened(path: string): boolean {
+  return !globCharacter.test(path);
+}
+
 export function planReadList(surroundings: Surroundings, platform: string = process.platform): ReadList {
-  const { env, root, wanted } = surroundings;
+  const { env, root, mustRead } = surroundings;
   const [home = ''] = realPaths([userHome(env)]);
-  const ownFolders = realPaths(surroundings.private);
-  const closed = realPaths([home, codexHome(env), ...ownFolders]);
+  const privateFolders = realPaths(surroundings.private);
+  const closed = realPaths([home, codexHome(env), ...privateFolders]);
 
   const toolchains = realPaths(findToolchainFolders(env)).filter((path) => {
     const containsClosed = closed.some((folder) => isWithin(folder, path));
     // A home folder that is itself a repository still has toolchains in it.
-    const isInCheckout = ownFolders.some((folder) => isWithin(path, folder) && !isWithin(home, folder));
+    const isInCheckout = privateFolders.some((folder) => isWithin(path, folder) && !isWithin(home, folder));
     return !containsClosed && !isInCheckout;
   });
-  // Codex takes a path with a glob character for a glob, and refuses to read by one.
-  const opened = [...new Set([...toolchains, ...realPaths(wanted)])].filter(
-    (path) => !closed.includes(path) && !globCharacter.test(path),
+  const opened = [...new Set([...toolchains, ...realPaths(mustRead)])].filter(
+    (path) => !closed.includes(path) && canBeOpened(path),
   );
   const allOpen = [...realPaths(systemFolders[platform] ?? []), ...opened];
 
@@ -65,7 +69,7 @@ function dropNested(paths: string[], folders: string[]): string[] {
   return paths.filter((path) => !folders.some((folder) => folder !== path && isWithin(path, folder)));
 }
 
-// A denied folder hides what is readable inside it, so it is taken apart down to those paths.
+// Denying a folder also hides the readable paths in it, so its other children are denied instead.
 function denyAllBut(path: string, spared: string[]): string[] {
   if (spared.includes(path)) return [];
   // Codex cannot deny a path with a glob character, so its nearest plain parent is denied.

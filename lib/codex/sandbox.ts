@@ -14,7 +14,7 @@ import { explainSandboxError, type ShellObstacle, unconfined } from './shell-obs
 import { resolveSearchPath, toolchainVariables } from './toolchains.js';
 
 /** The paths that must be closed to the reviewer, and those that must be open. */
-export type Paths = Pick<Surroundings, 'private' | 'wanted'>;
+export type Paths = Pick<Surroundings, 'private' | 'mustRead'>;
 
 export type SandboxCheck = ShellObstacle | { installation: string };
 
@@ -29,7 +29,7 @@ fs.writeSync(1, JSON.stringify({
   wrote: succeeds(() => fs.writeFileSync('written', '')),
   read: ${JSON.stringify(privateFiles)}.filter((file) => succeeds(() => fs.readFileSync(file).length > 0)),
 }));`;
-const findingsSchema = z.object({ ranGit: z.boolean(), wrote: z.boolean(), read: z.array(z.string()) });
+const probeResultSchema = z.object({ ranGit: z.boolean(), wrote: z.boolean(), read: z.array(z.string()) });
 
 /**
  * Tries the sandbox on the empty repository in `launch.root`, so that the check need not wait for the copy.
@@ -39,13 +39,13 @@ export async function checkSandbox(launch: Launch, paths: Paths, signal: AbortSi
   const canary = `${launch.root}.canary`;
   writeFileSync(canary, 'private');
   const privateFiles = realPaths([canary, join(codexHome(launch.env), 'config.toml')]).filter(
-    (file) => !realPaths(paths.wanted).includes(file),
+    (file) => !realPaths(paths.mustRead).includes(file),
   );
   writeFileSync(join(launch.root, 'probe.js'), probe(privateFiles));
 
   const tryWith = async (binary: string): Promise<SandboxCheck> => {
     const installation = installationOf(binary);
-    const sandbox = planShell(launch, { ...paths, wanted: [installation, ...paths.wanted] });
+    const sandbox = planShell(launch, { ...paths, mustRead: [installation, ...paths.mustRead] });
     const args = [
       ...profileFlags(launch),
       ...toFlags(isolationPins({ root: launch.root, mcpServers: [], sandbox })),
@@ -53,8 +53,8 @@ export async function checkSandbox(launch: Launch, paths: Paths, signal: AbortSi
       ...['sandbox', '--include-managed-config', '--permission-profile', permissionProfile],
       ...['--', realpathSync(process.execPath), '-e', "eval(fs.readFileSync('probe.js','utf8'))"],
     ];
-    const { exitCode, stdout, stderr } = await captureProcess(withRealPath(launch), args, signal);
-    const found = findingsSchema.safeParse(parseJson(stdout.slice(stdout.lastIndexOf('{')))).data;
+    const { exitCode, stdout, stderr } = await captureProcess(withResolvedSearchPath(launch), args, signal);
+    const found = probeResultSchema.safeParse(parseJson(stdout.slice(stdout.lastIndexOf('{')))).data;
     if (found?.read[0] !== undefined) return unconfined(`read ${found.read[0]}`);
     if (found?.wrote) return unconfined('write to its folder');
     if (exitCode === 0 && found?.ranGit) return { installation };
@@ -77,13 +77,13 @@ export function planShell({ env, root }: Pick<Launch, 'env' | 'root'>, paths: Pa
   return { hasShell: true, readList: planReadList({ env, root, ...paths }), variables: toolchainVariables(env) };
 }
 
-/** Commands inherit PATH from Codex, which adds its own `rg` to it. */
-export function withRealPath<Value extends Launch>(launch: Value): Value {
+/** Resolves the links in PATH. It is set on Codex itself, so that commands keep the `rg` that Codex adds to it. */
+export function withResolvedSearchPath<Value extends Launch>(launch: Value): Value {
   if (process.platform === 'win32') return launch;
   return { ...launch, env: { ...launch.env, PATH: resolveSearchPath(launch.env) } };
 }
 
-// Codex runs its own binary inside the sandbox, and brings `rg` along.
+// Codex's package folder, or only its binary if it has none. Codex runs both itself and its `rg` inside the sandbox.
 function installationOf(binary: string): string {
   const folder = dirname(dirname(realpathSync(binary)));
   return existsSync(join(folder, 'codex-package.json')) ? folder : binary;

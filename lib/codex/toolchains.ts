@@ -50,7 +50,9 @@ const runtimes = ['git', 'node', 'python3', 'ruby', 'go', 'java', 'php', 'perl']
 
 /** Folders that may or may not exist. */
 export function findToolchainFolders(env: Environment): string[] {
-  const folders = [...machineWide, ...cachesInHome.map((cache) => join(userHome(env), cache))];
+  // The selected Xcode can have any name, such as Xcode-beta.app, and its git needs all of the bundle.
+  const bundles = realPaths(machineWide).map((path) => path.replace(/(?<=\.app)\/.*/, ''));
+  const folders = [...bundles, ...cachesInHome.map((cache) => join(userHome(env), cache))];
   const addParts = (parent: string, parts: string[]): void =>
     void folders.push(...parts.map((part) => join(parent, part)));
 

@@ -28,7 +28,7 @@ export async function disclose(
     env: context.env,
     root: checkout.project.home,
     private: privateFolders(checkout),
-    wanted: [...dependencies, ...read],
+    mustRead: [...dependencies, ...read],
   });
   return { also_sent, readable: [copy, "the system's folders and Codex itself", ...readable] };
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { findClones, linkDependencies } from '../change/dependencies.js';
+import { type Dependency, findClones, linkDependencies } from '../change/dependencies.js';
 import { maskerFor } from '../change/secrets.js';
 import { type CheckedCodex, confine, fallBackToFiles } from '../codex/access.js';
 import type { Task } from '../codex/command.js';
-import { keyIn } from '../codex/policy.js';
+import { disallowedKeyIn } from '../codex/policy.js';
+import { canBeOpened } from '../codex/readable.js';
 import { type Run, runCodex } from '../codex/run.js';
 import { describeServiceTier } from '../codex/settings.js';
 import type { Content } from '../file-tools/contract.js';
@@ -15,6 +16,7 @@ import { Problem } from '../schema/reasons.js';
 import type { Access } from '../schema/result.js';
 import { withCopyFolder } from '../state/copies.js';
 import { settleAll } from '../util/settle-all.js';
+import { nameSome } from '../util/words.js';
 import type { FolderContent } from './folder.js';
 import { privateFolders, type ReviewerOptions } from './setup.js';
 
@@ -54,7 +56,7 @@ export function withReviewer<Value>(
     if (cause === undefined || options.context.signal.aborted) return value;
 
     options.context.onProgress({ kind: 'step', text: 'continuing with the file tools' });
-    const replaced = keyIn(cause);
+    const replaced = disallowedKeyIn(cause);
     const known = { ...setup, overridden: replaced ? [...setup.overridden, replaced] : setup.overridden };
     try {
       const withFiles = await fallBackToFiles(
@@ -100,7 +102,7 @@ function createReviewer(
   if (dependencies.length > 0) linkDependencies(folder.path, dependencies);
   const codex = confine(setup, folder.path, {
     private: [...privateFolders(checkout), ...dependencies.flatMap(findClones)],
-    wanted: [...dependencies.map(({ target }) => target), ...options.read],
+    mustRead: [...dependencies.map(({ target }) => target), ...options.read],
   });
   const contentFile = access === 'files' ? writeContentFile(folder, codex.root, scratch) : undefined;
 
@@ -130,7 +132,7 @@ function createReviewer(
     version: codex.version,
     access,
     run,
-    notes: () => [...describePolicy(setup, runs), ...describeServiceTier(codex)],
+    notes: () => [...describePolicy(setup, runs), ...describeServiceTier(codex), ...describeClosed(dependencies)],
     whyShellWasLost: () =>
       access === 'shell'
         ? runs.find(({ failure }) => failure?.reason === 'sandbox_unavailable')?.failure?.message
@@ -151,6 +153,14 @@ function describePolicy(setup: CheckedCodex, runs: Run[]): string[] {
       `An administrator's policy for Codex overrides these settings of ours: ${[...overridden].join(', ')}.`,
     );
   return notes;
+}
+
+function describeClosed(dependencies: Dependency[]): string[] {
+  const closed = dependencies.filter(({ target }) => !canBeOpened(target)).map(({ path }) => path);
+  if (closed.length === 0) return [];
+  return [
+    `The reviewer could not read ${nameSome(closed)}, because Codex's sandbox opens no path with [, ], * or ? in it. With --no-shell it can.`,
+  ];
 }
 
 // Tells the file tools' server what it may show.

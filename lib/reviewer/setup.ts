@@ -47,5 +47,5 @@ export function privateFolders({ root, repository, project }: CheckoutOrFolder):
 async function runCheck(options: ReviewerOptions, wanted: Access): Promise<CheckedCodex> {
   const { context, checkout, read, profile, scratch } = options;
   const launch = locateCodex(join(scratch, randomUUID()), context.env, profile);
-  return setUpCodex(launch, wanted, { private: privateFolders(checkout), wanted: read }, context.signal);
+  return setUpCodex(launch, wanted, { private: privateFolders(checkout), mustRead: read }, context.signal);
 }

@@ -156,6 +156,7 @@ sandboxTest('dependencies are linked in every package, but not what is tracked o
     '.venv/.gitignore': '*\n',
     '.venv/b.py': 'B\n',
     '.venv/src/cloned/.git/config': 'PASSWORD\n',
+    '.venv/bundle/ruby/3.3.0/bundler/gems/cloned/.git/config': 'PASSWORD\n',
     'vendor/c.go': 'UNCOMMITTED\n',
     '../home/private/d': 'PRIVATE\n',
   });
@@ -164,10 +165,16 @@ sandboxTest('dependencies are linked in every package, but not what is tracked o
   expect(
     await look(
       world,
-      'cat web/node_modules/a.js .venv/b.py vendor/c.go venv/d .venv/src/cloned/.git/config 2>/dev/null',
+      'cat web/node_modules/a.js .venv/b.py vendor/c.go venv/d .venv/src/*/.git/config .venv/bundle/*/*/*/*/*/.git/config 2>/dev/null',
       ['review', '--head', 'HEAD'],
     ),
   ).toBe('A\nB');
+});
+
+sandboxTest('dependencies that the sandbox cannot open are named', { tags: ['slow'] }, async () => {
+  const world = await setUp({ files: { '.gitignore': 'node_modules\n', '[client]/package.json': '{}' } });
+  world.write({ 'app.js': 'two\n', '[client]/node_modules/a.js': 'A\n' });
+  expect(await world.review()).toMatchObject({ code: 0, notes: [expect.stringContaining('[client]/node_modules')] });
 });
 
 sandboxTest.each([
@@ -232,7 +239,7 @@ sandboxTest('a checkout inside something readable is denied, but for its depende
     env: { HOME: '/usr/share', PATH: '/usr/share:/' },
     root: world.dir,
     private: ['/usr/lib'],
-    wanted: [],
+    mustRead: [],
   });
   expect(inSystem.denied).toEqual(['/usr/share', '/usr/lib']);
   expect(inSystem.readable).not.toContain('/');

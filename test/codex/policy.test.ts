@@ -222,3 +222,20 @@ test('a pin is overridden by another value or a forced feature, and not by the s
   };
   expect(findOverridden(pins, policy)).toEqual(['default_permissions', 'features.hooks', 'servers.a.b.enabled']);
 });
+
+test('a path that a managed config adds to our permissions counts as an override', () => {
+  const pins = { 'permissions.ours.filesystem': { '/copy': 'read' } };
+  const managedConfigs = [{ permissions: { ours: { filesystem: { '/home': 'read' } }, theirs: { filesystem: {} } } }];
+  expect(findOverridden(pins, { managedConfigs, forcedFeatures: {}, messages: [] })).toEqual([
+    'permissions.ours.filesystem./home',
+  ]);
+});
+
+policyTest("a shell that a policy forces on is used, although the user's config switches it off", async () => {
+  const world = await withSnoopingReviewer('newest');
+  const config = `${world.env.CODEX_HOME}/config.toml`;
+  world.write({ [config]: world.read(config).replace('[features]', '[features]\nshell_tool = false') });
+  applyPolicy(world, { 'requirements.toml': '[features]\nshell_tool = true' });
+  expect(await world.review()).toMatchObject({ code: 0, access: 'shell' });
+  expectConfined(world);
+});

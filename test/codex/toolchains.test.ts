@@ -59,7 +59,7 @@ cat ${dir}/brew/var/database ~/.cargo/credentials.toml 2>/dev/null`;
 });
 
 test('on macOS, /usr/local must be listed, and a checkout in the temporary folder must be denied', () => {
-  const surroundings = { env: { HOME: '/nowhere', PATH: '/usr/local/bin' }, root: '/nowhere', wanted: [] };
+  const surroundings = { env: { HOME: '/nowhere', PATH: '/usr/local/bin' }, root: '/nowhere', mustRead: [] };
   const listsLocal = (platform) =>
     planReadList({ ...surroundings, private: [] }, platform).readable.some((path) => isWithin('/usr/local/bin', path));
   expect({ linux: listsLocal('linux'), darwin: listsLocal('darwin') }).toEqual({ linux: false, darwin: true });
