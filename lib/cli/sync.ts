@@ -14,7 +14,8 @@ export async function run({ words, flags, context }: Invocation): Promise<number
     report.newer > 0
       ? ` ${count(report.newer, 'record')} there came from a later release. Upgrade codex-review to read them.`
       : '';
-  const text = `Sent ${count(report.sent, 'record')} to ${line(report.remote)} and received ${report.received}.${rejected}${newer}\n`;
+  const keptBack = report.kept_back > 0 ? ` Kept back ${report.kept_back} for work that is not pushed there.` : '';
+  const text = `Sent ${count(report.sent, 'record')} to ${line(report.remote)} and received ${report.received}.${keptBack}${rejected}${newer}\n`;
   await print(flags.json ? json({ schema_version: 1, ...report }) : text);
   return 0;
 }

@@ -51,6 +51,15 @@ export function findCoverage(records: RecordedReview[], range: Range, isExcluded
   };
 }
 
+/** The reviews whose files are all still as they saw them, or were reviewed again since. */
+export function listIntactReviews(
+  records: RecordedReview[],
+  range: Range,
+  isExcluded: (path: string) => boolean,
+): Set<RecordedReview> {
+  return findIntactReviews(collectSteps(records, isExcluded), range);
+}
+
 function collectSteps(records: RecordedReview[], isExcluded: (path: string) => boolean): StepsByPath {
   // Sorted, so that the routes do not depend on the records' order.
   const complete = records.filter(({ covered }) => covered).sort((a, b) => (a.id < b.id ? -1 : 1));

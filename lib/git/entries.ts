@@ -43,9 +43,23 @@ export async function listSubjects(
   head: string | null,
 ): Promise<Commit[]> {
   if (head === null || head === base) return [];
+  return readCommits(repository, base === null ? [head] : [head, `^${base}`]);
+}
+
+/** The same, each with what it changed. */
+export async function listCommits(repository: Repository, base: string | null, head: string | null): Promise<Commit[]> {
+  return addEdits(repository, await listSubjects(repository, base, head));
+}
+
+/** The commits that these arguments of `git rev-list` select, each with what it changed. */
+export async function selectCommits(repository: Repository, revisions: string[]): Promise<Commit[]> {
+  return addEdits(repository, await readCommits(repository, revisions));
+}
+
+async function readCommits(repository: Repository, revisions: string[]): Promise<Commit[]> {
   const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%x00%T%x00%P%x00%s'];
-  const range = base === null ? [head] : [head, `^${base}`];
-  const listed = await git(repository, ['rev-list', '--topo-order', '--reverse', ...format, ...range, '--']);
+  const input = `${revisions.join('\n')}\n`;
+  const listed = await git(repository, ['rev-list', '--topo-order', '--reverse', ...format, '--stdin'], { input });
   const commits: Commit[] = [];
   for (const { text } of splitLines(listed)) {
     const [id = '', tree = '', parents = '', subject = ''] = text.split('\0');
@@ -54,9 +68,7 @@ export async function listSubjects(
   return commits;
 }
 
-/** The same, each with what it changed. */
-export async function listCommits(repository: Repository, base: string | null, head: string | null): Promise<Commit[]> {
-  const commits = await listSubjects(repository, base, head);
+async function addEdits(repository: Repository, commits: Commit[]): Promise<Commit[]> {
   // With -c, a merge lists only the files that differ from all of its parents. Diffs against each parent would be huge.
   const args = [...diffTree, '--no-renames', '--stdin', '--always', '--root', '-c'];
   // A long history names each version twice and each path many times. Sharing those strings, and reading git's output

@@ -2,7 +2,7 @@ import { Problem } from '../schema/reasons.js';
 import { digest } from '../util/digest.js';
 import { blobOf, visitBlobs, writeBlob } from './blobs.js';
 import { listFiles } from './entries.js';
-import { findCommits, type Repository } from './repository.js';
+import type { Repository } from './repository.js';
 import { git, gitText, tryGit, withoutHooks } from './run.js';
 
 /** Holds one immutable file for each batch of records, so two writers never conflict over a file. */
@@ -21,15 +21,7 @@ const maxBatchBytes = 256 * 1024 ** 2;
 export async function fetchShared(repository: Repository, remote: string): Promise<SharedLog> {
   const commit = await remoteTip(repository, remote);
   if (commit === null) return { commit, files: new Map(), batches: [] };
-  const flags = [
-    '--quiet',
-    '--no-tags',
-    '--no-write-fetch-head',
-    '--no-recurse-submodules',
-    '--no-filter',
-    '--refmap=',
-  ];
-  await git(repository, [...withoutHooks, 'fetch', ...flags, '--', remote, sharedRef]);
+  await git(repository, fetchArguments(remote, [sharedRef]));
 
   const listed = [...(await listFiles(repository, commit))];
   const files = new Map(listed.map(([name, side]) => [name, blobOf(side) ?? '']));
@@ -38,6 +30,19 @@ export async function fetchShared(repository: Repository, remote: string): Promi
     batches.push(bytes),
   );
   return { commit, files, batches };
+}
+
+/** For fetching these refs' objects and nothing else. */
+export function fetchArguments(remote: string, refs: string[]): string[] {
+  const flags = [
+    '--quiet',
+    '--no-tags',
+    '--no-write-fetch-head',
+    '--no-recurse-submodules',
+    '--no-filter',
+    '--refmap=',
+  ];
+  return [...withoutHooks, 'fetch', ...flags, '--', remote, ...refs];
 }
 
 /** Adds a batch on top of what was fetched. False means that someone else pushed first. */
@@ -79,34 +84,4 @@ export async function pushShared(
 async function remoteTip(repository: Repository, remote: string): Promise<string | null> {
   const rows = (await gitText(repository, ['ls-remote', '--', remote, sharedRef])).split('\n');
   return rows.find((row) => row.endsWith(`\t${sharedRef}`))?.split('\t')[0] ?? null;
-}
-
-/** What the remote has from the oldest of these commits on: commits and their trees by id, and files as "blob path". */
-export async function listPushed(
-  repository: Repository,
-  remote: string,
-  bases: (string | null)[],
-): Promise<Set<string>> {
-  if (bases.length === 0) return new Set();
-  // The records go where a push goes, which need not be where a fetch comes from.
-  const [fetchUrl, pushUrls = ''] = await Promise.all(
-    [[], ['--push', '--all']].map((flags) => gitText(repository, ['remote', 'get-url', ...flags, '--', remote])),
-  );
-  if (pushUrls.includes('\n')) return new Set();
-  // Not the tracking refs, which outlive a rewound branch and a changed URL.
-  const address = pushUrls === fetchUrl ? remote : pushUrls;
-  const tips = (await gitText(repository, ['ls-remote', '--heads', '--tags', '--', address])).match(/^\w+/gm) ?? [];
-  const known = [
-    ...(await findCommits(
-      repository,
-      bases.filter((base) => base !== null),
-    )),
-  ].slice(0, 500);
-  const floor =
-    bases.includes(null) || known.length === 0
-      ? ''
-      : (await tryGit(repository, ['merge-base', '--octopus', ...known])).stdout.toString().trim();
-  const input = `${[...(await findCommits(repository, tips)), ...(floor ? [`^${floor}^@`] : [])].join('\n')}\n`;
-  const listed = await gitText(repository, ['rev-list', '--objects', '--missing=allow-any', '--stdin'], { input });
-  return new Set(listed.split('\n').map((row) => row.trimEnd()));
 }

@@ -27,7 +27,11 @@ export function createRecord(result: Result, parts: RecordParts): StoredRecord {
   return { ...createSummary(result, parts), review: createReview(result, parts) };
 }
 
-function createReview(result: Result, { review, details, firstReports }: RecordParts): StoredRecord['review'] {
+/** The checksummed part of a record. */
+export function createReview(
+  result: Result,
+  { review, details, firstReports }: Pick<RecordParts, 'review' | 'details' | 'firstReports'>,
+): StoredRecord['review'] {
   const { chain: _chain, gaps: _gaps, preview: _preview, ...storedResult } = result;
   const reportedNow = new Set(review.reports.map(({ id }) => id));
   const findings = result.findings.map((finding) =>

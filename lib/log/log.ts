@@ -7,6 +7,7 @@ import { logFile, type Project } from '../state/project.js';
 import { groupBy, sum, uniqueBy } from '../util/collections.js';
 import { addChecksums, countRecords, type FileIndex, findByChecksums, openCatalog, positionOf } from './catalog.js';
 import { isOlderThan, listUnreadable, type UnreadableInLog } from './damage.js';
+import { compareFullness } from './fullness.js';
 import { keys, keysOf } from './keys.js';
 import { toEvidence } from './line.js';
 import { readUnfinished } from './unfinished.js';
@@ -158,10 +159,9 @@ function timeOf({ index, number }: Address): number {
 
 // A record can be in the log twice: as we wrote it, and as `sync` brought it back with less text. We keep the fuller.
 function sortAndDeduplicate(records: Logged[]): Logged[] {
-  const countTexts = ({ stored: { review } }: Logged): number => {
-    const wordings = review.findings.flatMap((finding) => [finding, ...(finding.also ?? [])]);
-    return wordings.filter(({ body }) => body).length + (review.message ? 1 : 0);
-  };
-  records.sort((a, b) => byTime(a.stored, b.stored) || countTexts(b) - countTexts(a));
+  const hasMessage = ({ stored }: Logged): number => Number(Boolean(stored.review.message));
+  records.sort(
+    (a, b) => byTime(a.stored, b.stored) || compareFullness(b.stored, a.stored) || hasMessage(b) - hasMessage(a),
+  );
   return uniqueBy(records, ({ id }) => id);
 }

@@ -11,7 +11,7 @@ const mostRecords = 200;
 
 /** The commits that the target's branch had before it was amended or rebased, from its reflog and from the log. */
 export async function findFormerCommits(
-  { repository, change }: Target,
+  { repository, change }: Pick<Target, 'repository' | 'change'>,
   log: Log,
 ): Promise<Pick<Range, 'formerCommits' | 'formerTips'>> {
   const { branch, commit } = change.tip;

@@ -24,13 +24,15 @@ export interface History {
   texts: TextSource;
 }
 
+type Subject = Pick<Target, 'repository' | 'project' | 'change' | 'folders'>;
+
 // Code that moved to another file is looked for in this many changed files.
 const mostFilesSearched = 500;
 
 /** `isEnough` says whether the caller would be content with this one record, if it covered the whole change. */
 export async function loadHistory(
-  context: Context,
-  target: Target,
+  context: Pick<Context, 'notes'>,
+  target: Subject,
   isEnough: (record: Logged) => boolean,
 ): Promise<History> {
   const { repository, project, change } = target;
@@ -85,7 +87,7 @@ function coversAll(record: Logged, entries: Entry[]): boolean {
 }
 
 // The probes that the log has and that the change adds to a file, each with those files.
-async function findProbes({ repository, change }: Target, log: Log): Promise<Map<string, string[]>> {
+async function findProbes({ repository, change }: Subject, log: Log): Promise<Map<string, string[]>> {
   // Moved code most often lands in a new file, so those go first.
   const newFirst = change.entries.toSorted((a, b) => Number(b.from === ABSENT) - Number(a.from === ABSENT));
   const probes = new Map<string, string[]>();
@@ -107,7 +109,7 @@ function distrustOmissions(record: Logged): Logged {
 
 // A review omits the files that its own base marks as generated. Trust that only if the current base marks them too.
 // Otherwise a branch could mark a file in one commit, and have the next commit reviewed without it.
-async function trustGenerated({ repository, change, folders }: Target, records: Logged[]): Promise<Logged[]> {
+async function trustGenerated({ repository, change, folders }: Subject, records: Logged[]): Promise<Logged[]> {
   const omitted = records.flatMap(({ stored }) => stored.review.change?.omitted ?? []);
   const paths = new Set(omitted.filter(({ reason }) => reason === 'generated').map(({ path }) => path));
   if (paths.size === 0) return records;

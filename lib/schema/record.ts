@@ -23,6 +23,10 @@ const detailsSchema = z.lazy(() =>
     codex_version: z.string().nullable(),
     previous: z.string().nullable().describe('The record of the round before.'),
     dismissal: storedDismissalSchema.nullable(),
+    withheld: z
+      .int()
+      .optional()
+      .describe('In a shared record: how many of its ids are stand-ins for unpushed content.'),
     knew_of: z.array(z.string()).describe('Digests of the unreadable lines that the log had when this run started.'),
   }),
 );

@@ -2,29 +2,20 @@ import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { say } from '../support/model.js';
 import { afterReading, answer, finding, honest } from '../support/reviewer.js';
-import { setUp } from '../support/setup.js';
+import { sharedRef, team } from '../support/team.js';
 import { checkoutAt } from '../support/world.js';
 
-const ref = 'refs/codex-review/log';
 const idsOf = (checkout) =>
   checkout
     .records()
     .map(({ review }) => review.id)
     .sort();
 
-async function team({ diffOnly = true } = {}) {
-  const world = await setUp({ diffOnly });
-  const remote = world.addRemote();
-  const shared = () => world.git('--git-dir', remote, 'grep', '-h', '', ref);
-  return { world, remote, shared };
-}
-
 test('another machine gets the verdict and the dismissal, and none of the private text', async () => {
   const { world, shared } = await team({ diffOnly: false });
   world.commit({ 'app.js': 'SOURCE-CANARY\n' });
   const found = finding({
     title: `Bad value in ${world.root}/app.js and ${world.home}/x`,
-    body: 'SOURCE-CANARY',
     path: `${world.root}/app.js`,
   });
   world.model.script = afterReading(() => say(answer([found], { overall_explanation: 'WORDS-CANARY' })));
@@ -32,12 +23,12 @@ test('another machine gets the verdict and the dismissal, and none of the privat
   await world.json(['consult', 'CONSULT-CANARY']);
   await world.json(['challenge']);
   await world.json(['review', '--full'], { env: { CODEX_REVIEW_CODEX: `${world.dir}/missing` } });
+  world.git('push', '-q', 'origin', 'feature');
   const refsBefore = world.git('for-each-ref');
   expect(await world.json(['sync'])).toMatchObject({ code: 0, sent: 2, received: 0 });
   expect(world.git('for-each-ref')).toBe(refsBefore);
   expect(shared()).not.toMatch(new RegExp(`CANARY|${world.dir}`));
 
-  world.git('push', '-q', 'origin', 'feature');
   const ci = world.clone('ci', '--branch', 'feature');
   expect((await ci.status()).code).toBe(3);
   expect(await ci.json(['sync'])).toMatchObject({ sent: 0, received: 2 });
@@ -53,8 +44,9 @@ test('clones that sync at once lose and duplicate nothing', async () => {
   const { world, shared } = await team();
   const clones = ['a', 'b', 'c'].map((name) => world.clone(name));
   for (const [index, clone] of clones.entries()) {
-    clone.write({ 'new.js': `${index}\n` });
+    clone.commit({ 'new.js': `${index}\n` });
     await clone.review();
+    clone.git('push', '-q', 'origin', `HEAD:refs/heads/work${index}`);
   }
   const all = clones.flatMap(idsOf).sort();
   for (let round = 0; round < 2; round++) {
@@ -73,7 +65,7 @@ test('what does not validate is counted and not imported', async () => {
   const meddler = world.clone('meddler');
   meddler.git('checkout', '-q', '--orphan', 'log');
   meddler.commit({ 'app.js': null, 'x.jsonl': `${forged}not json\n{"skill":"other"}\n` });
-  meddler.git('push', '-q', 'origin', `HEAD:${ref}`);
+  meddler.git('push', '-q', 'origin', `HEAD:${sharedRef}`);
   const ci = world.clone('ci');
   expect(await ci.json(['sync'])).toMatchObject({ code: 0, received: 0, rejected: 3 });
   expect((await ci.json(['log', '--all'])).records).toEqual([]);
@@ -81,7 +73,9 @@ test('what does not validate is counted and not imported', async () => {
 
 test('an unknown remote and a refused push are clear errors', async () => {
   const { world, remote } = await team();
-  world.write({ 'app.js': 'two\n', [`${remote}/hooks/pre-receive`]: '#!/bin/sh\necho not allowed\nexit 1\n' });
+  world.commit({ 'app.js': 'two\n' });
+  world.git('push', '-q', 'origin', 'feature');
+  world.write({ [`${remote}/hooks/pre-receive`]: '#!/bin/sh\necho not allowed\nexit 1\n' });
   chmodSync(`${remote}/hooks/pre-receive`, 0o755);
   await world.review();
   expect(await world.json(['sync', 'nowhere'])).toMatchObject({ code: 2 });
@@ -100,7 +94,7 @@ test('a FAIL that is damaged on the remote does not bring an earlier PASS back, 
   const meddler = world.clone('meddler');
   meddler.git('checkout', '-q', '--orphan', 'log');
   meddler.commit({ 'app.js': null, 'x.jsonl': shared().slice(0, -30) });
-  meddler.git('push', '-qf', 'origin', `HEAD:${ref}`);
+  meddler.git('push', '-qf', 'origin', `HEAD:${sharedRef}`);
 
   const [first, second] = ['first', 'second'].map((name) => world.clone(name, '--branch', 'feature'));
   await first.cli(['sync']);
@@ -124,50 +118,8 @@ test("another repository's records under the same slug are not sent, and neither
     checkout.write({ [name]: `BUG_found${name.length}\n` });
     await checkout.cli(['dismiss', (await checkout.review()).findings[0].id, '--reason', `See ${world.home}/notes`]);
   }
+  world.commit();
+  world.git('push', '-q', 'origin', 'feature');
   expect((await world.json(['sync'])).sent).toBe(2);
   expect(shared()).not.toMatch(new RegExp(`PRIVATE|${world.dir}`));
 });
-
-test("a finding's body follows its content to the remote, and never goes ahead of it", async () => {
-  const { world, shared } = await team();
-  const reporting = (path, body) =>
-    afterReading(() => say(answer([finding({ path, title: body, body: `${body}-BODY` })])));
-  world.commit({ 'a.js': 'one\n' });
-  world.model.script = reporting('a.js', 'PUSHED');
-  await world.review();
-  world.write({ 'private.js': 'two\n' });
-  world.model.script = reporting('private.js', 'UNCOMMITTED');
-  await world.review();
-  world.write({ 'private.js': null });
-  await world.cli(['sync']);
-  expect(shared()).not.toContain('-BODY');
-  const mate = world.clone('mate');
-  await mate.cli(['sync']);
-
-  world.git('checkout', '-q', 'main');
-  world.commit({ 'other.js': 'three\n' });
-  world.git('rebase', 'main', 'feature');
-  world.git('push', '-q', 'origin', 'main', 'feature');
-  expect([(await world.json(['sync'])).sent, (await world.json(['sync'])).sent]).toEqual([1, 0]);
-  expect(shared().match(/\w+-BODY/g)).toEqual(['PUSHED-BODY']);
-  mate.git('fetch', '-q');
-  expect([(await mate.json(['sync'])).received, (await mate.json(['sync'])).received]).toEqual([1, 0]);
-  const { findings } = await mate.status('--head', 'origin/feature');
-  expect(findings.map(({ body }) => body)).toContain('PUSHED-BODY');
-});
-
-test.each(['a rewound branch', 'another push URL'])(
-  'no body goes to a remote that lacks its content: %s',
-  async (how) => {
-    const { world, remote } = await team();
-    const target = how === 'a rewound branch' ? remote : `${world.dir}/public.git`;
-    world.commit({ 'a.js': 'call(BUG_a);\n' });
-    world.git('push', '-q', 'origin', 'feature');
-    await world.review();
-    if (target === remote) world.git('--git-dir', remote, 'branch', '-f', 'feature', 'main');
-    else world.git('init', '-q', '--bare', target);
-    world.git('remote', 'set-url', '--push', 'origin', target);
-    await world.cli(['sync']);
-    expect(world.git('--git-dir', target, 'grep', '-h', 'BUG_a', ref)).not.toContain('It breaks');
-  },
-);

@@ -1,0 +1,76 @@
+import { readPushed } from '../git/pushed.js';
+import { compareFullness } from '../log/fullness.js';
+import type { Logged } from '../log/log.js';
+import type { Checkout } from '../run/checkout.js';
+import type { StoredRecord } from '../schema/record.js';
+import { addTitleHashes, indexFindings } from './finding-ids.js';
+import { noProse, redactRecords } from './redact.js';
+import { selectRecords } from './select.js';
+import { listIds, openStandIns, replaceIds } from './stand-ins.js';
+
+export interface Exchange {
+  /** The remote's records that the log lacks. */
+  incoming: StoredRecord[];
+  outgoing: StoredRecord[];
+  /** How many of our records stay here, because the remote does not have their content. */
+  keptBack: number;
+}
+
+/** Works out what to add to the log and to the remote. `ours` must be oldest first. */
+export async function planExchange(
+  checkout: Checkout,
+  { remote, scratch }: { remote: string; scratch: string },
+  ours: Logged[],
+  theirs: StoredRecord[],
+): Promise<Exchange> {
+  const theirsById = indexFullest(theirs);
+  const oursById = new Map(ours.map(({ id, stored }) => [id, stored]));
+  const findings = indexFindings(ours);
+  const standInFor = openStandIns(checkout.project);
+
+  // Others refer to our unpushed content by its stand-ins, as when they dismiss a finding in it.
+  const withStandIns = ours.filter(({ id }) => theirsById.get(id)?.review.withheld);
+  const standIns = new Map(withStandIns.flatMap(({ stored }) => listIds(stored)).map((id) => [id, standInFor(id)]));
+  addTitleHashes(findings, standIns);
+  const realIds = new Map([...standIns].map(([id, standIn]) => [standIn, id]));
+  const incoming = keepNews([...theirsById.values()], oursById).map((record) =>
+    replaceIds({ ...record, review: { ...record.review, ...noProse } }, realIds),
+  );
+
+  // A dismissal is shared without its finding's body, so its copy there is always the lesser.
+  const candidates = ours.filter(({ id, stored, dismissal }) =>
+    dismissal ? !theirsById.has(id) || theirsById.get(id)?.review.withheld : isNews(stored, theirsById),
+  );
+  if (candidates.length === 0) return { incoming, outgoing: [], keptBack: 0 };
+
+  const dismissed = candidates.flatMap(({ dismissal }) => findings.get(dismissal?.finding ?? '') ?? []);
+  const reviews = [...candidates, ...dismissed.map(({ record }) => record)].filter(({ tree }) => tree !== null);
+  const pushed = await readPushed(checkout.repository, remote, {
+    bases: [...new Set(reviews.map(({ base }) => base))],
+    branches: reviews.flatMap(({ branch }) => branch ?? []),
+  });
+  const recordIds = new Set(theirsById.keys());
+  const findingIds = new Set(
+    ours.filter(({ id }) => recordIds.has(id)).flatMap(({ reports }) => reports.map(({ id }) => id)),
+  );
+  const selection = await selectRecords(checkout, scratch, candidates, { pushed, recordIds, findingIds });
+  const audience = { pushed, sharedIds: new Set(theirs.flatMap(listIds)), standInFor, findings };
+  const redacted = await redactRecords(checkout.repository, selection, audience);
+  return { incoming, outgoing: keepNews(redacted, theirsById), keptBack: candidates.length - redacted.length };
+}
+
+function indexFullest(records: StoredRecord[]): Map<string, StoredRecord> {
+  const fullest = new Map<string, StoredRecord>();
+  for (const record of records) if (isNews(record, fullest)) fullest.set(record.review.id, record);
+  return fullest;
+}
+
+function keepNews(records: StoredRecord[], held: Map<string, StoredRecord>): StoredRecord[] {
+  return records.filter((record) => isNews(record, held));
+}
+
+// Whether the other side lacks the record, or has it with less in it.
+function isNews(record: StoredRecord, held: Map<string, StoredRecord>): boolean {
+  const other = held.get(record.review.id);
+  return !other || compareFullness(record, other) > 0;
+}

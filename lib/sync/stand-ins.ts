@@ -1,0 +1,74 @@
+// An object id is a hash of unmasked content, so anyone who has it can check a guess at a secret in that content.
+// In a shared record, each id that the remote does not have is therefore replaced with a stand-in: a hash of the id
+// under a key that never leaves this machine. Equal ids get equal stand-ins, so chains of reviews stay connected.
+import { createHmac, randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { withChecksum } from '../log/formats/common.js';
+import type { StoredRecord } from '../schema/record.js';
+import type { Project } from '../state/project.js';
+import { readIfPresent } from '../util/files.js';
+
+/** Gives the stand-in for an id. It has the same form as the id. */
+export type StandInFor = (id: string) => string;
+
+const keyBytes = 32;
+// An object id, a file version as "mode:blob", a digest or a finding's id.
+const idPattern = /^(\d{6}:)?([0-9a-f]{32,64}|f[0-9a-f]{10})$/;
+// These fields can look like an id without being a hash of content.
+const otherFields = new Set([
+  'path',
+  'branch',
+  'title',
+  'body',
+  'reason',
+  'by',
+  'rules',
+  'knew_of',
+  'focus',
+  'checksum',
+]);
+
+export function openStandIns({ home }: Project): StandInFor {
+  const file = join(home, 'projects', '.sync-key');
+  let key = readIfPresent(file);
+  if (key?.length !== keyBytes) {
+    key = randomBytes(keyBytes);
+    writeFileAtomic.sync(file, key, { mode: 0o600 });
+  }
+  return (id) => {
+    const hash = createHmac('sha256', key).update(id).digest('hex');
+    return isFindingId(id) ? `f${hash.slice(0, 10)}` : hash.slice(0, id.length);
+  };
+}
+
+export function isFindingId(id: string): boolean {
+  return id.length === 11;
+}
+
+export function listIds(record: StoredRecord): string[] {
+  const ids: string[] = [];
+  mapStrings(record, '', (text) => {
+    const id = idPattern.exec(text)?.[2];
+    if (id) ids.push(id);
+    return text;
+  });
+  return ids;
+}
+
+/** The record with each id, or hash of a title, that the table has replaced. */
+export function replaceIds(record: StoredRecord, table: Map<string, string>): StoredRecord {
+  const replaced = mapStrings(record, '', (text) => {
+    const [, mode = '', id = text] = idPattern.exec(text) ?? [];
+    return mode + (table.get(id) ?? id);
+  }) as StoredRecord;
+  return { ...replaced, review: withChecksum(replaced.review) };
+}
+
+function mapStrings(value: unknown, field: string, map: (text: string) => string): unknown {
+  if (otherFields.has(field)) return value;
+  if (typeof value === 'string') return map(value);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, field, map));
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapStrings(item, name, map)]));
+}
