@@ -47,6 +47,12 @@ outputs:
 runs:
   using: composite
   steps:
+    # Later steps of the job get this Node too.
+    - uses: actions/setup-node@v6
+      with:
+        node-version: 26
+        package-manager-cache: false
+
     - name: Build codex-review
       shell: bash
       working-directory: ${{ github.action_path }}

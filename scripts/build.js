@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
 import { buildTypes } from './types.js';
 
@@ -8,10 +7,9 @@ export const bundling = {
   bundle: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20',
+  target: 'node26',
   mainFields: ['module', 'main'],
   loader: { '.md': 'text', '.css': 'text', '.sh': 'text' },
-  alias: { '@secretlint/profiler': fileURLToPath(new URL('no-profiler.js', import.meta.url)) },
   // We find the file tools' server from it, and write-file-atomic hashes it into the names of temporary files.
   define: { __filename: 'import.meta.url' },
   // Bundled CommonJS packages call require() for Node's own modules.

@@ -4,7 +4,7 @@
 #   CODEX_REVIEW_PACKAGE  the URL of this project's tarball
 # GitLab starts no pipeline for a comment. After `/codex-review dismiss`, retry the job: that calls no model.
 codex-review:
-  image: node:24
+  image: node:26
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   # One run at a time, so that each has the records of the one before.

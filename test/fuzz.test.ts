@@ -1,5 +1,5 @@
 // Every parser that we wrote, on damaged copies of real input and on noise.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findSecrets, masker } from '../lib/change/secrets.js';
 import { parseAnswer, parseNativeAnswer } from '../lib/codex/answers.js';

@@ -1,4 +1,4 @@
-// What secretlint's rules for Node 20 miss, or report together with text that the reviewer must see.
+// What secretlint's rules miss, or report together with text that the reviewer must see.
 // So that a mask does not hide code, a value never has white space or a quote, and only Django's key has brackets.
 import { type Match, matchKubernetesSecrets, matchPrivateKeys } from './secret-blocks.js';
 import { isLiteral, looksLikeKey, looksLikePassword } from './secret-values.js';

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { groupBy } from '../util/collections.js';
 import type { Match } from './secret-blocks.js';
 import { matchSecrets } from './secret-patterns.js';
 
@@ -30,7 +29,7 @@ export function addMatches(secrets: Secrets, sources: Source[]): Secrets {
 /** The secrets that secretlint knows by their form. */
 export async function findKnownTokens(sources: Source[]): Promise<Secrets> {
   const secrets: Secrets = new Map();
-  const groups = groupBy(sources, ({ path }) =>
+  const groups = Map.groupBy(sources, ({ path }) =>
     namedFiles.has(posix.basename(path)) ? posix.basename(path) : 'text.txt',
   );
   for (const [filePath, group] of groups) {
@@ -57,7 +56,7 @@ export function masker(secrets: Secrets, { isNumbered = true } = {}): Masker {
   if (secrets.size === 0) return (text) => text;
   // Numbered, or a change from one secret to another would read as no change.
   const labels = new Map(
-    [...groupBy(secrets, ([, rule]) => rule)].flatMap(([rule, values]) =>
+    [...Map.groupBy(secrets, ([, rule]) => rule)].flatMap(([rule, values]) =>
       values.map(([value], index): [string, string] => [
         value,
         `[masked ${rule} secret${isNumbered && index > 0 ? ` ${index + 1}` : ''}]`,
@@ -97,7 +96,7 @@ export function repeatFinder(secrets: Secrets): (text: string) => Match[] {
   );
   if (distinctive.length === 0) return () => [];
   // Looked up by their first characters, so that the time does not grow with the number of secrets.
-  const byStart = groupBy(distinctive, ([value]) => value.slice(0, shortest));
+  const byStart = Map.groupBy(distinctive, ([value]) => value.slice(0, shortest));
   const pairs = new Set(distinctive.map(([value]) => (value.charCodeAt(0) << 16) | value.charCodeAt(1)));
   return (text) => {
     const matches: Match[] = [];

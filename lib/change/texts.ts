@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 import { type Blob, blobOf, visitBlobs } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
 import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
-import { groupBy, memoize, uniqueBy } from '../util/collections.js';
+import { memoize, uniqueBy } from '../util/collections.js';
 import { hasBinaryExtension, inspect, isBinary, isSecret } from './content.js';
 import { leaveOutMedia } from './embedded.js';
 import { isLockFile, shortenHashes } from './lock-files.js';
@@ -116,7 +116,7 @@ async function visitTexts(
   const readable = files.filter(
     ({ path, version }) => !hasBinaryExtension(path) && /^[0-9a-f]{40,64}$/.test(blobOf(version) ?? ''),
   );
-  const byBlob = groupBy(readable, ({ version }) => blobOf(version) as string);
+  const byBlob = Map.groupBy(readable, ({ version }) => blobOf(version) as string);
   await visitBlobs(repository, [...byBlob.keys()], mostBytes, (id, blob) => {
     for (const file of byBlob.get(id) ?? []) {
       const text = toText(file.path, blob);

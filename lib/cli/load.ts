@@ -8,7 +8,7 @@ import type * as Cli from './main.js';
 
 /**
  * Loads the bundled CLI with V8's compiled code from an earlier run, which halves the time of a command that calls
- * no model. Node 20 has no compile cache of its own.
+ * no model. Node's own compile cache saves less: `status` takes about a fifth longer with it.
  */
 export function loadCli(folder: string, command = ''): typeof Cli {
   const filename = join(folder, 'cli.cjs');

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import spawn from 'cross-spawn';
+import { spawn } from 'cross-spawn';
 import type { Environment } from '../schema/options.js';
 import { withDeadline } from '../util/deadline.js';
 import { messageOf } from '../util/words.js';
@@ -124,7 +124,7 @@ export function isTooLongForCmd({ file }: Pick<Launch, 'file'>, args: string[]):
   return length > cmdLineLimit;
 }
 
-// From Node 24 on, `readline` also ends a line at U+2028 and U+2029, which Codex prints as they are inside an event.
+// `readline` also ends a line at U+2028 and U+2029, which Codex prints as they are inside an event.
 function readLines(stream: Readable, onLine: (line: string) => void): void {
   let unfinished = '';
   stream.setEncoding('utf8').on('data', (text: string) => {

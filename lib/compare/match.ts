@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { groupBy } from '../util/collections.js';
 import { stemsOf, wordOverlap } from '../util/words.js';
 import type { Remark } from './parse.js';
 
@@ -16,7 +15,7 @@ const mostWords = 0.6;
 export function matchRemarks<Ours extends Remark>(ours: Ours[], theirs: Remark[]): Comparison<Ours> {
   const words = new Map([...ours, ...theirs].map((remark) => [remark, stemsOf(remark.title)]));
   const nameOf = ({ path }: Remark): string => posix.basename(path ?? '').toLowerCase();
-  const byName = groupBy(theirs, nameOf);
+  const byName = Map.groupBy(theirs, nameOf);
   const fits = ours.flatMap((mine) => {
     const candidates = mine.path === null ? theirs : [...(byName.get(nameOf(mine)) ?? []), ...(byName.get('') ?? [])];
     return candidates.map((other) => ({

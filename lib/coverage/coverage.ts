@@ -1,6 +1,6 @@
 import type { Commit } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
-import { countBy, groupBy } from '../util/collections.js';
+import { countBy } from '../util/collections.js';
 import { coverWithGaps, type FileCoverage, type Unread } from './gaps.js';
 import { addFollowUps, findDeadEnds, findIntactReviews } from './intact.js';
 import { type Range, versionAt } from './range.js';
@@ -71,7 +71,7 @@ function collectSteps(records: RecordedReview[], isExcluded: (path: string) => b
       if (!excludedThen.has(entry.path) || isExcluded(entry.path)) steps.push({ ...entry, record, wasShown: true });
     }
   }
-  return groupBy(steps, ({ path }) => path);
+  return Map.groupBy(steps, ({ path }) => path);
 }
 
 function tryCovering(
@@ -116,7 +116,7 @@ function findCostly({ unread, uses, deadEnds }: Candidate): RecordedReview[] {
 // A file with a dead end is unread too, even if it is no longer part of the change.
 function listUnread(range: Range, candidate: Candidate): Unread[] {
   const unread = new Map(candidate.unread);
-  for (const [path, ends] of groupBy(candidate.deadEnds, (step) => step.path)) {
+  for (const [path, ends] of Map.groupBy(candidate.deadEnds, (step) => step.path)) {
     const continued = new Set(ends.map(({ from }) => from));
     const latest = ends.find(({ to }) => !continued.has(to)) ?? (ends[0] as ReviewedStep);
     const file = unread.get(path) ?? { path, from: latest.to, to: versionAt(range, 'head', path), reviewedSince: [] };

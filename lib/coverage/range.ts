@@ -1,6 +1,6 @@
 import { ABSENT, type Commit, type Entry, type FileVersion, isEmptyFile, type Texts } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
-import { groupBy, memoize } from '../util/collections.js';
+import { memoize } from '../util/collections.js';
 
 /** Everything that the gate knows about the content between a base and a tree. */
 export interface Range {
@@ -107,7 +107,7 @@ export function continuesWork(range: Range, record: RecordedReview, files: Entry
 
 const noLines: string[] = [];
 const entriesByPath = memoize((range: Range) => new Map(range.entries.map((entry) => [entry.path, entry])));
-const entriesByVersion = memoize((range: Range) => groupBy(range.entries, ({ to }) => to));
+const entriesByVersion = memoize((range: Range) => Map.groupBy(range.entries, ({ to }) => to));
 const pathsByVersion = memoize(({ files }: Range) => new Map([...files].map(([path, version]) => [version, path])));
 const commitIds = memoize(({ commits }: Range) => new Set(commits.map(({ id }) => id)));
 
@@ -117,5 +117,5 @@ const editsByPath = memoize(({ commits, uncommitted }: Range) => {
     for (const { path, from, to } of commit.edits) edits.push({ path, from, to, commit });
   }
   for (const { path, from, to } of uncommitted) edits.push({ path, from, to, commit: null });
-  return groupBy(edits, ({ path }) => path);
+  return Map.groupBy(edits, ({ path }) => path);
 });

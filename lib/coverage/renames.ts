@@ -1,5 +1,4 @@
 import { ABSENT, type Entry } from '../schema/change.js';
-import { groupBy } from '../util/collections.js';
 import { type Range, versionAt } from './range.js';
 import { explore, type StepsByPath, shownSteps } from './steps.js';
 
@@ -10,7 +9,7 @@ import { explore, type StepsByPath, shownSteps } from './steps.js';
 export function distrustRenames(steps: StepsByPath, range: Range): void {
   const all = [...steps.values()].flat();
   const deletions = all.filter(({ path, from, to }) => to === ABSENT && from !== versionAt(range, 'base', path));
-  const deletionsByRecord = groupBy(deletions, ({ record }) => record);
+  const deletionsByRecord = Map.groupBy(deletions, ({ record }) => record);
   const possibleRenames = all.filter(
     ({ from, whole, record, wasShown }) => wasShown && from === ABSENT && !whole && deletionsByRecord.has(record),
   );
@@ -18,9 +17,9 @@ export function distrustRenames(steps: StepsByPath, range: Range): void {
 
   const wasReviewed = ({ path, from }: Entry): boolean =>
     explore(versionAt(range, 'base', path), shownSteps(steps, path)).has(from);
-  const distrusted = groupBy(possibleRenames, ({ record }) => record);
+  const distrusted = Map.groupBy(possibleRenames, ({ record }) => record);
   // Trusting one rename can make the next one trustworthy, so repeat until nothing changes.
-  for (let hasChanged = true; hasChanged; ) {
+  for (let hasChanged = true; hasChanged;) {
     hasChanged = false;
     for (const [record, renames] of distrusted) {
       if (!deletionsByRecord.get(record)?.every(wasReviewed)) continue;

@@ -2,7 +2,6 @@
 // each edit that a commit made. A file is covered if reviewed steps alone lead from its base version to its current one.
 import type { Entry, FileVersion } from '../schema/change.js';
 import type { RecordedReview, ReviewedEntry } from '../schema/evidence.js';
-import { groupBy } from '../util/collections.js';
 import type { Edit } from './range.js';
 
 export interface ReviewedStep extends ReviewedEntry {
@@ -38,8 +37,8 @@ export function findRoute({ from, to }: Entry, steps: Step[]): Step[] | undefine
 
 /** A breadth-first search in which reviewed steps cost nothing. The result lists the nearest versions first. */
 export function explore(start: FileVersion, steps: Step[]): Reached {
-  const reviewedFrom = groupBy(steps.filter(isReviewed), ({ from }) => from);
-  const editedFrom = groupBy(
+  const reviewedFrom = Map.groupBy(steps.filter(isReviewed), ({ from }) => from);
+  const editedFrom = Map.groupBy(
     steps.filter((step) => !isReviewed(step)),
     ({ from }) => from,
   );
@@ -73,7 +72,7 @@ export function routeTo(reached: Reached, end: FileVersion): Step[] {
 
 /** Searches backwards: each version from which these steps lead to `end`, with the first step of its route. */
 export function findRoutesTo(end: FileVersion, steps: ReviewedStep[]): Map<FileVersion, ReviewedStep | null> {
-  const stepsInto = groupBy(steps, ({ to }) => to);
+  const stepsInto = Map.groupBy(steps, ({ to }) => to);
   const firstSteps = new Map<FileVersion, ReviewedStep | null>([[end, null]]);
   // The map grows while we loop over it.
   for (const version of firstSteps.keys()) {

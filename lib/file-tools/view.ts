@@ -5,7 +5,6 @@ import { type Blob, blobOf, visitBlobs } from '../git/blobs.js';
 import { openCopy } from '../git/copy.js';
 import { listFiles } from '../git/entries.js';
 import type { FileVersion } from '../schema/change.js';
-import { groupBy } from '../util/collections.js';
 import { type Content, ToolError, type Version } from './contract.js';
 import { findOnDisk, readFromDisk, walkDisk } from './disk.js';
 import type { PathFilter } from './globs.js';
@@ -83,7 +82,7 @@ export async function openView(content: Content, version: Version): Promise<View
   };
 
   const read: View['read'] = async (files, visit) => {
-    const inCopy = groupBy(
+    const inCopy = Map.groupBy(
       files.filter((file) => 'blob' in file),
       (file) => file.blob,
     );

@@ -1,7 +1,6 @@
 import { changes, type Range, versionAt } from '../coverage/range.js';
 import type { Entry } from '../schema/change.js';
 import type { FixedFile, RecordedReview } from '../schema/evidence.js';
-import { groupBy } from '../util/collections.js';
 import { findWhereAdded } from './anchor.js';
 import { containsFixedFile, type Fix, hashTitles } from './fixes.js';
 import type { FindingHistory } from './history.js';
@@ -89,11 +88,11 @@ export function pathsOfWork({ entries, cause, work, reports, fix }: RecordedRevi
 function describeFiles(range: Range, edits: Entry[], upheld: Fix[]): FixedFile[] {
   // The reviewer accepted the upheld fixes as they are now, so their broken counts are replaced by the current ones.
   const upheldFiles = upheld.flatMap(({ files }) => [...(files?.values() ?? [])]);
-  const editedFixes = groupBy(
+  const editedFixes = Map.groupBy(
     upheldFiles.filter((file) => !containsFixedFile(range, 'head', file)),
     ({ path }) => path,
   );
-  const editsByPath = groupBy(edits, ({ path }) => path);
+  const editsByPath = Map.groupBy(edits, ({ path }) => path);
 
   const files: FixedFile[] = [];
   for (const path of new Set([...editsByPath.keys(), ...editedFixes.keys()])) {

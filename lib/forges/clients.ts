@@ -1,5 +1,4 @@
 // The build keeps this file in a bundle of its own, so that only a run that publishes loads the clients.
-// Later releases of @octokit/request bring in a package that asks for Node 22, so package.json pins it.
 export { MergeRequestDiscussions, MergeRequestNotes, MergeRequests, ProjectMembers, Users } from '@gitbeaker/core';
 export { createRequesterFn } from '@gitbeaker/requester-utils';
 export { Octokit } from '@octokit/core';

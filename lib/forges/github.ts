@@ -59,7 +59,7 @@ export function openGithub({ api, graphql, repository, number, token }: GithubAd
 
   const listThreads = async (): Promise<Map<string, string>> => {
     const threads = new Map<string, string>();
-    for (let after: string | null = null; ; ) {
+    for (let after: string | null = null; ;) {
       const page: ThreadsPage = await query<ThreadsPage>(threadsQuery, { owner, repo, number, after });
       const { nodes, pageInfo } = page.repository.pullRequest.reviewThreads;
       for (const { id, comments } of nodes) threads.set(String(comments.nodes[0]?.fullDatabaseId), id);

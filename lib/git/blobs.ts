@@ -1,5 +1,4 @@
 import type { FileVersion } from '../schema/change.js';
-import { groupBy } from '../util/collections.js';
 import type { Repository } from './repository.js';
 import { type GitPlace, gitText, streamGit } from './run.js';
 
@@ -50,7 +49,7 @@ export async function visitBlobs(
     return taken.length;
   };
   await streamGit(repository, ['cat-file', '--batch', '--buffer'], `${wanted.join('\n')}\n`, (chunk) => {
-    for (let at = 0; at < chunk.length; )
+    for (let at = 0; at < chunk.length;)
       at += body ? readBody(chunk.subarray(at), body) : readHeader(chunk.subarray(at));
   });
 }
@@ -74,7 +73,7 @@ export async function readLines(
   repository: Repository,
   versions: Iterable<FileVersion>,
 ): Promise<Map<FileVersion, string[]>> {
-  const byBlob = groupBy(new Set(versions), (version) => blobOf(version) ?? '');
+  const byBlob = Map.groupBy(new Set(versions), (version) => blobOf(version) ?? '');
   const texts = new Map<FileVersion, string[]>((byBlob.get('') ?? []).map((version) => [version, []]));
   const blobs = [...byBlob.keys()].filter((blob) => /^[0-9a-f]{40,64}$/.test(blob));
   await visitBlobs(repository, blobs, 16 * 1024 ** 2, (blob, { bytes }) => {

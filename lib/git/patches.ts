@@ -33,7 +33,7 @@ export async function readPatches(
   const sections = stdout.toString('utf8', end + 2).split(/(?<=\n)(?=diff --git )/);
   const patches: Patch[] = [];
   let section = 0;
-  for (let index = 0; index < fields.length; ) {
+  for (let index = 0; index < fields.length;) {
     const status = fields[index++]?.split(' ')[4]?.[0];
     const renamedFrom = status === 'R' ? fields[index++] : undefined;
     // A file that became a link, or the reverse, is printed as a deletion and a creation.

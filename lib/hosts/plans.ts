@@ -1,6 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import escapeRegExp from 'escape-string-regexp';
 import type { Environment } from '../schema/options.js';
 import { listIfPresent, userHome } from '../util/files.js';
 
@@ -15,7 +14,7 @@ export function findPlan(env: Environment, projectName: string): { path: string;
     .filter(({ stats }) => stats?.isFile() && stats.size <= 1024 ** 2)
     .sort((a, b) => (b.stats?.mtimeMs ?? 0) - (a.stats?.mtimeMs ?? 0))
     .slice(0, plansSearched);
-  const mention = new RegExp(`(?<![\\p{L}\\p{N}])${escapeRegExp(projectName)}(?![\\p{L}\\p{N}])`, 'iu');
+  const mention = new RegExp(`(?<![\\p{L}\\p{N}])${RegExp.escape(projectName)}(?![\\p{L}\\p{N}])`, 'iu');
   const named = plans.find(({ name, path }) => mention.test(name) || mention.test(readFileSync(path, 'utf8')));
   const chosen = named ?? plans[0];
   return chosen && { path: chosen.path, namesProject: chosen === named };

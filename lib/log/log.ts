@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 import type { RecordedReview } from '../schema/evidence.js';
 import { byTime, isGated, type StoredRecord } from '../schema/record.js';
 import { logFile, type Project } from '../state/project.js';
-import { groupBy, sum, uniqueBy } from '../util/collections.js';
+import { sum, uniqueBy } from '../util/collections.js';
 import { addChecksums, countRecords, type FileIndex, findByChecksums, openCatalog, positionOf } from './catalog.js';
 import { isOlderThan, listUnreadable, type UnreadableInLog } from './damage.js';
 import { compareFullness } from './fullness.js';
@@ -103,7 +103,7 @@ function createLoader(
   judged: string[],
 ): (addresses: Address[]) => Logged[] {
   const loaded = new Map<string, Logged>();
-  const linesByName = groupBy(
+  const linesByName = Map.groupBy(
     unreadable.flatMap((line) => line.contentIds.map((name) => ({ name, line }))),
     ({ name }) => name,
   );
@@ -122,7 +122,7 @@ function createLoader(
 
   return (addresses) => {
     const records: Logged[] = [];
-    for (const [file, inFile] of groupBy(addresses, (address) => address.file)) {
+    for (const [file, inFile] of Map.groupBy(addresses, (address) => address.file)) {
       const descriptor = openSync(join(project.folder, file), 'r');
       try {
         for (const address of inFile) {

@@ -109,7 +109,7 @@ function cutLine(line: PatchLine, limit: number): PatchLine[] {
   if (Buffer.byteLength(line.text) <= limit) return [line];
   const bytes = Buffer.from(line.text.slice(1));
   const slices: PatchLine[] = [];
-  for (let start = 0; start < bytes.length; ) {
+  for (let start = 0; start < bytes.length;) {
     let end = Math.min(start + limit - 1, bytes.length);
     // Back up to the first byte of a character.
     while (((bytes[end] ?? 0) & 0xc0) === 0x80) end--;

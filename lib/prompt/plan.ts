@@ -1,7 +1,6 @@
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
 import type { Access, Finding, ReviewerName } from '../schema/result.js';
-import { groupBy } from '../util/collections.js';
 import { count } from '../util/words.js';
 import { chooseReviewers, type Rubric, type Situation } from './engine.js';
 import { halve, type Piece, splitIntoParts } from './parts.js';
@@ -89,7 +88,7 @@ export function halvePart(part: Part): Part[] | null {
 
 // A finding goes to the part that holds its lines. One whose file is not in the diff goes to the first.
 function assign(parts: Piece[][], earlier: Finding[]): Pick<Part, 'pieces' | 'earlier'>[] {
-  const holders = groupBy(
+  const holders = Map.groupBy(
     parts.flatMap((pieces, index) => pieces.map((piece) => ({ piece, index }))),
     ({ piece }) => piece.path,
   );
@@ -97,6 +96,6 @@ function assign(parts: Piece[][], earlier: Finding[]): Pick<Part, 'pieces' | 'ea
     const pieces = holders.get(path ?? '') ?? [];
     return (pieces.findLast(({ piece }) => piece.firstLine <= (line_start ?? 0)) ?? pieces[0])?.index ?? 0;
   };
-  const assigned = groupBy(earlier, partOf);
+  const assigned = Map.groupBy(earlier, partOf);
   return parts.map((pieces, index) => ({ pieces, earlier: assigned.get(index) ?? [] }));
 }

@@ -15,7 +15,6 @@ import type { Entry } from '../schema/change.js';
 import type { Quote } from '../schema/evidence.js';
 import { readPatch } from '../schema/patch.js';
 import { type Access, bodyOf, describeReason, type Finding, type Omission, placeOf } from '../schema/result.js';
-import { groupBy } from '../util/collections.js';
 import { nameSome, shorten } from '../util/words.js';
 import type { Piece } from './parts.js';
 
@@ -195,7 +194,7 @@ function asData(text: string): string {
 
 function listFiles(entries: Entry[]): string {
   const folderOf = ({ path }: Entry): string => path.slice(0, path.lastIndexOf('/') + 1);
-  return [...groupBy(entries, folderOf)]
+  return [...Map.groupBy(entries, folderOf)]
     .map(([folder, files]) => {
       const names = files.map(
         ({ path, from, to }) => (from === '' ? '+' : to === '' ? '-' : '') + quote(path.slice(folder.length)),

@@ -1,6 +1,5 @@
 import { reasons } from '../schema/reasons.js';
 import { describeReason, type Finding, placeOf, type Result, type Usage } from '../schema/result.js';
-import { groupBy } from '../util/collections.js';
 import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
@@ -107,7 +106,7 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
   );
   const secrets = change?.masked ?? [];
   // A file of tests can hold dozens.
-  const masked = [...groupBy(secrets, ({ path }) => path)].flatMap(([path, own]) =>
+  const masked = [...Map.groupBy(secrets, ({ path }) => path)].flatMap(([path, own]) =>
     own.length > 3
       ? `${own.length} in ${path}`
       : own.map(({ line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`),

@@ -1,7 +1,6 @@
 import type { LogRecord } from '../schema/record.js';
 import type { Usage } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
-import { groupBy } from '../util/collections.js';
 import { count, formatNumber, formatTime } from '../util/words.js';
 import { line } from './escape.js';
 import { formatCost, formatUsage } from './summary.js';
@@ -50,7 +49,7 @@ export function totalsBy(
   records: LogRecord[],
   field: 'branch' | 'by',
 ): { name: string | null; runs: number; usage: Usage | null }[] {
-  return [...groupBy(records, ({ review }) => review[field] ?? null)]
+  return [...Map.groupBy(records, ({ review }) => review[field] ?? null)]
     .map(([name, own]) => ({ name, runs: own.length, usage: totalUsage(own.map(({ review }) => review.usage)) }))
     .sort((a, b) => (b.usage?.cost_usd ?? 0) - (a.usage?.cost_usd ?? 0));
 }

@@ -8,7 +8,6 @@ import type { Answer } from '../schema/answer.js';
 import { Problem } from '../schema/reasons.js';
 import { bySeverity, type Finding, placeOf, type Result } from '../schema/result.js';
 import { noTokens, totalUsage } from '../schema/usage.js';
-import { groupBy } from '../util/collections.js';
 import { nameSome } from '../util/words.js';
 import type { Replies } from './ask.js';
 import { hasReviewer, loggedRecords } from './chain.js';
@@ -84,7 +83,7 @@ function explainFindings({ unfixed }: Assessment, { outOfSight }: Prepared, { re
   const notes: string[] = [];
   const inBase = nameOpen(unfixed.filter(({ isInherited }) => isInherited).map(({ finding }) => finding));
   if (inBase) notes.push(`Still open in the base, and not counted against this change: ${inBase}.`);
-  for (const [why, items] of groupBy(refused, (item) => item.why)) {
+  for (const [why, items] of Map.groupBy(refused, (item) => item.why)) {
     const findings = items.map(({ finding }) => finding);
     const dismiss = `codex-review dismiss ${findings[0]?.id} --reason WHY`;
     notes.push(`Codex calls ${nameOpen(findings)} fixed, but ${refusals[why]}, run \`${dismiss}\`.`);
@@ -103,7 +102,7 @@ function nameOpen(findings: Finding[]): string {
 
 // Codex's own words, labelled by reviewer and part where there are several.
 function joinAnswers({ attempts }: Replies): string {
-  const byReviewer = groupBy(attempts, ({ reviewer }) => reviewer);
+  const byReviewer = Map.groupBy(attempts, ({ reviewer }) => reviewer);
   const sections: string[] = [];
   for (const [reviewer, parts] of byReviewer) {
     for (const [index, { answer }] of parts.entries()) {

@@ -5,7 +5,7 @@ import type { Target } from '../run/target.js';
 import type { Commit, Entry } from '../schema/change.js';
 import { accessOf } from '../schema/record.js';
 import type { Finding, Link } from '../schema/result.js';
-import { groupBy, memoize } from '../util/collections.js';
+import { memoize } from '../util/collections.js';
 
 type NamedCommit = Pick<Commit, 'id' | 'subject'>;
 
@@ -81,7 +81,7 @@ function commitsBehind(range: Range, { path, from, to }: Entry): Commit[] {
 
   const commits: Commit[] = [];
   const visited = new Set<string>();
-  for (let version = to; !visited.has(version); ) {
+  for (let version = to; !visited.has(version);) {
     visited.add(version);
     const candidates = into.get(version) ?? [];
     const edit = candidates.find((candidate) => candidate.from === from) ?? candidates[0];
@@ -94,6 +94,6 @@ function commitsBehind(range: Range, { path, from, to }: Entry): Commit[] {
 }
 
 const indexEdits = memoize((edits: Edit[]) => ({
-  into: groupBy(edits, ({ to }) => to),
-  outOf: groupBy(edits, ({ from }) => from),
+  into: Map.groupBy(edits, ({ to }) => to),
+  outOf: Map.groupBy(edits, ({ from }) => from),
 }));

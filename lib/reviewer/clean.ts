@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import escapeRegExp from 'escape-string-regexp';
 import { maskerFor, type Secrets } from '../change/secrets.js';
 import type { Answer, Report } from '../schema/answer.js';
 import type { Environment } from '../schema/options.js';
@@ -51,7 +50,7 @@ function withRealLine(report: Report, realNumbers: number[] | undefined): Report
 /** For text that `sync` may send. */
 export function withoutLocalPaths(text: string, roots: string[], env: Environment): string {
   const replace = (within: string, folder: string, prefix: string, alone: string): string => {
-    const pattern = folder.split(/[\\/]/).map(escapeRegExp).join('[\\\\/]');
+    const pattern = folder.split(/[\\/]/).map(RegExp.escape).join('[\\\\/]');
     const found = new RegExp(`(?<![\\w.])${pattern}(?:([\\\\/])|(?![\\w-]|\\.\\w))`, 'gi');
     return folder.length < 4 ? within : within.replace(found, (_, slash) => (slash ? prefix : alone));
   };

@@ -4,7 +4,6 @@ import { hashTitles } from '../findings/fixes.js';
 import type { Logged } from '../log/log.js';
 import { ABSENT } from '../schema/change.js';
 import type { ReportedFinding } from '../schema/evidence.js';
-import { groupBy } from '../util/collections.js';
 import { hasUnmaskedHashes } from './old-hashes.js';
 
 /** Each finding's reports, oldest first, by its id. */
@@ -12,7 +11,7 @@ export type ReportsById = Map<string, (ReportedFinding & { record: Logged })[]>;
 
 export function indexFindings(records: Logged[]): ReportsById {
   const reports = records.flatMap((record) => record.reports.map((report) => ({ ...report, record })));
-  return groupBy(reports, ({ id }) => id);
+  return Map.groupBy(reports, ({ id }) => id);
 }
 
 export function hasSafeId(findings: ReportsById, id: string, isPublic: (id: string) => boolean): boolean {

@@ -5,7 +5,7 @@ export function* readBlocks(file: string, start: number): Generator<Buffer> {
   const descriptor = openSync(file, 'r');
   try {
     let buffer = Buffer.allocUnsafe(256 * 1024);
-    for (let position = start; ; ) {
+    for (let position = start; ;) {
       const read = readSync(descriptor, buffer, 0, buffer.length, position);
       if (read === 0) return;
       const end = read < buffer.length ? read : buffer.lastIndexOf('\n') + 1;
@@ -21,7 +21,7 @@ export function* readBlocks(file: string, start: number): Generator<Buffer> {
 
 /** Each line of a block with its place, where the block begins at `start`. */
 export function* splitLines(bytes: Buffer, start = 0): Generator<{ offset: number; length: number; text: string }> {
-  for (let offset = 0; offset < bytes.length; ) {
+  for (let offset = 0; offset < bytes.length;) {
     const newline = bytes.indexOf('\n', offset);
     const end = newline < 0 ? bytes.length : newline;
     yield { offset: start + offset, length: end - offset, text: bytes.toString('utf8', offset, end) };

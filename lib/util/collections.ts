@@ -1,18 +1,6 @@
-/** Like `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Keeps the first item of each key. */
 export function uniqueBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): Item[] {
-  return [...groupBy(items, keyOf).values()].map((group) => group[0] as Item);
+  return [...Map.groupBy(items, keyOf).values()].map((group) => group[0] as Item);
 }
 
 export function sum<Item>(items: Item[], sizeOf: (item: Item) => number): number {

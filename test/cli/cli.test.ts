@@ -114,8 +114,7 @@ onLinux('a closed stdout keeps the verdict and the record, and a full one is not
   world.write({ 'app.js': 'two\n' });
   const running = world.cli(['review'], { buffer: false });
   running.stdout.destroy();
-  await running;
-  expect([running.exitCode, world.records().length]).toEqual([0, 1]);
+  expect([(await running).exitCode, world.records().length]).toEqual([0, 1]);
   expect((await world.exec('sh', ['-c', `"${process.execPath}" "${bin}" status >&-`])).exitCode).toBe(0);
   expect((await world.exec('sh', ['-c', `"${process.execPath}" "${bin}" status >/dev/full`])).exitCode).toBe(3);
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAnswer } from '../../lib/codex/answers.js';
 import { createTranscript, readEvent } from '../../lib/codex/events.js';

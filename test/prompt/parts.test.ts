@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { halve, splitIntoParts } from '../../lib/prompt/parts.js';
 import { promptWriter } from '../../lib/prompt/prompts.js';

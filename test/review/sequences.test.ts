@@ -1,7 +1,7 @@
 // @module-tag slow
 // Random histories on real git and the real Codex, against an oracle that knows only lines.
 // SEQUENCES=100 SEED=5 npm run test:slow -- sequences runs a longer search.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { sync } from '../../lib/commands/sync.js';
 import { dismiss, review, status } from '../../lib/index.js';

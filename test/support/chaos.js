@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { stall } from './model.js';
 import { honest } from './reviewer.js';
 import { createWorld, processesOf } from './world.js';
@@ -35,6 +35,7 @@ async function strike(state, kind, round, point) {
   const isFaulty = round % 3 === 0;
   world.git('checkout', '-qfB', `work${round}`, 'main');
   world.commit({ [`file${round}.js`]: `const value = ${isFaulty ? 'BUG_' : 'fine'}${round};\n` });
+  world.git('push', '-qf', 'origin', 'HEAD');
   const finish = async (name, args) => {
     const started = performance.now();
     const result = await world.json(args);
