@@ -28,7 +28,7 @@ inputs:
     default: ""
   codex-version:
     description: The version of Codex to install where there is none. By default, the newest that this release was tested on.
-    default: 0.177.4
+    default: 0.182.0
 
 outputs:
   verdict:

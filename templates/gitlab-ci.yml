@@ -13,7 +13,7 @@ codex-review:
     GIT_DEPTH: 0
   before_script:
     # Away from the checkout, whose .npmrc the change controls.
-    - (cd / && npm install --global @openai/codex@0.177.4 "$CODEX_REVIEW_PACKAGE")
+    - (cd / && npm install --global @openai/codex@0.182.0 "$CODEX_REVIEW_PACKAGE")
   script:
     # A merge request's pipeline may lack the default branch, from which the config is read.
     - git fetch --quiet origin "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/origin/$CI_DEFAULT_BRANCH"
