@@ -110,10 +110,11 @@ function stripChange({ content: _content, ...change }: ChangeSummary, hasPushedC
 
 // A run is filed under the branch that was checked out, which may be other work than it reviewed.
 function nameBranch({ refs }: Repository, { branch, dismissal }: Logged, audience: Audience): string | null {
-  if (branch === null || dismissal) return null;
   const { pushed, standInFor } = audience;
+  if (branch === null || pushed.refs.has(`refs/heads/${branch}`)) return branch;
+  if (dismissal) return null;
   const localTip = refs.get(`refs/heads/${branch}`);
-  const isUnpushed = localTip !== undefined && !pushed.ids.has(localTip) && !pushed.refs.has(`refs/heads/${branch}`);
+  const isUnpushed = localTip !== undefined && !pushed.ids.has(localTip);
   return isUnpushed ? `unpushed-${standInFor(digest(branch)).slice(0, 8)}` : branch;
 }
 
