@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import binaryExtensions from 'binary-extensions';
 import textExtensions from 'text-extensions';
@@ -13,10 +14,12 @@ export interface Content {
   isScript: boolean;
   isUtf16: boolean;
   isLfsPointer: boolean;
+  /** By git-crypt, which keeps the file's name. */
+  isEncrypted: boolean;
 }
 
 const textNames = new Set(textExtensions);
-const binaryNames = new Set(binaryExtensions);
+const binaryNames = new Set([...binaryExtensions, 'lockb', 'pex', 'phar', 'pyz']);
 
 export function inspect({ size, bytes }: Blob): Content {
   const start = bytes.toString('latin1', 0, 64);
@@ -28,6 +31,7 @@ export function inspect({ size, bytes }: Blob): Content {
     controlShare: controls > 1 ? controls / bytes.length : 0,
     isScript: start.startsWith('#!'),
     isUtf16: /^(\xff\xfe|\xfe\xff)/.test(start),
+    isEncrypted: start.startsWith('\0GITCRYPT\0') && !isUtf8(bytes),
     isLfsPointer: /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:\w{64}\nsize \d+\n$/.test(
       size < 200 ? bytes.toString() : '',
     ),
@@ -37,10 +41,12 @@ export function inspect({ size, bytes }: Blob): Content {
 /** Git calls a file binary for one NUL byte, which is enough to hide source code. We ask for more. */
 export function isBinary(path: string, content: Content | undefined): boolean {
   if (content === undefined) return false;
-  if (content.isLfsPointer) return true;
-  if (!content.hasNul || content.isScript || content.isUtf16) return false;
-  if (hasBinaryExtension(path)) return true;
-  return !textNames.has(extensionOf(path)) && content.controlShare > 0.04;
+  if (content.isLfsPointer || content.isEncrypted) return true;
+  if (!content.hasNul || content.isUtf16) return false;
+  const looksBinary = content.controlShare > 0.04;
+  // Bun's lock file and executable archives start with `#!` too. Under any other name, such a file may be a script.
+  if (content.isScript) return looksBinary && hasBinaryExtension(path);
+  return hasBinaryExtension(path) || (looksBinary && !textNames.has(extensionOf(path)));
 }
 
 export function hasBinaryExtension(path: string): boolean {
@@ -51,8 +57,20 @@ export function hasBinaryExtension(path: string): boolean {
  * Whether a file is withheld as a secret file. A script named like a key is source. An environment file is not, because
  * people start those with `#!` to have their editor colour them.
  */
-export function isSecret(path: string, content: Content | undefined): boolean {
+function isSecret(path: string, content: Content | undefined): boolean {
   return isSecretFile(path) && (!content?.isScript || hasEnvironmentName(path));
+}
+
+/** Why the reviewer may not have a file's text. `isIncluded` says that the config asks for this file all the same. */
+export function whyWithheld(
+  path: string,
+  content: Content | undefined,
+  isIncluded: boolean,
+): 'secret_file' | 'binary' | undefined {
+  if (isSecret(path, content) && !isIncluded) return 'secret_file';
+  // A glob for a folder must not bring its images in.
+  const isCertain = hasBinaryExtension(path) || content?.isLfsPointer || content?.isEncrypted;
+  return isBinary(path, content) && (isCertain || !isIncluded) ? 'binary' : undefined;
 }
 
 function extensionOf(path: string): string {

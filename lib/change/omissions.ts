@@ -1,8 +1,6 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
 import { repositoryConfigName } from '../config/config.js';
-import type { Entry } from '../schema/change.js';
-import type { Omission } from '../schema/result.js';
 
 const environmentName = /(^|\.)env(rc)?(\.|$)|^\.env[-_]|^\.(flaskenv|dev\.vars)$/;
 // Files that exist to hold credentials, in a form that no rule could pick them out of.
@@ -44,18 +42,17 @@ export function hasEnvironmentName(path: string): boolean {
   return environmentName.test(posix.basename(path).toLowerCase());
 }
 
-/** The globs mean what they mean in .gitignore. The config file cannot exclude itself. */
+/** The config file cannot exclude itself. */
 export function excludedBy(globs: string[]): (path: string) => boolean {
+  const matches = includedBy(globs);
+  return (path) => path !== repositoryConfigName && matches(path);
+}
+
+/** The globs mean what they mean in .gitignore. */
+export function includedBy(globs: string[]): (path: string) => boolean {
   if (globs.length === 0) return () => false;
   const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(
     globs.map((glob) => glob.replace(/^\.\//, '/')),
   );
-  return (path) => path !== repositoryConfigName && rules.ignores(path);
-}
-
-/** Why a file goes to the reviewer by name and size only, as far as its name and mode tell. */
-export function omissionByName(entry: Entry, isExcluded: (path: string) => boolean): Omission['reason'] | undefined {
-  if ((entry.to || entry.from).startsWith('160000')) return 'nested_repository';
-  if (isSecretFile(entry.path)) return 'secret_file';
-  return isExcluded(entry.path) ? 'excluded' : undefined;
+  return (path) => rules.ignores(path);
 }

@@ -1,21 +1,22 @@
 import { blobOf, visitBlobs } from '../git/blobs.js';
 import { listEntries } from '../git/entries.js';
+import { listUnfetched } from '../git/partial-clone.js';
 import { readPatches } from '../git/patches.js';
-import { listUnfetched, type Repository, withObjectStore } from '../git/repository.js';
+import { type Repository, withObjectStore } from '../git/repository.js';
 import { type Replacement, writeSnapshots } from '../git/snapshots.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
 import type { ChangeSummary, Finding, Masked, Omission } from '../schema/result.js';
-import { sum } from '../util/collections.js';
 import { digest } from '../util/digest.js';
-import { formatBytes, nameSome } from '../util/words.js';
-import { type Content, inspect, isBinary, isSecret } from './content.js';
+import { nameSome } from '../util/words.js';
+import { type Content, inspect, whyWithheld } from './content.js';
 import { isNotebook } from './embedded.js';
 import { isLockFile, lineNumbersIn } from './lock-files.js';
-import { isSecretFile, omissionByName } from './omissions.js';
+import { isSecretFile } from './omissions.js';
 import { type ChangedFile, type RedactedFile, redact } from './redact.js';
 import type { Secrets } from './secrets.js';
+import { refuseBySizes } from './too-large.js';
 
 /** The content between a base and a tree. */
 export interface Span {
@@ -29,6 +30,7 @@ export interface Span {
 
 export interface Policy {
   isExcluded: (path: string) => boolean;
+  isIncluded: (path: string) => boolean;
   generated?: Set<string>;
   maxBytes: number;
   scratch: string;
@@ -46,8 +48,6 @@ export interface Shown {
   secrets: Secrets;
   /** For each lock file that is shown as an excerpt: the real number of each of the excerpt's lines. */
   excerptLines: Map<string, number[]>;
-  /** For the message that refuses the change. */
-  sizes: { path: string; size: number }[];
 }
 
 type ContentOf = (version: FileVersion) => Content | undefined;
@@ -59,14 +59,13 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
   const omissions = new Map(changed.map((file) => [file.path, omissionOf(file, contentOf, policy)]));
   const isShown = ({ path }: { path: string }): boolean => omissions.get(path) === undefined;
   const unread = span.unread.filter((entry) => isShown(entry) && !isLockFile(entry.path) && !isNotebook(entry.path));
-  const sizeOf = (path: string, version: FileVersion): number =>
-    isBinary(path, contentOf(version)) ? 0 : (contentOf(version)?.size ?? 0);
-  const sizes = unread.map(({ path, from, to }) => ({ path, size: Math.max(sizeOf(path, from), sizeOf(path, to)) }));
-  if (cannotFit(unread, sizeOf, policy.maxBytes)) throw tooLarge(sizes, policy.maxBytes);
-
   // Text that replaces a binary or a secret file is shown as a new file.
   const isShowable = (path: string, content: Content | undefined): boolean =>
-    !isBinary(path, content) && !isSecret(path, content);
+    whyWithheld(path, content, policy.isIncluded(path)) === undefined;
+  const sizeOf = (path: string, version: FileVersion): number =>
+    isShowable(path, contentOf(version)) ? (contentOf(version)?.size ?? 0) : 0;
+  refuseBySizes(unread, sizeOf, policy.maxBytes);
+
   const asText = ({ path, versions }: ChangedFile): ChangedFile => ({
     path,
     versions: versions.map((version) =>
@@ -76,9 +75,10 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
   const { files, masked, secrets } = await redact(source, changed.filter(isShown).map(asText));
   const redacted = new Map(files.map((file) => [file.path, file]));
 
-  const unfetched = await listUnfetched(source, span.tree);
+  const unfetched = await listUnfetched(source, [span.tree]);
+  const isSecret = (path: string): boolean => isSecretFile(path) && !policy.isIncluded(path);
   const withheld = [...span.files]
-    .filter(([path, version]) => !omissions.has(path) && (isSecretFile(path) || unfetched.has(blobOf(version) ?? '')))
+    .filter(([path, version]) => !omissions.has(path) && (isSecret(path) || unfetched.has(blobOf(version) ?? '')))
     .map(([path]) => ({ path, version: ABSENT }));
   // Each snapshot starts from the tree, so a file needs replacing wherever it is not the tree's own.
   const snapshotAt = (index: number) => ({
@@ -97,7 +97,7 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
   for (const { path, abridged, contents } of files) {
     if (abridged === 'lock_file') excerptLines.set(path, lineNumbersIn(contents[2]?.toString() ?? ''));
   }
-  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, excerptLines, sizes };
+  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, excerptLines };
 }
 
 /** The diff from one of the commits to the head, or null once it passes `maxBytes`. */
@@ -122,7 +122,12 @@ export async function readFaultedPatches(
   const [faulted, omitted] = [findings, change.omitted.filter(({ reason }) => reason !== 'embedded_data')].map(
     (files) => new Set(files.map(({ path }) => path)),
   );
-  const policy = { isExcluded: (path: string) => omitted?.has(path) ?? false, maxBytes: 16 * 1024 ** 2, scratch };
+  const policy = {
+    isExcluded: (path: string) => omitted?.has(path) ?? false,
+    isIncluded: () => false,
+    maxBytes: 16 * 1024 ** 2,
+    scratch,
+  };
   try {
     const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(({ path }) =>
       faulted?.has(path),
@@ -151,14 +156,6 @@ export function patchKey(patches: Patch[], entries: Entry[], omitted: Omission[]
   ]);
 }
 
-export function tooLarge(sizes: Shown['sizes'], maxBytes: number): Problem {
-  const largest = sizes.toSorted((a, b) => b.size - a.size).map(({ path, size }) => `${path} (${formatBytes(size)})`);
-  return new Problem(
-    'too_large',
-    `The change passes the limit of ${formatBytes(maxBytes)} of diff. The largest files are ${nameSome(largest, 5)}.`,
-  );
-}
-
 function listChangedFiles({ entries, unread }: Span): ChangedFile[] {
   const files = new Map(
     entries.map(({ path, from, to }): [string, ChangedFile] => [path, { path, versions: [from, to, to] }]),
@@ -184,11 +181,15 @@ function omissionOf(
   contentOf: ContentOf,
   policy: Policy,
 ): Omission['reason'] | undefined {
-  const content = contentOf(lastOf(versions));
-  const reason = omissionByName({ path, from: ABSENT, to: lastOf(versions) }, policy.isExcluded);
-  if (reason === 'secret_file' && !isSecret(path, content)) return undefined;
-  if (policy.omitsHugeFiles && (content?.size ?? 0) > policy.maxBytes) return 'excluded';
-  return reason ?? (isBinary(path, content) ? 'binary' : policy.generated?.has(path) ? 'generated' : undefined);
+  const version = lastOf(versions);
+  if (version.startsWith('160000')) return 'nested_repository';
+  const content = contentOf(version);
+  const isIncluded = policy.isIncluded(path);
+  const withheld = whyWithheld(path, content, isIncluded);
+  if (withheld === 'secret_file') return withheld;
+  const isHuge = policy.omitsHugeFiles && (content?.size ?? 0) > policy.maxBytes;
+  if (isHuge || policy.isExcluded(path)) return 'excluded';
+  return withheld ?? (policy.generated?.has(path) && !isIncluded ? 'generated' : undefined);
 }
 
 function lastOf(versions: FileVersion[]): FileVersion {
@@ -198,19 +199,4 @@ function lastOf(versions: FileVersion[]): FileVersion {
 function replace({ path, versions }: ChangedFile, file: RedactedFile | undefined, index: number): Replacement[] {
   const [version = ABSENT, content] = [file?.versions[index], file?.contents[index]];
   return version === versions[2] && (!content || version === ABSENT) ? [] : [{ path, version, content }];
-}
-
-// Decided from sizes, so that git is not asked to compare what would be refused anyway.
-function cannotFit(entries: Entry[], size: (path: string, version: FileVersion) => number, maxBytes: number): boolean {
-  const [before, after] = [
-    new Set(entries.map(({ from }) => blobOf(from))),
-    new Set(entries.map(({ to }) => blobOf(to))),
-  ];
-  const hasHugeEdit = entries.some(
-    ({ path, from, to }) =>
-      (size(path, to) > 4 * maxBytes && !before.has(blobOf(to))) ||
-      (size(path, from) > 4 * maxBytes && !after.has(blobOf(from))),
-  );
-  const growth = Math.abs(sum(entries, ({ path, from, to }) => size(path, to) - size(path, from)));
-  return hasHugeEdit || growth > maxBytes;
 }

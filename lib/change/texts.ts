@@ -5,7 +5,7 @@ import { type Blob, blobOf, visitBlobs } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
 import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
 import { memoize, uniqueBy } from '../util/collections.js';
-import { hasBinaryExtension, inspect, isBinary, isSecret } from './content.js';
+import { hasBinaryExtension, inspect, whyWithheld } from './content.js';
 import { leaveOutMedia } from './embedded.js';
 import { isLockFile, shortenHashes } from './lock-files.js';
 import { addMatches, findKnownTokens, masker, repeatFinder, type Secrets } from './secrets.js';
@@ -26,7 +26,8 @@ export interface TextSource extends Texts {
 const mostBytes = 8 * 1024 ** 2;
 const noLines: string[] = [];
 
-export function openTexts(usual: Repository): TextSource {
+/** `isIncluded` tells the files that the config brings back. */
+export function openTexts(usual: Repository, isIncluded?: (path: string) => boolean): TextSource {
   const loaded = new Map<string, string[] | null>();
   const secrets: Secrets = new Map();
   const nameOf = ({ path, version }: VersionedFile): string => `${version} ${path}`;
@@ -34,7 +35,7 @@ export function openTexts(usual: Repository): TextSource {
   const loadMissing = async (files: VersionedFile[], repository: Repository): Promise<void> => {
     const missing = uniqueBy(files, nameOf).filter((file) => file.version !== ABSENT && !loaded.has(nameOf(file)));
     const sources: (VersionedFile & { text: string })[] = [];
-    await visitTexts(repository, missing, (file, text) => sources.push({ ...file, text }));
+    await visitTexts(repository, missing, (file, text) => sources.push({ ...file, text }), isIncluded);
     const tokens = await findKnownTokens(sources);
 
     for (const file of missing) loaded.set(nameOf(file), null);
@@ -111,6 +112,7 @@ async function visitTexts(
   repository: Repository,
   files: VersionedFile[],
   visit: (file: VersionedFile, text: string) => void,
+  isIncluded: (path: string) => boolean = () => false,
 ): Promise<void> {
   // Images and the like are not even read. A version can come from another machine's record, so it is checked.
   const readable = files.filter(
@@ -119,16 +121,16 @@ async function visitTexts(
   const byBlob = Map.groupBy(readable, ({ version }) => blobOf(version) as string);
   await visitBlobs(repository, [...byBlob.keys()], mostBytes, (id, blob) => {
     for (const file of byBlob.get(id) ?? []) {
-      const text = toText(file.path, blob);
+      const text = toText(file.path, blob, isIncluded(file.path));
       if (text !== null) visit(file, text);
     }
   });
 }
 
-function toText(path: string, blob: Blob): string | null {
+function toText(path: string, blob: Blob, isIncluded: boolean): string | null {
   if (blob.size > mostBytes) return null;
   const content = inspect({ size: blob.size, bytes: blob.bytes.subarray(0, 64 * 1024) });
-  if (isSecret(path, content) || isBinary(path, content)) return null;
+  if (whyWithheld(path, content, isIncluded)) return null;
   // Without its NUL bytes, the ASCII of a UTF-16 file is plain text, as it is for the reviewer.
   const text = content.isUtf16 ? blob.bytes.toString().replaceAll('\0', '') : blob.bytes.toString();
   return isLockFile(path) ? shortenHashes(text) : leaveOutMedia(path, text).text;

@@ -1,7 +1,8 @@
-import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { line } from '../report/escape.js';
 import { isInconclusive } from '../report/summary.js';
+import { saveReport } from '../run/report-file.js';
 import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { exitCodeOf, type Result } from '../schema/result.js';
@@ -38,7 +39,7 @@ export async function present(invocation: Invocation, produce: (context: Caller)
     for (const warning of result.publication?.warnings ?? [])
       process.stderr.write(`codex-review: warning: ${line(warning)}\n`);
     await write(stream, shown);
-    if (file && saved) writeFileSync(file, saved);
+    if (file && saved) saveReport(file, saved, context);
     return exitCodeOf(result);
   } catch (error) {
     process.stderr.write(

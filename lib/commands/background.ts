@@ -1,20 +1,21 @@
 import { spawn } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, renameSync, statSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import type { Change } from '../change/change.js';
 import { refuseUnderCodex } from '../reviewer/choices.js';
 import { openCheckout } from '../run/checkout.js';
 import { type Context, splitInput } from '../run/context.js';
 import { buildResult, runCommand } from '../run/result.js';
+import type { HandedOver } from '../run/target.js';
 import { openTarget } from '../run/target.js';
 import { type Caller, parseOptions, type ReviewOptions, reviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, resultSchema, verdictOf } from '../schema/result.js';
 import { type JsonStore, openJsonStore } from '../state/json-store.js';
 import type { Project } from '../state/project.js';
+import { removeScratch } from '../state/scratch.js';
 import { listIfPresent } from '../util/files.js';
 import { startReview } from './review.js';
 
@@ -34,7 +35,7 @@ const runSchema = z.object({
 /** What the process gets on its stdin. The change is frozen beforehand, because the user may switch branches at once. */
 interface Assignment {
   options: unknown;
-  change: Change;
+  frozen: HandedOver;
 }
 
 interface Stores {
@@ -72,8 +73,11 @@ function launch(given: unknown, caller: Caller, worker: string[]): Promise<Resul
     const options = parseOptions(reviewOptions, given);
     refuseUnderCodex(context.env, options);
     // A wrong ref or an empty change is reported now, and not by `wait`.
-    const { repository, project, change } = await openTarget(context, options);
+    const { repository, project, folders, change } = await openTarget(context, options);
     const { id } = context;
+    // Under a new name, the scratch folder outlasts this command. The run removes it.
+    const frozen = { change, scratch: `${folders.scratch}-${id}` };
+    renameSync(folders.scratch, frozen.scratch);
     const child = spawn(process.execPath, [...worker, id], {
       cwd: context.cwd,
       env: context.env,
@@ -90,7 +94,7 @@ function launch(given: unknown, caller: Caller, worker: string[]): Promise<Resul
       child
         .on('error', reject)
         .stdin.on('error', reject)
-        .end(JSON.stringify({ options, change } satisfies Assignment), () => resolve(null));
+        .end(JSON.stringify({ options, frozen } satisfies Assignment), () => resolve(null));
     });
     const command = `codex-review wait ${id}`;
     const message = `Review ${id} has started in the background.`;
@@ -99,7 +103,7 @@ function launch(given: unknown, caller: Caller, worker: string[]): Promise<Resul
   });
 }
 
-export async function runInBackground(id: string, { options, change }: Assignment, caller: Caller): Promise<void> {
+export async function runInBackground(id: string, { options, frozen }: Assignment, caller: Caller): Promise<void> {
   const { runs, results } = await findRun(caller, id);
   const cancelled = new AbortController();
   const heartbeat = setInterval(() => {
@@ -108,9 +112,10 @@ export async function runInBackground(id: string, { options, change }: Assignmen
     if (existsSync(runs.path(`${id}.cancel`))) cancelled.abort();
   }, heartbeatMs);
   const signal = AbortSignal.any([cancelled.signal, ...(caller.signal ? [caller.signal] : [])]);
-  const result = await startReview(options, { ...caller, signal }, { id, change });
+  const result = await startReview(options, { ...caller, signal }, { id, frozen });
   clearInterval(heartbeat);
   results.write(`${id}.result`, result);
+  removeScratch(frozen.scratch);
   runs.remove(`${id}.cancel`);
 }
 

@@ -8,8 +8,9 @@ import { resolveFindingId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
 import { withoutLocalPaths } from '../reviewer/clean.js';
-import { type Checkout, openCheckout } from '../run/checkout.js';
+import { type Checkout, openCheckout, openScratch } from '../run/checkout.js';
 import { type Context, createId, splitInput } from '../run/context.js';
+import { prepareFreezing } from '../run/frozen.js';
 import { appendRecord } from '../run/record.js';
 import { buildResult, runCommand } from '../run/result.js';
 import { ABSENT } from '../schema/change.js';
@@ -17,7 +18,6 @@ import { type Dismissal, emptyRecord, type ReportedFinding } from '../schema/evi
 import { type Caller, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Finding, placeOf, type Result } from '../schema/result.js';
-import { withScratch } from '../state/scratch.js';
 
 /** Records that findings do not block, until the lines that they point to change. `undo` takes that back. */
 export function dismiss(input: DismissOptions & Caller): Promise<Result> {
@@ -25,16 +25,15 @@ export function dismiss(input: DismissOptions & Caller): Promise<Result> {
   return runCommand('dismiss', caller, async (context) => {
     const { finding, reason, undo } = parseOptions(dismissOptions, given);
     if (reason === undefined && !undo) throw new Problem('usage', 'A dismissal needs a reason.', 'Add --reason TEXT.');
-    const checkout = await openCheckout(context);
-    const { repository, project } = checkout;
-    const log = openLog(project);
+    const opened = await openCheckout(context);
+    const { repository, folders } = prepareFreezing(opened, openScratch(context, opened.project));
+    const checkout = { ...opened, repository };
+    const log = openLog(checkout.project);
     // All of them first, so that one wrong id changes nothing.
     const ids = [...new Set([finding].flat().map((id) => resolveFindingId(log, id)))];
     const undone = ids.map((id) => (undo ? findDismissals(log, id) : undefined));
 
-    const { tree } = await withScratch(project.home, (scratch) =>
-      freeze(repository, 'worktree', { scratch, home: project.home }),
-    );
+    const { tree } = await freeze(repository, 'worktree', folders);
     const words = { by: whoIsThis(repository), at: new Date().toISOString(), reason: reason ?? '' };
     const findings: Finding[] = [];
     for (const [index, id] of ids.entries())

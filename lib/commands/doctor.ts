@@ -5,7 +5,8 @@ import { type Run, readLogin } from '../codex/run.js';
 import { defaultEffort, describeServiceTier } from '../codex/settings.js';
 import type { Config } from '../config/config.js';
 import { currentBranch, defaultBranch } from '../git/base.js';
-import { gitVersion, isPartial } from '../git/repository.js';
+import { findPromisor } from '../git/partial-clone.js';
+import { gitVersion } from '../git/repository.js';
 import { gitText } from '../git/run.js';
 import { wantedAccess } from '../reviewer/choices.js';
 import { withReviewer } from '../reviewer/reviewer.js';
@@ -166,7 +167,7 @@ async function checkRepository(caller: Caller): Promise<[CheckoutOrFolder, strin
 async function measureCopy({ repository, project }: CheckoutOrFolder): Promise<[true, string]> {
   if (!repository?.head) return [true, 'there is no commit yet'];
   // Asking a partial clone for sizes would fetch every file.
-  const sized = isPartial(repository) ? [] : ['--long'];
+  const sized = findPromisor(repository) ? [] : ['--long'];
   const rows = (await gitText(repository, ['ls-tree', '-r', ...sized, repository.head.tree])).match(/^.*?\t/gm) ?? [];
   const bytes = sum(rows, (row) => Number(/ (\d+)\t/.exec(row)?.[1] ?? 0));
   const size = sized.length > 0 ? `, about ${formatBytes(bytes)}` : '';

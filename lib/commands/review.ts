@@ -1,7 +1,7 @@
-import type { Change } from '../change/change.js';
 import { runReview } from '../review/run.js';
 import { splitInput } from '../run/context.js';
 import { runCommand } from '../run/result.js';
+import type { HandedOver } from '../run/target.js';
 import {
   type Caller,
   type ChallengeOptions,
@@ -23,16 +23,16 @@ export function review(input: ReviewOptions & Caller = {}): Promise<Result> {
 export function startReview(
   given: unknown,
   caller: Caller,
-  background?: { id: string; change: Change },
+  background?: { id: string; frozen: HandedOver },
 ): Promise<Result> {
   return runCommand(
     'review',
     caller,
     async (context) => {
       const options = parseOptions(reviewOptions, given);
-      if (!wantsPublishing(options) || options.dryRun) return runReview(context, options, background?.change);
+      if (!wantsPublishing(options) || options.dryRun) return runReview(context, options, background?.frozen);
       const { reviewAndPublish } = await import('../publish/review.js');
-      return reviewAndPublish(context, options, background?.change);
+      return reviewAndPublish(context, options, background?.frozen);
     },
     background?.id,
   );

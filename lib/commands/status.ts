@@ -5,6 +5,7 @@ import { describeChain, hasReviewer, loggedRecords } from '../review/chain.js';
 import { type History, loadHistory } from '../review/history.js';
 import { toLinks } from '../review/links.js';
 import { type Context, splitInput } from '../run/context.js';
+import { keepForReport } from '../run/frozen.js';
 import { buildResult, runCommand } from '../run/result.js';
 import { openTarget, reviewCommand, type Target } from '../run/target.js';
 import { type Caller, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
@@ -20,6 +21,7 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
     const target = await openTarget(context, options);
     const { history, assessment, advisory, threshold } = await assessTarget(context, target, options);
     const { findings, unreadCommits } = assessment;
+    keepForReport(target, findings);
 
     const command = reviewCommand(target);
     const isCovered = assessment.unread.length === 0;

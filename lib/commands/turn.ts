@@ -3,6 +3,7 @@ import { changeKey, listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { tryGit } from '../git/run.js';
 import { openCheckout } from '../run/checkout.js';
+import { prepareFreezing } from '../run/frozen.js';
 import type { Caller } from '../schema/options.js';
 import { openJsonStore } from '../state/json-store.js';
 import { withScratch } from '../state/scratch.js';
@@ -18,6 +19,8 @@ const stateSchema = z.object({
   /** How often HEAD had moved. */
   moves: z.int(),
 });
+
+type Observation = z.infer<typeof stateSchema> & { reflog: string[] };
 
 interface Work {
   /** False only where it is known that the agent did not edit this content. */
@@ -36,12 +39,14 @@ export interface Turn {
 }
 
 export async function openTurn(session: string, caller: Caller): Promise<Turn> {
-  const { repository, project } = await openCheckout(caller);
-  const store = openJsonStore(project, 'runs', stateSchema);
-  const name = `${digest([session, repository.root])}.turn`;
-  const observe = async (): Promise<z.infer<typeof stateSchema> & { reflog: string[] }> => {
+  const checkout = await openCheckout(caller);
+  const store = openJsonStore(checkout.project, 'runs', stateSchema);
+  const name = `${digest([session, checkout.root])}.turn`;
+  const observe = (): Promise<Observation> => withScratch(checkout.project.home, observeWith);
+  const observeWith = async (scratch: string): Promise<Observation> => {
+    const { repository, folders } = prepareFreezing(checkout, scratch);
     const [{ tree, unrecorded }, { stdout }] = await Promise.all([
-      withScratch(project.home, (scratch) => freeze(repository, 'worktree', { scratch, home: project.home })),
+      freeze(repository, 'worktree', folders),
       tryGit(repository, ['log', '--walk-reflogs', '--no-show-signature', '--format=- %gs', 'HEAD', '--']),
     ]);
     const reflog = stdout.toString().match(/(?<=^- ).*/gm) ?? [];

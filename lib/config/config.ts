@@ -9,6 +9,7 @@ import { defaultPrices, type Prices } from './prices.js';
 export const repositoryConfigName = '.codex-review.toml';
 
 const { failOn, ...sameNamed } = settingSchemas;
+const globs = z.array(z.string().trim().min(1, 'a glob cannot be empty'));
 const rate = z.number().min(0);
 
 const fileSchema = z.lazy(() =>
@@ -16,7 +17,8 @@ const fileSchema = z.lazy(() =>
     .strictObject({
       ...sameNamed,
       fail_on: failOn,
-      exclude: z.array(z.string().trim().min(1, 'a glob cannot be empty')),
+      exclude: globs,
+      include: globs,
       deep: z.boolean(),
       shell: z.boolean(),
       diff_only: z.boolean(),
@@ -42,7 +44,10 @@ type ConfigFile = z.infer<typeof fileSchema>;
 
 export type Config = ConfigFile &
   Required<
-    Pick<ConfigFile, 'fail_on' | 'exclude' | 'engine' | 'shell' | 'diff_only' | 'read' | 'jobs' | 'max_diff_bytes'>
+    Pick<
+      ConfigFile,
+      'fail_on' | 'exclude' | 'include' | 'engine' | 'shell' | 'diff_only' | 'read' | 'jobs' | 'max_diff_bytes'
+    >
   > & {
     prices: Prices;
   };
@@ -52,6 +57,7 @@ export function mergeConfig(files: ConfigFile[]): Config {
   const defaults = {
     fail_on: 'auto',
     exclude: [],
+    include: [],
     engine: 'auto',
     diff_only: false,
     read: [],

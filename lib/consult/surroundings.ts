@@ -1,11 +1,13 @@
 import { type Change, findChange } from '../change/change.js';
 import { copyFolder, readFolder } from '../change/folder-copy.js';
-import { excludedBy } from '../change/omissions.js';
+import { excludedBy, includedBy } from '../change/omissions.js';
 import { showChange } from '../change/shown.js';
 import type { Config } from '../config/config.js';
 import { listFiles } from '../git/entries.js';
+import { createPrefetch } from '../git/partial-clone.js';
 import { type FolderContent, gatherCopy } from '../reviewer/folder.js';
 import type { ReviewerOptions } from '../reviewer/setup.js';
+import { discardFrozen, prepareFreezing } from '../run/frozen.js';
 import { Problem } from '../schema/reasons.js';
 import { isWithin, userHome } from '../util/files.js';
 
@@ -15,9 +17,9 @@ export async function gatherSurroundings(
   config: Config,
   diffOnly: boolean,
 ): Promise<FolderContent> {
-  const { repository, root, project } = checkout;
+  const { root, project } = checkout;
   if (diffOnly) return { kind: 'nothing' };
-  if (repository === null) {
+  if (checkout.repository === null) {
     if (isWithin(userHome(context.env), root)) {
       context.notes.add('Codex can read no file, because this is your home folder or above it.');
       return { kind: 'nothing' };
@@ -27,8 +29,9 @@ export async function gatherSurroundings(
     return { kind: 'folder', write: (folder) => copyFolder(files, folder) };
   }
 
+  const { repository, folders } = prepareFreezing({ root, project, repository: checkout.repository }, scratch);
   const freeze = (uncommitted: boolean): Promise<Change> =>
-    findChange(repository, { uncommitted }, { scratch, home: project.home }, Promise.resolve(config.base));
+    findChange(repository, { uncommitted }, folders, Promise.resolve(config.base));
   // A question needs no base branch.
   const change = await freeze(false).catch((error) => {
     if (error instanceof Problem && ['bad_ref', 'shallow_clone'].includes(error.reason)) return freeze(true);
@@ -37,10 +40,14 @@ export async function gatherSurroundings(
   const files = await listFiles(repository, change.tree);
   const policy = {
     isExcluded: excludedBy(config.exclude),
+    isIncluded: includedBy(config.include),
     maxBytes: config.max_diff_bytes,
     scratch,
     omitsHugeFiles: true,
   };
-  const shown = await showChange(repository, { ...change, files, unread: [] }, policy);
+  const prefetch = createPrefetch(checkout.repository, [change.baseTree, change.tipTree]);
+  const shown = await showChange({ ...repository, prefetch }, { ...change, files, unread: [] }, policy);
+  const secretPaths = new Set(shown.omitted.filter(({ reason }) => reason === 'secret_file').map(({ path }) => path));
+  discardFrozen({ folders, change }, (path) => secretPaths.has(path));
   return gatherCopy(repository, files, shown, false);
 }

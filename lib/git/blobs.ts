@@ -20,6 +20,7 @@ export async function visitBlobs(
 ): Promise<void> {
   const wanted = [...new Set(names)];
   if (wanted.length === 0) return;
+  await repository.prefetch?.(wanted);
   let answered = 0;
   let header = '';
   let body: { size: number; seen: number; chunks: Buffer[] } | null = null;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../schema/options.js';
@@ -25,12 +25,13 @@ export function initCopy({ emptyTree }: Repository, folder: string, owner: strin
   const gitDir = join(folder, '.git');
   const packs = packsSchema.safeParse(parseJson(readIfPresent(manifestOf(folder))?.toString() ?? '')).data;
   rmSync(manifestOf(folder), { force: true });
-  // What a killed run or a cleaner of temporary files left is not worth repairing.
+  // What a killed run, a power cut or a cleaner of temporary files left is not worth repairing.
   const files = [
     'index',
     ...Object.keys(packs ?? {}).flatMap((name) => ['pack', 'idx'].map((kind) => `objects/pack/pack-${name}.${kind}`)),
   ];
-  const isWhole = packs !== undefined && files.every((file) => existsSync(join(gitDir, file)));
+  const isWhole =
+    packs !== undefined && files.every((file) => statSync(join(gitDir, file), { throwIfNoEntry: false })?.size);
   if (!isWhole) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
   rmSync(join(gitDir, 'refs'), { recursive: true, force: true });

@@ -15,23 +15,41 @@ export interface Frozen {
   unmerged: string[];
 }
 
-/** The folders of ours that freezing must know about. */
+/** The paths of ours that freezing must know about. */
 export interface Folders {
+  /** Receives the new objects. */
   scratch: string;
   home: string;
+  /** The reports that we wrote into the checkout, by their paths from its root. */
+  reports: string[];
 }
 
-/** Turns the working tree or the index into a tree, on a copy of the index. */
+/**
+ * Turns the working tree or the index into a tree, on a copy of the index. To read that tree, a repository must have
+ * the scratch folder as an object store.
+ */
 export async function freeze(repository: Repository, source: 'worktree' | 'index', folders: Folders): Promise<Frozen> {
   const copy = copyIndex(repository, folders.scratch);
   try {
-    const place = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: copy } };
+    // Git does not write an object that it finds. So it must not see the objects that earlier runs kept, which a
+    // power cut may have left empty.
+    const stores = { GIT_OBJECT_DIRECTORY: folders.scratch, GIT_ALTERNATE_OBJECT_DIRECTORIES: repository.userObjects };
+    const settings = {
+      // Large files go into a pack, uncompressed, because they are only measured and never kept.
+      'core.bigFileThreshold': '8m',
+      'pack.compression': '0',
+      'core.fsync': 'none',
+      // Git LFS would store each edited file in .git, which may be read-only.
+      'lfs.storage': join(folders.scratch, 'lfs'),
+    };
+    const place = { ...repository, config: settings, env: { ...repository.env, ...stores, GIT_INDEX_FILE: copy } };
     // Of the real index, because adding resolves every conflict in the copy.
     const listing = git(repository, ['ls-files', '-v', '-z'], { env: { GIT_INDEX_FILE: repository.indexFile } });
     const [nested, listed] = await Promise.all([
       source === 'worktree' ? addEverything(place, folders.home, listing) : [],
       listing,
     ]);
+    if (source === 'worktree') await removeReports(place, folders.reports, listed);
     const unrecorded = source === 'worktree' ? [...nested, ...(await findDirtySubmodules(place))] : [];
     const unmerged = [...new Set(listed.toString().match(/(?<=(?:^|\0)M )[^\0]+/g))];
     const written = await tryGit(place, [...withoutHooks, 'write-tree']);
@@ -89,6 +107,12 @@ async function addEverything(
   const nested = left.filter((path) => path.endsWith('/'));
   if (nested.length === 0 || /^fatal:/m.test(added.stderr)) throw gitFailure(args, added.stderr);
   return nested.map((path) => path.slice(0, -1));
+}
+
+// A report is no part of the user's work, unless the user has added it to the index.
+async function removeReports(place: Repository, reports: string[], listing: Buffer): Promise<void> {
+  const untracked = reports.filter((path) => !listing.includes(` ${path}\0`));
+  if (untracked.length > 0) await git(place, [...withoutHooks, 'update-index', '--force-remove', '--', ...untracked]);
 }
 
 // Once everything is added, only edits inside a submodule still differ from the index.

@@ -4,7 +4,7 @@ import { Problem } from '../schema/reasons.js';
 import { nameSome } from '../util/words.js';
 import { diffTree } from './entries.js';
 import type { Repository } from './repository.js';
-import { gitFailure, splitFields, tryGit } from './run.js';
+import { git, gitFailure, splitFields, streamGit, tryGit } from './run.js';
 
 /** Finding renames among more edited files than this takes longer than it saves. */
 export const renameLimit = 5000;
@@ -48,6 +48,42 @@ export async function readPatches(
     throw new Problem('git_failed', `git's diff does not match the changed files: ${nameSome(lost)}`);
   }
   return patches;
+}
+
+/** The size of each file's diff between two trees. It keeps none of the text, so it suits a diff of any size. */
+export async function measurePatches(
+  repository: Repository,
+  trees: [string, string],
+): Promise<{ path: string; bytes: number }[]> {
+  const listed = splitFields(await git(repository, [...diffTree, '-M', `-l${renameLimit}`, ...trees]));
+  const shares: { path: string; bytes: number }[] = [];
+  // One share for each section of the patch, in the order of the listing.
+  for (let index = 0; index < listed.length;) {
+    const status = listed[index++]?.split(' ')[4]?.[0];
+    if (status === 'R') index++;
+    const path = listed[index++] as string;
+    for (let sections = status === 'T' ? 2 : 1; sections > 0; sections--) shares.push({ path, bytes: 0 });
+  }
+
+  const marker = '\ndiff --git ';
+  let section = 0;
+  let carried = '';
+  await streamGit(
+    repository,
+    [...diffTree.filter((flag) => flag !== '--raw'), ...patchFormat, ...trees],
+    '',
+    (chunk) => {
+      const pieces = (carried + chunk.toString('latin1')).split(marker);
+      for (const [index, piece] of pieces.entries()) {
+        if (index > 0) section++;
+        const share = shares[section];
+        if (share) share.bytes += piece.length;
+      }
+      // A marker can be cut in two by the end of a chunk.
+      carried = (pieces.at(-1) as string).slice(1 - marker.length);
+    },
+  );
+  return shares;
 }
 
 // Neither git's guess at the enclosing function nor whole object ids are worth their tokens.

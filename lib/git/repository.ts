@@ -9,7 +9,8 @@ import { type GitPlace, gitText, tryGit } from './run.js';
 export interface Repository extends GitPlace {
   commonDir: string;
   indexFile: string;
-  objectsDir: string;
+  /** The user's own object folders, as a list for GIT_ALTERNATE_OBJECT_DIRECTORIES. */
+  userObjects: string;
   shallow: boolean;
   emptyTree: string;
   /** Null before the first commit. */
@@ -66,7 +67,7 @@ export async function openRepository(start: GitPlace): Promise<Repository> {
     signal: start.signal,
     commonDir,
     indexFile,
-    objectsDir,
+    userObjects: joinStores([objectsDir], start.env.GIT_ALTERNATE_OBJECT_DIRECTORIES),
     shallow: shallow === 'true',
     emptyTree: createHash(format).update('tree 0\0').digest('hex'),
     head: located.ok ? { commit, tree } : null,
@@ -122,32 +123,23 @@ function refuseOtherWorkspace(start: string, root: string): void {
   }
 }
 
-/** The same repository, with new objects going to `store` and not into .git. */
+/** The same repository, with new objects going to `store` and not into .git. It can also read the `others`. */
 export function withObjectStore(repository: Repository, store: string, others: string[] = []): Repository {
-  const inherited = repository.env.GIT_ALTERNATE_OBJECT_DIRECTORIES;
-  // The quotes keep a colon in the path from splitting the list.
-  const alternates = [
-    JSON.stringify(repository.env.GIT_OBJECT_DIRECTORY ?? repository.objectsDir),
-    inherited,
-    ...others.map((other) => JSON.stringify(other)),
-  ]
-    .filter(Boolean)
-    .join(delimiter);
+  const { GIT_OBJECT_DIRECTORY: lastStore, GIT_ALTERNATE_OBJECT_DIRECTORIES: inherited } = repository.env;
+  if (lastStore === store) return repository;
+  // Git takes the first file that it finds for an object. The user's come first, in case one of ours is damaged.
+  const alternates = lastStore
+    ? joinStores([lastStore, ...others], inherited)
+    : joinStores(others, repository.userObjects);
   return {
     ...repository,
     env: { ...repository.env, GIT_OBJECT_DIRECTORY: store, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates },
   };
 }
 
-export function isPartial({ settings }: Repository): boolean {
-  return [...settings.keys()].some((key) => /\.(promisor|partialclone)$/.test(key));
-}
-
-/** The blobs of a tree that a partial clone has not fetched. Asking does not fetch them. */
-export async function listUnfetched(repository: Repository, tree: string): Promise<Set<string>> {
-  if (!isPartial(repository)) return new Set();
-  const listed = await gitText(repository, ['rev-list', '--objects', '--quiet', '--missing=print', tree]);
-  return new Set(listed.match(/(?<=^\?)\w+/gm));
+// The quotes keep a colon in a path from splitting the list.
+function joinStores(folders: string[], listBefore: string | undefined): string {
+  return [listBefore, ...folders.map((folder) => JSON.stringify(folder))].filter(Boolean).join(delimiter);
 }
 
 /** Those of the commits that the repository has. A partial clone fetches none of them. */

@@ -9,6 +9,10 @@ export interface GitPlace {
   root: string;
   env: Environment;
   signal?: AbortSignal;
+  /** Git settings that override the user's. */
+  config?: Record<string, string>;
+  /** In a partial clone, fetches those of the blobs that it lacks. */
+  prefetch?: (blobs: string[]) => Promise<void>;
 }
 
 interface GitOptions {
@@ -40,6 +44,9 @@ const pins = [
   'gc.auto=0',
   'maintenance.auto=false',
 ].flatMap((pin) => ['-c', pin]);
+
+// Git writes only into the state folder for us. A line that starts with "remote:" is about the server's disk.
+const fullDiskLine = /^(?!remote:).*(No space left on device|Disk quota exceeded|Out of diskspace).*/im;
 
 /** For commands that write an index or push: there is no folder of hooks at this path. */
 export const withoutHooks: string[] = ['-c', 'core.hooksPath=/dev/null'];
@@ -110,26 +117,36 @@ export function pathBytes(path: string): Buffer {
 }
 
 function spawnGit(
-  { root, env, signal }: GitPlace,
+  { root, env, signal, config = {} }: GitPlace,
   args: string[],
   options: GitOptions,
   wantsMore: (chunk: Buffer) => boolean,
 ): Promise<{ ok: boolean; stderr: string }> {
   signal?.throwIfAborted();
-  const child = spawn((process.platform === 'win32' && findProgram('git.exe', env)) || 'git', [...pins, ...args], {
-    cwd: root,
-    env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
-    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-    signal,
-    windowsHide: true,
-  });
+  const overrides = Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+  const child = spawn(
+    (process.platform === 'win32' && findProgram('git.exe', env)) || 'git',
+    [...pins, ...overrides, ...args],
+    {
+      cwd: root,
+      env: { ...env, GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1', LC_ALL: 'C', ...options.env },
+      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      signal,
+      windowsHide: true,
+    },
+  );
   // If git leaves before it has read everything, its exit code says so.
   child.stdin?.on('error', () => {}).end(options.input);
   const errors: Buffer[] = [];
   child.stderr?.on('data', (chunk) => errors.push(chunk));
   child.stdout?.on('data', (chunk) => wantsMore(chunk) || child.kill());
   return new Promise((resolve, reject) => {
-    child.on('close', (code) => resolve({ ok: code === 0, stderr: Buffer.concat(errors).toString() }));
+    child.on('close', (code) => {
+      const stderr = Buffer.concat(errors).toString();
+      const fullDisk = code === 0 ? undefined : fullDiskLine.exec(stderr)?.[0];
+      if (fullDisk) reject(new Problem('state_unwritable', `The disk of the state folder is full: ${fullDisk}`));
+      else resolve({ ok: code === 0, stderr });
+    });
     child.on('error', (error) => {
       // A filter that git started may hold the pipes open.
       for (const stream of child.stdio) stream?.destroy();

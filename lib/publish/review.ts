@@ -1,16 +1,16 @@
-import type { Change } from '../change/change.js';
 import { openForge, withoutForgeTokens } from '../forges/locate.js';
 import type { DismissCommand } from '../forges/markers.js';
 import { runReview } from '../review/run.js';
 import type { Context } from '../run/context.js';
 import { runCommand } from '../run/result.js';
+import type { HandedOver } from '../run/target.js';
 import type { ReviewOptions } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
 import { readDismissCommands, recordDismissCommands } from './dismissals.js';
 import { explain, publish, withPatience } from './publish.js';
 
 /** Records the dismissals in the request's comments, reviews, and posts. A failure of the forge is only a warning. */
-export async function reviewAndPublish(context: Context, options: ReviewOptions, frozen?: Change): Promise<Result> {
+export async function reviewAndPublish(context: Context, options: ReviewOptions, frozen?: HandedOver): Promise<Result> {
   const withoutTokens = { ...context, env: withoutForgeTokens(context.env) };
   const review = (given: ReviewOptions, id?: string): Promise<Result> =>
     runCommand('review', withoutTokens, (own) => runReview(own, given, frozen), id);

@@ -1,4 +1,6 @@
+import { hasBinaryExtension } from '../change/content.js';
 import { findGenerated } from '../change/generated.js';
+import { isLockFile } from '../change/lock-files.js';
 import { isSecretFile } from '../change/omissions.js';
 import { openTexts, type TextSource, visitAddedLines } from '../change/texts.js';
 import type { Range } from '../coverage/range.js';
@@ -13,6 +15,7 @@ import { addFindingRecords, findReviews } from '../log/lookup.js';
 import type { Context } from '../run/context.js';
 import type { Target } from '../run/target.js';
 import { ABSENT, type Entry } from '../schema/change.js';
+import type { Omission } from '../schema/result.js';
 import { findFormerCommits } from './former-commits.js';
 
 /** Everything that `assess` needs: the records that can matter to the change, and what git knows of its range. */
@@ -24,7 +27,7 @@ export interface History {
   texts: TextSource;
 }
 
-type Subject = Pick<Target, 'repository' | 'project' | 'change' | 'folders'>;
+type Subject = Pick<Target, 'repository' | 'project' | 'change' | 'folders' | 'isIncluded'>;
 
 // Code that moved to another file is looked for in this many changed files.
 const mostFilesSearched = 500;
@@ -39,7 +42,7 @@ export async function loadHistory(
   const { key, tree, entries } = change;
   const log = openLog(project, [tree, key]);
   for (const note of describeUnreadable(log.unreadable)) context.notes.add(note);
-  const texts = openTexts(repository);
+  const texts = openTexts(repository, target.isIncluded);
   const emptyRange: Range = {
     key,
     tree,
@@ -58,7 +61,10 @@ export async function loadHistory(
   // If one review covers the whole change and the log has no finding at all, we need nothing more from git.
   const ofThisChange = log.find([keys.change(key)]);
   const hasFindings = log.hasFindings();
-  if (!hasFindings && ofThisChange.some((record) => isEnough(record) && coversAll(distrustOmissions(record), entries)))
+  if (
+    !hasFindings &&
+    ofThisChange.some((record) => isEnough(record) && coversAll(distrustOmissions(record, target), entries))
+  )
     return { log, records: ofThisChange, range: emptyRange, texts };
 
   const find = (wanted: string[]): Logged[] => log.find(wanted);
@@ -71,7 +77,10 @@ export async function loadHistory(
   ]);
   const withCommits = { ...emptyRange, commits, uncommitted, ...former, probes };
   const found = hasFindings ? addFindingRecords(find, withCommits, reviews) : reviews;
-  const records = await trustGenerated(target, found.map(distrustOmissions));
+  const records = await trustGenerated(
+    target,
+    found.map((record) => distrustOmissions(record, target)),
+  );
 
   const files = namesUnchangedFiles(records, entries) ? await listFiles(repository, tree) : emptyRange.files;
   const range = { ...withCommits, files };
@@ -99,19 +108,32 @@ async function findProbes({ repository, change }: Subject, log: Log): Promise<Ma
   return probes;
 }
 
-// An earlier release may have taken a file for a secret one that we now show. Its review did not cover that file.
-function distrustOmissions(record: Logged): Logged {
-  const omitted = record.stored.review.change?.omitted ?? [];
-  const shownNow = omitted.filter(({ path, reason }) => reason === 'secret_file' && !isSecretFile(path));
-  if (shownNow.length === 0) return record;
-  return { ...record, excluded: [...record.excluded, ...shownNow.map(({ path }) => path)] };
+// A review does not cover a file that it omitted and that we would now show, by a new rule or by `include`.
+function distrustOmissions(record: Logged, { isIncluded }: Subject): Logged {
+  const { change, format = 1 } = record.stored.review;
+  const isShownNow = ({ path, reason }: Omission): boolean => {
+    if (reason === 'secret_file') return !isSecretFile(path) || isIncluded(path);
+    if (reason === 'binary') return isIncluded(path) && !hasBinaryExtension(path);
+    // The release that wrote format 1 showed nothing of a lock file.
+    return reason === 'lock_file' && format === 1 && isLockFile(path);
+  };
+  const shownNow = (change?.omitted ?? []).filter(isShownNow).map(({ path }) => path);
+  return shownNow.length === 0 ? record : { ...record, excluded: [...record.excluded, ...shownNow] };
 }
 
 // A review omits the files that its own base marks as generated. Trust that only if the current base marks them too.
 // Otherwise a branch could mark a file in one commit, and have the next commit reviewed without it.
-async function trustGenerated({ repository, change, folders }: Subject, records: Logged[]): Promise<Logged[]> {
+async function trustGenerated(
+  { repository, change, folders, isIncluded }: Subject,
+  records: Logged[],
+): Promise<Logged[]> {
   const omitted = records.flatMap(({ stored }) => stored.review.change?.omitted ?? []);
-  const paths = new Set(omitted.filter(({ reason }) => reason === 'generated').map(({ path }) => path));
+  const paths = new Set(
+    omitted
+      .filter(({ reason }) => reason === 'generated')
+      .map(({ path }) => path)
+      .filter((path) => !isIncluded(path)),
+  );
   if (paths.size === 0) return records;
   const baseFiles = await listFiles(repository, change.baseTree);
   const generated = await findGenerated(repository, baseFiles, [...paths], folders.scratch);

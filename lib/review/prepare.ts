@@ -1,10 +1,13 @@
 import { findGenerated } from '../change/generated.js';
 import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
-import { patchKey, readDiff, type Shown, showChange, tooLarge } from '../change/shown.js';
+import { patchKey, readDiff, type Shown, showChange } from '../change/shown.js';
+import { tooLarge } from '../change/too-large.js';
+import type { Unread } from '../coverage/gaps.js';
 import type { UnfixedFinding } from '../findings/track.js';
 import { isInSight } from '../gate/sight.js';
 import { listFiles } from '../git/entries.js';
+import { measurePatches } from '../git/patches.js';
 import { type Plan, planRun } from '../prompt/plan.js';
 import { formatRules } from '../prompt/prompts.js';
 import { caveatsOf, type FolderContent, gatherCopy } from '../reviewer/folder.js';
@@ -17,7 +20,7 @@ import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Known } from './known.js';
 import type { Review } from './request.js';
-import { findHidden, quoteFindings } from './sight.js';
+import { findHidden, listNeverShown, quoteFindings } from './sight.js';
 import { resolveUnread } from './unread.js';
 
 /** Everything that a run needs, short of Codex itself. */
@@ -58,6 +61,7 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
   const paths = change.entries.map(({ path }) => path);
   const policy = {
     isExcluded: target.isExcluded,
+    isIncluded: target.isIncluded,
     generated: await findGenerated(repository, baseFiles, paths, folders.scratch),
     maxBytes: config.max_diff_bytes,
     scratch: folders.scratch,
@@ -70,7 +74,7 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
   const entries = isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries;
 
   const range = { ...known.range, files };
-  const isHidden = findHidden(shown, [...change.entries, ...entries]);
+  const isHidden = findHidden(target, shown, entries, listNeverShown(known));
   const told = assessment.unfixed.filter((item) => isInSight(range, item, isHidden));
   const toldIds = new Set(told.map(({ id }) => id));
   const outOfSight = assessment.unjudged.filter(({ id }) => !toldIds.has(id));
@@ -127,7 +131,16 @@ async function chooseUnread({ target, request }: Review, known: Known): Promise<
   // A reviewer that can read no file can judge a finding only from the diff, and the latest edit may be far from it.
   const needsAllToJudge = request.access === 'diff' && unjudged.length > 0;
   if (isAllUnread || hasNewReviewer || needsAllToJudge || request.engine === 'native') return null;
-  return resolveUnread(target.repository, unread);
+  return resolveUnread(target.repository, startAtBase(known));
+}
+
+// A version that was omitted is not kept, and no reviewer has seen it. So such a file's diff starts from the base.
+function startAtBase(known: Known): Unread[] {
+  const neverShown = listNeverShown(known);
+  const baseVersions = new Map(known.range.entries.map(({ path, from }) => [path, from]));
+  return known.assessment.unread.map((file) =>
+    neverShown.has(file.path) ? { ...file, from: baseVersions.get(file.path) ?? file.to, reviewedSince: [] } : file,
+  );
 }
 
 // A fix round is used if its diff is no larger than the whole change's. `wholeDiff` is null if that is too large.
@@ -142,7 +155,10 @@ async function chooseDiff(
   ]);
   if (edits !== null && (wholeDiff === null || sizeOf(edits) <= sizeOf(wholeDiff)))
     return { patches: await widen(shown, edits), isFixRound: true, wholeDiff };
-  if (wholeDiff === null) throw tooLarge(shown.sizes, maxBytes);
+  if (wholeDiff === null) {
+    const { base, head } = shown.commits;
+    throw tooLarge(await measurePatches(shown.repository, [base, head]), maxBytes);
+  }
   return { patches: wholeDiff, isFixRound: false, wholeDiff };
 }
 

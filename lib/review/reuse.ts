@@ -4,6 +4,7 @@ import { currentBranch } from '../git/base.js';
 import { expand } from '../log/expand.js';
 import { keys } from '../log/keys.js';
 import type { Logged } from '../log/log.js';
+import { keepForReport } from '../run/frozen.js';
 import { buildResult } from '../run/result.js';
 import { reviewCommand } from '../run/target.js';
 import { Problem } from '../schema/reasons.js';
@@ -28,6 +29,7 @@ export async function reuse(review: Review, known: Known): Promise<Result> {
   const { context, target, request } = review;
   const { change } = target;
   const { findings } = known.assessment;
+  keepForReport(target, findings);
   const chain = loggedRecords(known, known.assessment.chain);
   const runOnThisChange = findRunOnThisChange(review, known);
   const source = runOnThisChange ?? (chain.at(-1) as Logged);

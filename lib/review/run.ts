@@ -1,10 +1,12 @@
 import { join } from 'node:path';
-import type { Change } from '../change/change.js';
+import { isSecretFile } from '../change/omissions.js';
 import { openLog } from '../log/log.js';
 import { refuseUnderCodex } from '../reviewer/choices.js';
 import { checkSetup } from '../reviewer/setup.js';
 import type { Context } from '../run/context.js';
+import { discardFrozen, keepFrozen } from '../run/frozen.js';
 import { buildFailure } from '../run/result.js';
+import type { HandedOver } from '../run/target.js';
 import { openTarget } from '../run/target.js';
 import { defaultTimeout } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
@@ -26,7 +28,7 @@ import { readContentNow, settleRound } from './settle-round.js';
 export async function runReview(
   context: Context,
   options: Request['options'],
-  backgroundChange?: Change,
+  backgroundChange?: HandedOver,
 ): Promise<Result> {
   refuseUnderCodex(context.env, options);
   context.setDeadline(options.timeout ?? defaultTimeout);
@@ -52,6 +54,9 @@ export async function runReview(
     const reviewerOptions = reviewerOptionsOf(review);
     const checking = checkSetup(reviewerOptions, request.access);
     const prepared = await prepare(review, known);
+    const isSecret = (path: string): boolean => prepared.isHidden(path) && isSecretFile(path);
+    keepFrozen(target, (path) => !isSecret(path));
+    discardFrozen(target, isSecret);
     if (backgroundChange || context.env.CI) extendDeadline(review, prepared);
     const earlySaves = openEarlySaves(review, known, prepared);
     const replies = await askReviewer(review, prepared, { reviewerOptions, checking, earlySaves });

@@ -4,17 +4,23 @@ import { inspect } from 'node:util';
 import type { Caller } from '../schema/options.js';
 import { type Problem, toProblem } from '../schema/reasons.js';
 import { createResult, type Result, type Verdict, verdictOf } from '../schema/result.js';
+import { removeDamagedObjects } from '../state/objects.js';
 import { isWithin, stateHome } from '../util/files.js';
 import { type Context, withContext } from './context.js';
 
 /** Runs a command. It never rejects: whatever goes wrong becomes a result that is not a PASS. */
-export function runCommand(
+export async function runCommand(
   mode: Result['mode'],
   caller: Caller,
   work: (context: Context) => Promise<Result>,
   id?: string,
 ): Promise<Result> {
-  return withContext(mode, caller, (context) => work(context).catch((error) => buildFailure(context, error)), id);
+  const attempt = (context: Context): Promise<Result> => work(context).catch((error) => buildFailure(context, error));
+  const result = await withContext(mode, caller, attempt, id);
+  // Git gives up on an object that a power cut has left half written. Without that object, it only takes a longer way.
+  const home = stateHome(caller.env ?? process.env, caller.cwd ?? '.');
+  const wasRepaired = result.reason === 'git_failed' && removeDamagedObjects(home) > 0;
+  return wasRepaired ? withContext(mode, caller, attempt) : result;
 }
 
 /** Builds every command's result, from a verdict, these fields and what the context has collected. */

@@ -1,7 +1,8 @@
 import { type Change, findChange, refuseUnfinished } from '../change/change.js';
-import { excludedBy } from '../change/omissions.js';
+import { excludedBy, includedBy } from '../change/omissions.js';
 import type { Config } from '../config/config.js';
 import type { Folders } from '../git/freeze.js';
+import { createPrefetch } from '../git/partial-clone.js';
 import { isDirty, type Repository } from '../git/repository.js';
 import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
@@ -12,6 +13,7 @@ import { nameSome } from '../util/words.js';
 import { type Checkout, openCheckout, openScratch } from './checkout.js';
 import { loadConfig } from './config.js';
 import type { Context } from './context.js';
+import { prepareFreezing } from './frozen.js';
 
 /** What a command judges: a checkout's frozen change, with the config that applies to it. */
 export interface Target extends Checkout {
@@ -20,21 +22,29 @@ export interface Target extends Checkout {
   change: Change;
   folders: Folders;
   isExcluded: (path: string) => boolean;
+  /** Whether the config asks to review a file that would otherwise be omitted. */
+  isIncluded: (path: string) => boolean;
+}
+
+/** A change that another process froze, with the scratch folder that has its objects. */
+export interface HandedOver {
+  change: Change;
+  scratch: string;
 }
 
 /** Freezes the change, unless it is given as `frozen`. An empty change is refused with `no_changes`. */
-export async function openTarget(context: Context, scope: Scope, frozen?: Change): Promise<Target> {
+export async function openTarget(context: Context, scope: Scope, frozen?: HandedOver): Promise<Target> {
   const checkout = await openCheckout(context);
-  const { repository, project } = checkout;
-  const folders = { scratch: openScratch(context, project), home: project.home };
+  const { project } = checkout;
   prune(project.home);
+  const { repository, folders } = prepareFreezing(checkout, frozen?.scratch ?? openScratch(context, project));
 
   // The working tree is frozen while the config loads. Only the choice of the base has to wait for it.
   const loading = loadConfig(checkout, context.env);
   const configuredBase = loading.then(({ config }) => config.base);
   const [{ config, notes }, change] = await settleAll([
     loading,
-    frozen ?? findChange(repository, scope, folders, configuredBase),
+    frozen?.change ?? findChange(repository, scope, folders, configuredBase),
     configuredBase,
   ]);
 
@@ -50,7 +60,18 @@ export async function openTarget(context: Context, scope: Scope, frozen?: Change
   if (!frozen) refuseUnfinished(repository, change);
   if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
   const isExcluded = excludedBy([...config.exclude, ...(scope.exclude ?? [])]);
-  return { ...checkout, scope, config, change, folders, isExcluded };
+  const prefetch = createPrefetch(checkout.repository, [change.baseTree, change.tipTree]);
+  const isIncluded = includedBy(config.include);
+  return {
+    ...checkout,
+    repository: { ...repository, prefetch },
+    scope,
+    config,
+    change,
+    folders,
+    isExcluded,
+    isIncluded,
+  };
 }
 
 /** The `change` field of a result. */

@@ -128,12 +128,18 @@ export class Problem extends Error {
 /** `isInStateFolder` tells our own files from the user's. */
 export function toProblem(error: unknown, isInStateFolder: (path: string) => boolean = () => true): Problem {
   if (error instanceof Problem) return error;
-  const { code = '', message = String(error), path } = Object(error) as Partial<NodeJS.ErrnoException>;
+  const { code = '', message = String(error), ...paths } = Object(error) as NodeJS.ErrnoException & { dest?: string };
+  // If a copy runs out of space, that is at its destination, although Node names its source first.
+  const path = /^E(NOSPC|DQUOT|ROFS|FBIG)$/.test(code) ? (paths.dest ?? paths.path) : paths.path;
   const problem = (reason: Reason, detail: string): Problem => new Problem(reason, detail, undefined, { cause: error });
   if (!/^E(NOSPC|DQUOT|ROFS|ACCES|PERM|NOTDIR|ISDIR|EXIST|FBIG|LOCKED|LOOP)$/.test(code))
     return problem('internal', `codex-review crashed: ${message}`);
   // An error with no path comes from a file that is open, and only the state folder's are kept open.
-  return path === undefined || isInStateFolder(path)
-    ? problem('state_unwritable', `The state folder cannot be used: ${message}`)
-    : problem('file_unreadable', `${path} cannot be used: ${message}`);
+  if (path !== undefined && !isInStateFolder(path))
+    return problem('file_unreadable', `${path} cannot be used: ${message}`);
+  const isFull = /^E(NOSPC|DQUOT)$/.test(code);
+  return problem(
+    'state_unwritable',
+    isFull ? `The disk of the state folder is full (${code}).` : `The state folder cannot be used: ${message}`,
+  );
 }

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { listIfPresent } from '../util/files.js';
 
 const day = 86_400_000;
+const mostObjectBytes = 256 * 1024 ** 2;
 
 /**
  * Once a day, removes old caches and what killed runs left behind. It does so for every project, because one that is
@@ -26,6 +27,7 @@ function removeOld(home: string): void {
   };
   for (const project of pathsIn(join(home, 'projects'))) {
     for (const path of cachesOf(project).flatMap(pathsIn)) removeIfOlder(path, 14);
+    trimObjects(project);
   }
   // Locking a copy updates its folder's time. Only runs that overlap use a second copy, so those go sooner.
   for (const copy of pathsIn(join(home, 'copies'))) removeIfOlder(copy, copy.endsWith('-1') ? 14 : 2);
@@ -34,12 +36,28 @@ function removeOld(home: string): void {
   }
 }
 
+// Removes the oldest frozen content beyond the limit.
+function trimObjects(project: string): void {
+  const files = objectFoldersOf(project)
+    .flatMap(pathsIn)
+    .map((path) => ({ path, stats: statSync(path) }));
+  files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+  let total = 0;
+  for (const { path, stats } of files) {
+    total += stats.size;
+    if (total > mostObjectBytes) rmSync(path, { recursive: true, force: true });
+  }
+}
+
 function cachesOf(project: string): string[] {
   // The state folder can be shared with another tool. Only a project that we have opened has `objects`.
-  const objects = join(project, 'objects');
-  if (!existsSync(objects)) return [];
-  const objectFolders = pathsIn(objects).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
-  return [...objectFolders, join(project, 'parts'), join(project, 'runs')];
+  if (!existsSync(join(project, 'objects'))) return [];
+  return [...objectFoldersOf(project), join(project, 'parts'), join(project, 'runs')];
+}
+
+function objectFoldersOf(project: string): string[] {
+  if (!existsSync(join(project, 'objects'))) return [];
+  return pathsIn(join(project, 'objects')).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
 }
 
 function ageOf(path: string): number {

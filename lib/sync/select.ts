@@ -4,6 +4,7 @@ import { findChange } from '../change/change.js';
 import { listIntactReviews } from '../coverage/coverage.js';
 import type { Range } from '../coverage/range.js';
 import { type Assessment, assess } from '../gate/assess.js';
+import { createPrefetch } from '../git/partial-clone.js';
 import type { Pushed } from '../git/pushed.js';
 import { countsForGate, type Logged } from '../log/log.js';
 import { type History, loadHistory } from '../review/history.js';
@@ -103,12 +104,14 @@ async function loadRange(
   scratch: string,
   { base, head, branch }: PushedRange,
 ): Promise<History | null> {
-  const folders = { scratch, home: project.home };
+  const folders = { scratch, home: project.home, reports: [] };
   try {
     const scope = { base: base ?? repository.emptyTree, head };
     const found = await findChange(repository, scope, folders, Promise.resolve(undefined));
     const change = { ...found, tip: { commit: head, branch: branch ?? found.tip.branch } };
-    return await loadHistory({ notes: new Set() }, { repository, project, change, folders }, () => false);
+    const prefetch = createPrefetch(repository, [change.baseTree, change.tree]);
+    const subject = { repository: { ...repository, prefetch }, project, change, folders, isIncluded: () => false };
+    return await loadHistory({ notes: new Set() }, subject, () => false);
   } catch (error) {
     if (error instanceof Problem && error.reason === 'shallow_clone') return null;
     throw error;

@@ -19,7 +19,7 @@ test.each([
     'projects/.pruned': stampAge,
   };
   for (const [name, days] of Object.entries(ages)) {
-    world.write({ [join(world.state, name)]: '' });
+    world.write({ [join(world.state, name)]: 'content' });
     utimesSync(join(world.state, name), daysAgo(days), daysAgo(days));
   }
 

@@ -1,0 +1,43 @@
+// A report that `--output` writes into the checkout would become part of the next change. So we note what we wrote,
+// and freezing leaves such a file out for as long as it has exactly that content.
+import { realpathSync, statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod';
+import { digest } from '../util/digest.js';
+import { isWithin, readIfPresent } from '../util/files.js';
+import { parseJson } from '../util/json.js';
+import { privateFolder } from './project.js';
+
+const reportsSchema = z.array(z.object({ path: z.string(), bytes: z.int(), digest: z.string() }));
+const mostReports = 100;
+
+export function noteReport(home: string, file: string, text: string): void {
+  const path = realpathSync.native(file);
+  const others = readReports(home).filter((report) => report.path !== path);
+  const reports = [...others, { path, bytes: Buffer.byteLength(text), digest: digest(text) }].slice(-mostReports);
+  privateFolder(join(home, 'projects'));
+  writeFileAtomic.sync(fileOf(home), JSON.stringify(reports), { mode: 0o600, fsync: false });
+}
+
+/** The unedited reports in a checkout, by their paths from its root. */
+export function findReports(home: string, root: string): string[] {
+  const realRoot = realpathSync.native(root);
+  const paths: string[] = [];
+  for (const report of readReports(home)) {
+    if (!isWithin(report.path, realRoot)) continue;
+    const hasSameSize = statSync(report.path, { throwIfNoEntry: false })?.size === report.bytes;
+    if (hasSameSize && digest(readIfPresent(report.path)?.toString()) === report.digest)
+      paths.push(relative(realRoot, report.path).replaceAll(sep, '/'));
+  }
+  return paths;
+}
+
+function readReports(home: string): z.infer<typeof reportsSchema> {
+  const text = readIfPresent(fileOf(home))?.toString();
+  return (text && reportsSchema.safeParse(parseJson(text)).data) || [];
+}
+
+function fileOf(home: string): string {
+  return join(home, 'projects', '.reports.json');
+}
