@@ -19,14 +19,18 @@ export function hasReviewer(chain: Logged[]): boolean {
 
 /** The result's fields on what a chain of reviews left out or masked, and what their reviewers could read. */
 export function describeChain(
-  { change }: Target,
+  { change, isExcluded }: Target,
   chain: Logged[],
 ): Pick<Result, 'access' | 'diff_only'> & { change: NonNullable<Result['change']> } {
   const reviews = chain.map(({ stored }) => stored.review).reverse();
   // The log does not validate `rules` and `masked`, because the gate does not read them.
   const asList = <Item>(value: Item[] | undefined): Item[] => (Array.isArray(value) ? value : []);
   const rules = reviews.flatMap((review) => asList(review.change?.rules));
-  const omitted = reviews.flatMap((review) => asList(review.change?.omitted));
+  // A review does not cover a file that it omitted and that is shown now, so another review has read that one.
+  const omitted = chain.toReversed().flatMap(({ stored, excluded }) => {
+    const shownSince = new Set(excluded.filter((path) => !isExcluded(path)));
+    return asList(stored.review.change?.omitted).filter(({ path }) => !shownSince.has(path));
+  });
   const masked = reviews.flatMap((review) => asList(review.change?.masked));
 
   // A chain is reported with the least access that any of its reviewers had.
