@@ -3,10 +3,11 @@ import { structuredPatch } from 'diff';
 import { sum } from '../util/collections.js';
 import { digest } from '../util/digest.js';
 
-const lockFiles = new Set(
-  `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock deno.lock Cargo.lock
-  Gemfile.lock poetry.lock uv.lock pdm.lock Pipfile.lock composer.lock go.sum flake.lock mix.lock Podfile.lock
-  pubspec.lock packages.lock.json gradle.lockfile Package.resolved`.split(/\s+/),
+// Those that do not end in .lock or .lockfile. A name such as screen-lock.json is not enough.
+const otherLockFiles = new Set(
+  `package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json packages-lock.json
+  Package.resolved Cartfile.resolved conda-lock.yml pylock.toml .terraform.lock.hcl cabal.project.freeze
+  Brewfile.lock.json maven_install.json`.split(/\s+/),
 );
 
 const mostBytes = 32 * 1024;
@@ -15,7 +16,7 @@ const excerptHeading =
   '# The diff of this lock file is too long to show. These are its lines, by number, that name a new source.\n';
 
 export function isLockFile(path: string): boolean {
-  return lockFiles.has(posix.basename(path));
+  return /.\.lock(file)?$/.test(path) || otherLockFiles.has(posix.basename(path));
 }
 
 /** Two hashes that differ still differ afterwards. */
@@ -29,17 +30,35 @@ export function isTooLongToShow(before: string, after: string): boolean {
   return patch === undefined || sum(patch.hunks, ({ lines }) => 20 + lines.join('\n').length) > mostBytes;
 }
 
-/** Every line that names a source which the base does not. As far as there is room, new addresses on known hosts too. */
+/**
+ * The first line for each source that the base does not name, and how many more there are of it. As far as there is
+ * room, it also has the lines with a new address on one of the base's sources.
+ */
 export function excerptNewSources(base: string, text: string): string {
   const baseLines = base.split('\n');
-  const [sources, addresses] = [new Set(baseLines.flatMap(sourcesIn)), new Set(baseLines.flatMap(addressesIn))];
+  const baseSources = new Set(baseLines.flatMap(sourcesIn));
+  const baseAddresses = new Set(baseLines.flatMap(addressesIn));
+  const rows: { text: string; repeats: number }[] = [];
+  const firstRows = new Map<string, (typeof rows)[number]>();
   let room = mostBytes;
-  const shown = text.split('\n').flatMap((line, index) => {
-    const isNewSource = sourcesIn(line).some((source) => !sources.has(source));
-    if (!isNewSource && (room < 0 || addressesIn(line).every((address) => addresses.has(address)))) return [];
+  for (const [index, line] of text.split('\n').entries()) {
+    const newSources = sourcesIn(line).filter((source) => !baseSources.has(source));
+    const unlisted = newSources.filter((source) => !firstRows.has(source));
+    const earlierRow = unlisted.length === 0 ? firstRows.get(newSources[0] ?? '') : undefined;
+    if (earlierRow) {
+      earlierRow.repeats++;
+      continue;
+    }
+    const hasNewAddress = addressesIn(line).some((address) => !baseAddresses.has(address));
+    if (unlisted.length === 0 && !(hasNewAddress && room >= 0)) continue;
+    const row = { text: `${index + 1}: ${line.trim()}`, repeats: 0 };
+    rows.push(row);
+    for (const source of unlisted) firstRows.set(source, row);
     room -= line.length;
-    return `${index + 1}: ${line.trim()}\n`;
-  });
+  }
+  const shown = rows.map(({ text, repeats }) =>
+    repeats > 0 ? `${text} [and ${repeats} more from this source]\n` : `${text}\n`,
+  );
   return excerptHeading + shown.join('');
 }
 
@@ -50,11 +69,13 @@ export function lineNumbersIn(excerpt: string): number[] {
 
 const url = /[a-z][a-z0-9+.-]{0,20}:\\?\/\\?\/[^\s"',)]+|\b[\w-]{1,40}@[\w.-]+:[\w~][^\s"',)]*/gi;
 const repositoryUrl = /^git|\.git\b|github|gitlab|bitbucket|codeberg|sr\.ht/;
+const channelUrl = /\/\/(conda\.anaconda\.org|[\w.]*prefix\.dev)\//;
 // An alias, a local folder, a Go module, or a field that says where a package comes from.
 const otherSource =
   /\b(?:github|gitlab|bitbucket|gist|file|link|portal|patch|exec):[^\s"',#]+|\bnpm:@?[a-z][\w./-]*|^[\w-]+(?:\.[\w-]+)+\/\S+(?= v)|^\s*"?:?(?:owner|repo|remote|path|directory|git|registry|index|host)"?\s*[:=]\s*\S+|\b(?:path|directory|editable) = "[^"]*"|"resolved": "(?![a-z+]+:\/\/|\d)[^"]*"/g;
 
-// Anyone can publish on a forge, so there the repository is the source, and elsewhere the host.
+// Anyone can publish on a forge or open a conda channel, so there the source is the repository or the channel.
+// Elsewhere it is the host.
 function sourcesIn(line: string): string[] {
   const urls = (line.match(url) ?? []).map((address) => {
     const segments = address
@@ -62,7 +83,8 @@ function sourcesIn(line: string): string[] {
       .replace(/[#?].*/, '')
       .replace('/repos/', '/')
       .split('/');
-    return segments.slice(0, repositoryUrl.test(address) || address.startsWith('file:') ? 5 : 3).join('/');
+    if (repositoryUrl.test(address) || address.startsWith('file:')) return segments.slice(0, 5).join('/');
+    return segments.slice(0, channelUrl.test(address) ? 4 : 3).join('/');
   });
   return [...urls, ...(line.match(otherSource) ?? []).map((source) => source.trim())];
 }

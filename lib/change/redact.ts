@@ -3,7 +3,7 @@ import type { Repository } from '../git/repository.js';
 import type { FileVersion } from '../schema/change.js';
 import type { Masked } from '../schema/result.js';
 import { uniqueBy } from '../util/collections.js';
-import { leaveOutMedia } from './embedded.js';
+import { leaveOutData } from './embedded.js';
 import { excerptNewSources, isLockFile, isTooLongToShow, shortenHashes } from './lock-files.js';
 import { findSecrets, masker, type Secrets } from './secrets.js';
 
@@ -18,6 +18,8 @@ export interface RedactedFile extends ChangedFile {
   contents: (Buffer | undefined)[];
   /** Why a part of it is left out. */
   abridged: 'lock_file' | 'embedded_data' | null;
+  /** The real number of each line of the current version. Undefined if they are the same. */
+  realLines?: number[];
 }
 
 export interface Redaction {
@@ -43,7 +45,7 @@ export async function redact(repository: Repository, changed: ChangedFile[]): Pr
   const mask = masker(secrets);
   const masked: Masked[] = [];
 
-  const redacted = files.map(({ file, originals, texts, abridged }) => {
+  const redacted = files.map(({ file, originals, texts, abridged, realLines }) => {
     const { path } = file;
     const shown = new Map<string, string>();
     const seen = new Set<string>();
@@ -51,10 +53,11 @@ export async function redact(repository: Repository, changed: ChangedFile[]): Pr
     for (const text of new Set(texts.toReversed())) {
       const lineAt = lineCounter(text);
       const isCurrent = shown.size === 0;
+      const toRealLine = (line: number): number => (isCurrent && realLines?.[line - 1]) || line;
       shown.set(
         text,
         mask(text, path, ({ start, value, rule }) => {
-          if (isCurrent || !seen.has(value)) masked.push({ path, line: lineAt(start), rule });
+          if (isCurrent || !seen.has(value)) masked.push({ path, line: toRealLine(lineAt(start)), rule });
           seen.add(value);
         }),
       );
@@ -62,7 +65,7 @@ export async function redact(repository: Repository, changed: ChangedFile[]): Pr
     const contents = texts.map((text, index) =>
       shown.get(text) === originals[index] ? undefined : Buffer.from(shown.get(text) as string, 'latin1'),
     );
-    return { ...file, contents, abridged };
+    return { ...file, contents, abridged, realLines };
   });
   return { files: redacted, masked: uniqueBy(masked, (place) => JSON.stringify(place)), secrets };
 }
@@ -72,13 +75,17 @@ function asPlainText(text: string): string {
   return /^(\xff\xfe|\xfe\xff)/.test(text) ? text.replaceAll('\0', '') : text;
 }
 
-function abridge(path: string, texts: string[]): Pick<RedactedFile, 'abridged'> & { texts: string[] } {
+function abridge(path: string, texts: string[]): Pick<RedactedFile, 'abridged' | 'realLines'> & { texts: string[] } {
   if (!isLockFile(path)) {
-    const versions = texts.map((text) => leaveOutMedia(path, text));
-    const [known, now] = [new Set(versions[0]?.media), versions[2]?.media ?? []];
+    const versions = texts.map((text) => leaveOutData(path, text));
+    const [base, , head] = versions;
+    // A notebook whose outputs were only cleared has changed too, although its diff is empty.
+    const hasOtherData = head?.leftOut.join() !== base?.leftOut.join();
+    const isAbridged = hasOtherData && (head?.leftOut.length !== 0 || head.text === base?.text);
     return {
       texts: versions.map(({ text }) => text),
-      abridged: now.some((id) => !known.has(id)) ? 'embedded_data' : null,
+      abridged: isAbridged ? 'embedded_data' : null,
+      realLines: head?.realLines,
     };
   }
   const [base = '', reviewed = '', head = ''] = texts.map(shortenHashes);

@@ -11,8 +11,8 @@ import type { ChangeSummary, Finding, Masked, Omission } from '../schema/result.
 import { digest } from '../util/digest.js';
 import { nameSome } from '../util/words.js';
 import { type Content, inspect, whyWithheld } from './content.js';
-import { isNotebook } from './embedded.js';
 import { isLockFile, lineNumbersIn } from './lock-files.js';
+import { isNotebook } from './notebook.js';
 import { isSecretFile } from './omissions.js';
 import { type ChangedFile, type RedactedFile, redact } from './redact.js';
 import type { Secrets } from './secrets.js';
@@ -46,8 +46,8 @@ export interface Shown {
   omitted: Omission[];
   masked: Masked[];
   secrets: Secrets;
-  /** For each lock file that is shown as an excerpt: the real number of each of the excerpt's lines. */
-  excerptLines: Map<string, number[]>;
+  /** For each lock file or notebook that is shown with lines left out: the real number of each line that is shown. */
+  realLineNumbers: Map<string, number[]>;
 }
 
 type ContentOf = (version: FileVersion) => Content | undefined;
@@ -93,11 +93,12 @@ export async function showChange(source: Repository, span: Span, policy: Policy)
     const reason = omissions.get(path) ?? redacted.get(path)?.abridged;
     return reason ? { path, reason, bytes: contentOf(lastOf(versions))?.size ?? null } : [];
   });
-  const excerptLines = new Map<string, number[]>();
-  for (const { path, abridged, contents } of files) {
-    if (abridged === 'lock_file') excerptLines.set(path, lineNumbersIn(contents[2]?.toString() ?? ''));
+  const realLineNumbers = new Map<string, number[]>();
+  for (const { path, abridged, contents, realLines } of files) {
+    if (realLines) realLineNumbers.set(path, realLines);
+    if (abridged === 'lock_file') realLineNumbers.set(path, lineNumbersIn(contents[2]?.toString() ?? ''));
   }
-  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, excerptLines };
+  return { repository, commits: { base, reviewed, head }, omitted, masked, secrets, realLineNumbers };
 }
 
 /** The diff from one of the commits to the head, or null once it passes `maxBytes`. */

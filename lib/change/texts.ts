@@ -6,7 +6,7 @@ import type { Repository } from '../git/repository.js';
 import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
 import { memoize, uniqueBy } from '../util/collections.js';
 import { hasBinaryExtension, inspect, whyWithheld } from './content.js';
-import { leaveOutMedia } from './embedded.js';
+import { leaveOutData, restoreLineNumbers } from './embedded.js';
 import { isLockFile, shortenHashes } from './lock-files.js';
 import { addMatches, findKnownTokens, masker, repeatFinder, type Secrets } from './secrets.js';
 
@@ -133,7 +133,7 @@ function toText(path: string, blob: Blob, isIncluded: boolean): string | null {
   if (whyWithheld(path, content, isIncluded)) return null;
   // Without its NUL bytes, the ASCII of a UTF-16 file is plain text, as it is for the reviewer.
   const text = content.isUtf16 ? blob.bytes.toString().replaceAll('\0', '') : blob.bytes.toString();
-  return isLockFile(path) ? shortenHashes(text) : leaveOutMedia(path, text).text;
+  return isLockFile(path) ? shortenHashes(text) : restoreLineNumbers(leaveOutData(path, text));
 }
 
 function splitIntoLines(text: string): string[] {

@@ -1,12 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { isSecretFile } from '../change/omissions.js';
-import { readRules } from '../change/rules.js';
 import { maskerFor } from '../change/secrets.js';
 import { listFiles } from '../git/entries.js';
 import { maxPromptLength } from '../prompt/plan.js';
-import { consultPrompt, formatRules } from '../prompt/prompts.js';
+import { consultPrompt } from '../prompt/prompts.js';
+import { formatRules } from '../prompt/rules.js';
 import type { ReviewerOptions } from '../reviewer/setup.js';
+import { readRules } from '../rules/read.js';
 import { trustedRef } from '../run/config.js';
 import type { ConsultOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
 import type { ReviewerName } from '../schema/result.js';
@@ -19,9 +18,6 @@ export interface Situation {
   guidance: string;
   earlierFindings: number;
 }
-
-const instructionFile =
-  /^(AGENTS(\.override)?\.md|CLAUDE\.md|REVIEW\.md|BUGBOT\.md|copilot-instructions\.md|.*\.instructions\.md|SKILL\.md|\.codex-review\.toml)$/i;
 
 /** The reviewers that run on the inline engine. */
 export type Rubric = Exclude<ReviewerName, 'native'>;
@@ -57,7 +53,6 @@ function nativeObstacle({
   guidance,
   earlierFindings,
 }: Situation): string | undefined {
-  const paths = briefing.entries.map(({ path }) => path);
   const obstacles: [boolean, string][] = [
     [mode === 'challenge', 'a challenge has its own rubric'],
     [briefing.access !== 'shell', 'the native reviewer needs a shell, and this one has none'],
@@ -65,10 +60,7 @@ function nativeObstacle({
     [earlierFindings > 0, 'earlier findings must be judged'],
     [briefing.isFixRound, 'only what no review covers is sent'],
     [sum(patches, ({ text }) => Buffer.byteLength(text)) > nativeBytes, 'the diff does not fit in one tool output'],
-    [
-      paths.some((path) => instructionFile.test(posix.basename(path)) || /^\.(codex|agents)\//.test(path)),
-      'the change touches an instruction file',
-    ],
+    [briefing.editsRules, 'the change touches an instruction file'],
     // It travels in an argument. Linux takes 128 KB in one, and Windows 32,767 characters in all.
     [
       Buffer.byteLength(JSON.stringify(guidance)) > (platform === 'win32' ? 12_000 : 100_000),

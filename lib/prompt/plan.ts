@@ -1,7 +1,7 @@
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
 import type { Access, Finding, ReviewerName } from '../schema/result.js';
-import { count } from '../util/words.js';
+import { count, formatBytes } from '../util/words.js';
 import { chooseReviewers, type Rubric, type Situation } from './engine.js';
 import { halve, type Piece, splitIntoParts } from './parts.js';
 import { type Briefing, nativeGuidance, promptWriter } from './prompts.js';
@@ -52,13 +52,7 @@ export function planRun(
     halvings: 0,
   }));
   const write = promptWriter(briefing);
-  if (parts.some((part) => write(part).length > maxPromptLength)) {
-    throw new Problem(
-      'too_large',
-      `With the names of ${count(briefing.entries.length, 'changed file')}, a prompt passes Codex's limit.`,
-      'Review the change in smaller ranges.',
-    );
-  }
+  if (parts.some((part) => write(part).length > maxPromptLength)) throw promptTooLong(briefing);
   const guidance = nativeGuidance(briefing);
   return {
     ...chooseReviewers({ ...situation, briefing, patches, guidance, earlierFindings: earlier.length }),
@@ -71,6 +65,16 @@ export function planRun(
     parts,
     write,
   };
+}
+
+// A part's diff is small, so only what all parts share can be the cause.
+function promptTooLong({ rules, entries }: Briefing): Problem {
+  if (rules.length > maxPromptLength / 2) {
+    const message = `With ${formatBytes(rules.length)} of rules, a prompt passes Codex's limit.`;
+    return new Problem('too_large', message, 'Shorten the rules, or what they import.');
+  }
+  const message = `With the names of ${count(entries.length, 'changed file')}, a prompt passes Codex's limit.`;
+  return new Problem('too_large', message, 'Review the change in smaller ranges.');
 }
 
 /** A part that is too small to halve comes back whole, for one more try. Null means that it has had that. */

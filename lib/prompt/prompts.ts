@@ -14,8 +14,10 @@ import reviewEditsRubric from '../../templates/prompts/review-edits.md?raw';
 import type { Entry } from '../schema/change.js';
 import type { Quote } from '../schema/evidence.js';
 import { readPatch } from '../schema/patch.js';
-import { type Access, bodyOf, describeReason, type Finding, type Omission, placeOf } from '../schema/result.js';
+import { type Access, bodyOf, type Finding, type Omission, placeOf } from '../schema/result.js';
 import { nameSome, shorten } from '../util/words.js';
+import { asData, quote } from './data.js';
+import { describeOmissions, listChangedFiles } from './file-lists.js';
 import type { Piece } from './parts.js';
 
 const rubrics = {
@@ -62,6 +64,9 @@ export interface Briefing {
   /** In the reviewer's copy. */
   commits: { base: string; reviewed: string };
   hasMasks: boolean;
+  hasLockFile: boolean;
+  /** Whether the change edits a file that gives instructions to a reviewer or an agent. */
+  editsRules: boolean;
   access: Access;
   /** From `describeCaveats`. */
   caveats: string;
@@ -71,21 +76,15 @@ export interface Briefing {
   isFixRound: boolean;
 }
 
-export function formatRules(files: { path: string; text: string }[]): string {
-  if (files.length === 0) return '';
-  const sections = files.map(({ path, text }) => `## ${quote(path)}\n${text}`);
-  return `The repository's rules, as they stood before this change. Judge the change by them.\n\n${sections.join('\n\n')}`;
-}
-
 /** Returns the writer of each part's prompt. What the parts share comes first, where the provider can cache it. */
 export function promptWriter(
   briefing: Briefing,
 ): (part: { label: string | null; pieces: Piece[]; earlier: Finding[] }) => string {
-  const { focus, rules, entries } = briefing;
+  const { focus, rules } = briefing;
   const shared = [
     asData(rules),
     focus && `Review all of the change, and look hardest at this:\n${asData(focus)}`,
-    `All changed files, by folder (+ added, - deleted):\n${asData(listFiles(entries))}`,
+    listChangedFiles(briefing),
     describeOmissions(briefing),
     briefing.caveats,
     describeVersions(briefing),
@@ -126,18 +125,6 @@ function describeFixRound({ access, commits }: Briefing): string {
     diff: '',
   };
   return `The rest of the change was reviewed before${where[access]}. The diff holds only what differs from that.\n${fixRoundRules.trim()}`;
-}
-
-function describeOmissions({ omitted, entries }: Briefing): string {
-  const list = asData(omitted.map(describeOmission).join('\n'));
-  return [
-    omitted.length > 0 &&
-      `These changed files are left out of the diff and of your folder on purpose, whole or as far as is said. They exist, and your review is complete without that:\n${list}`,
-    entries.some(({ path }) => /[.-]lock|lockfile|\.(sum|resolved)$|shrinkwrap/.test(path)) &&
-      'Hashes in lock files were shortened for this review, and have a "~" in the middle.',
-  ]
-    .filter(Boolean)
-    .join('\n\n');
 }
 
 /** A finding that a question names, with its lines. */
@@ -184,30 +171,6 @@ function joinSections(sections: (string | false | null)[]): string {
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }
 
-// Content cannot spell a marker, nor start a line of its own with a separator that git does not know.
-function asData(text: string): string {
-  const pictures: Record<string, string> = { '\0': '␀', '\r': '␍' };
-  return text
-    .replace(/(DIFF|PLAN)_(START|END)/g, '$1＿$2')
-    .replace(/[\0\v\f\u0085\u2028\u2029]|\r(?!\n)/g, (character) => pictures[character] ?? '␤');
-}
-
-function listFiles(entries: Entry[]): string {
-  const folderOf = ({ path }: Entry): string => path.slice(0, path.lastIndexOf('/') + 1);
-  return [...Map.groupBy(entries, folderOf)]
-    .map(([folder, files]) => {
-      const names = files.map(
-        ({ path, from, to }) => (from === '' ? '+' : to === '' ? '-' : '') + quote(path.slice(folder.length)),
-      );
-      return `${quote(folder || './')}: ${names.join(' ')}`;
-    })
-    .join('\n');
-}
-
-function describeOmission({ path, reason, bytes }: Omission): string {
-  return `${quote(path)} (${describeReason(reason)}${bytes === null ? '' : `, ${bytes} bytes`})`;
-}
-
 function listEarlier(findings: Finding[], { quotes }: Briefing, pieces: Piece[]): string {
   const paths = new Set(findings.map(({ path }) => path));
   const linesInDiff = new Set<string>();
@@ -243,8 +206,4 @@ function describeEarlier(finding: Finding, place?: Quote): string {
     gone: place?.isGone || undefined,
     code: code || undefined,
   });
-}
-
-function quote(name: string): string {
-  return /^[\w.@/][\w.@/+-]*$/.test(name) ? name : JSON.stringify(name);
 }

@@ -75,7 +75,7 @@ async function sendPlan(
     roots: [reviewer.folder, target.root],
     env: context.env,
     secrets: prepared.shown.secrets,
-    excerptLines: prepared.shown.excerptLines,
+    realLineNumbers: prepared.shown.realLineNumbers,
     isKnown: (path: string) => prepared.files.has(path) || changed.has(path),
   };
   const calls = openCalls(review, plan, reviewer, {

@@ -28,7 +28,7 @@ export interface FinishedParts {
 
 export function openFinishedParts({ target, request }: Review, plan: Plan, effort: string): FinishedParts {
   const store = openJsonStore(target.project, 'parts', storedSchema);
-  const question = digest([target.change.key, request.focus, request.model, effort, request.profile]);
+  const question = digest([target.change.key, request.focus, request.rules, request.model, effort, request.profile]);
   const nameOf = (part: Part, reviewer: ReviewerName): string => {
     const rubric = reviewer === 'native' ? reviewer : instructionsFor(reviewer, plan.access, plan.isFixRound);
     return digest([question, rubric, part.pieces, part.halvings]);

@@ -1,5 +1,5 @@
 import { findGenerated } from '../change/generated.js';
-import { readRules } from '../change/rules.js';
+import { isLockFile } from '../change/lock-files.js';
 import { maskerFor } from '../change/secrets.js';
 import { patchKey, readDiff, type Shown, showChange } from '../change/shown.js';
 import { tooLarge } from '../change/too-large.js';
@@ -9,7 +9,7 @@ import { isInSight } from '../gate/sight.js';
 import { listFiles } from '../git/entries.js';
 import { measurePatches } from '../git/patches.js';
 import { type Plan, planRun } from '../prompt/plan.js';
-import { formatRules } from '../prompt/prompts.js';
+import { formatRules } from '../prompt/rules.js';
 import { caveatsOf, type FolderContent, gatherCopy } from '../reviewer/folder.js';
 import { summarise } from '../run/target.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
@@ -20,6 +20,7 @@ import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Known } from './known.js';
 import type { Review } from './request.js';
+import { describeRules, editsInstructions, gatherRules } from './rules.js';
 import { findHidden, listNeverShown, quoteFindings } from './sight.js';
 import { resolveUnread } from './unread.js';
 
@@ -66,9 +67,9 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
     maxBytes: config.max_diff_bytes,
     scratch: folders.scratch,
   };
-  const [shown, ruleFiles] = await settleAll([
+  const [shown, rules] = await settleAll([
     showChange(repository, { ...change, files, unread: unread ?? change.entries }, policy),
-    readRules(repository, baseFiles, paths),
+    gatherRules(target, baseFiles, request.rules),
   ]);
   const { patches, isFixRound, wholeDiff } = await chooseDiff(shown, unread !== null, policy.maxBytes);
   const entries = isFixRound ? assessment.unread.map(({ reviewedSince: _, ...entry }) => entry) : change.entries;
@@ -79,7 +80,8 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
   const toldIds = new Set(told.map(({ id }) => id));
   const outOfSight = assessment.unjudged.filter(({ id }) => !toldIds.has(id));
 
-  const summary = summarise(change, { ...shown, rules: ruleFiles.map(({ path }) => path) });
+  const ruleFiles = [...rules.team, ...rules.extra];
+  const summary = summarise(change, { ...shown, rules: [...new Set(ruleFiles.map(({ path }) => path))] });
   summary.omitted.push(...findDroppedExclusions(shown, summary.omitted));
   const mask = await maskerFor([request.focus ?? '', ...ruleFiles.map(({ text }) => text)], shown.secrets);
   const isDiffOnly = request.access === 'diff';
@@ -88,12 +90,14 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
     : await gatherCopy(repository, files, shown, isFixRound);
   const briefing = {
     focus: request.focus === null ? null : mask(request.focus),
-    rules: mask(formatRules(ruleFiles)),
+    rules: mask(formatRules(rules.team, rules.extra)),
     entries: change.entries,
     omitted: summary.omitted,
     commits: shown.commits,
     baseName: change.base.name,
     hasMasks: shown.masked.length > 0,
+    hasLockFile: patches.some(({ path }) => isLockFile(path)),
+    editsRules: editsInstructions(target, rules),
     caveats: caveatsOf(content),
     quotes: await quoteFindings(range, known.texts, told, shown.secrets),
     isFixRound,
@@ -108,6 +112,7 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
   const createPlan = (access: Access): Plan => planRun(patches, earlier, { ...briefing, access }, situation);
   const hasQuestion = patches.length > 0 || assessment.unjudged.length > outOfSight.length;
   const plan = hasQuestion ? createPlan(request.access) : null;
+  if (plan) for (const note of describeRules(target, rules, sizeOf(patches))) review.context.notes.add(note);
   return {
     plan,
     planFor: (access) => (plan?.access === access ? plan : createPlan(access)),

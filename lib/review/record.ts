@@ -88,6 +88,7 @@ function describeRun({ request }: Review, known: Known, result: Result, run: Run
       effort: run.effort ?? request.effort ?? usualEffort,
       rubric: digest(instructionsFor(mode, result.access ?? request.access, result.incremental)).slice(0, 12),
       ...(profile && { profile }),
+      ...(request.rules && { rules: digest(request.rules.text) }),
     },
     stands_for: creditReviewers(result.reviewers, known.missingReviewers),
     codex_version: run.codexVersion ?? null,

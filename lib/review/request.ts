@@ -1,18 +1,22 @@
 import type { Config } from '../config/config.js';
 import { countsForGate, type Logged } from '../log/log.js';
 import { wantedAccess, wantedEffort } from '../reviewer/choices.js';
+import type { RuleFile } from '../rules/read.js';
 import type { Context } from '../run/context.js';
 import type { Target } from '../run/target.js';
 import type { ChallengeOptions, ReviewOptions } from '../schema/options.js';
 import { isGated } from '../schema/record.js';
 import type { Access, Threshold } from '../schema/result.js';
 import { digest } from '../util/digest.js';
+import { readGivenRules } from './rules.js';
 
 /** What a review or a challenge asks, with the config applied. */
 export interface Request {
   mode: 'review' | 'challenge';
   options: ChallengeOptions & ReviewOptions;
   focus: string | null;
+  /** The file from `--rules`. */
+  rules: RuleFile | null;
   /** Undefined leaves the choice to Codex. */
   model: string | undefined;
   /** Undefined where neither a flag nor the config names one. */
@@ -36,7 +40,7 @@ export interface Review {
 
 export const usualEffort = 'high';
 
-export function createRequest(context: Context, target: Target, options: Request['options']): Request {
+export async function createRequest(context: Context, target: Target, options: Request['options']): Promise<Request> {
   const { config } = target;
   const mode = context.mode === 'challenge' ? 'challenge' : 'review';
   const focus = options.focus?.trim() || null;
@@ -47,6 +51,7 @@ export function createRequest(context: Context, target: Target, options: Request
     mode,
     options,
     focus,
+    rules: options.rules === undefined ? null : await readGivenRules(context, target, options.rules),
     model: options.model ?? config.model,
     effort: wantedEffort(options, config),
     profile: options.profile ?? config.profile,
@@ -74,12 +79,16 @@ export function selectRecords({ mode, threshold }: Request, records: Logged[]): 
 }
 
 /** Whether a record's review can be reused for this request. It must match only what the request names. */
-export function canReuse({ mode, focus, model, effort, profile, options }: Request, { stored }: Logged): boolean {
+export function canReuse(
+  { mode, focus, rules, model, effort, profile, options }: Request,
+  { stored }: Logged,
+): boolean {
   const { question, ...review } = stored.review;
   return (
     !options.full &&
     (mode === 'review' ? isGated(stored) : review.mode === mode) &&
     (focus === null || question?.focus === digest(focus) || review.focus === focus) &&
+    (rules === null || question?.rules === digest(rules.text)) &&
     (model === undefined || question?.model === model || review.model === model) &&
     (profile === undefined || question?.profile === profile) &&
     (effort === undefined || question?.effort === effort)

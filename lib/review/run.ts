@@ -36,7 +36,7 @@ export async function runReview(
   // Freeze the content.
   const target = await openTarget(context, options, backgroundChange);
   context.setDeadline(options.timeout ?? target.config.timeout ?? defaultTimeout);
-  const request = createRequest(context, target, options);
+  const request = await createRequest(context, target, options);
   context.facts.fail_on = request.threshold;
   const review = { context, target, request };
 
@@ -88,7 +88,15 @@ export async function runReview(
 // Runs of the same review take turns, so that the later ones find the answer in the log and pay nothing.
 async function waitForSameReview(review: Review, known: Known): Promise<Known> {
   const { context, target, request } = review;
-  const name = digest([target.change.key, request.mode, request.focus, request.model, request.effort, request.profile]);
+  const name = digest([
+    target.change.key,
+    request.mode,
+    request.focus,
+    request.rules,
+    request.model,
+    request.effort,
+    request.profile,
+  ]);
   const release = await waitForLock(join(target.project.folder, `run-${name}`), {
     signal: context.signal,
     onWait: () => context.onProgress({ kind: 'step', text: 'waiting for another run of the same review' }),

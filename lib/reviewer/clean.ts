@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { isLockFile } from '../change/lock-files.js';
 import { maskerFor, type Secrets } from '../change/secrets.js';
 import type { Answer, Report } from '../schema/answer.js';
 import type { Environment } from '../schema/options.js';
@@ -12,12 +13,12 @@ export interface Origin {
   secrets: Secrets;
   isKnown: (path: string) => boolean;
   /** From `Shown`. */
-  excerptLines: Map<string, number[]>;
+  realLineNumbers: Map<string, number[]>;
 }
 
 /** An answer fit to store: paths relative to the repository, and no secret from a file that the change left alone. */
 export async function cleanAnswer(answer: Answer, origin: Origin): Promise<Answer> {
-  const { roots, env, secrets, isKnown, excerptLines } = origin;
+  const { roots, env, secrets, isKnown, realLineNumbers } = origin;
   const { reports, judgements, explanation, recommendation } = answer;
   const texts = [
     explanation,
@@ -35,16 +36,19 @@ export async function cleanAnswer(answer: Answer, origin: Origin): Promise<Answe
     reports: reports.map((report) => {
       const path = report.path === null ? null : relativePath(mask(report.path), roots, isKnown);
       const cleaned = { ...report, title: tidy(report.title), body: tidy(report.body), path };
-      return withRealLine(cleaned, excerptLines.get(path ?? ''));
+      return withRealLines(cleaned, realLineNumbers.get(path ?? ''));
     }),
   };
 }
 
-// In the excerpt of a long lock file, a reviewer may give the excerpt's line number or the one that the line quotes.
-function withRealLine(report: Report, realNumbers: number[] | undefined): Report {
-  if (!realNumbers || report.line_start === null || realNumbers.includes(report.line_start)) return report;
-  const line = realNumbers[report.line_start - 1];
-  return line ? { ...report, line_start: line, line_end: line } : report;
+function withRealLines(report: Report, realNumbers: number[] | undefined): Report {
+  const { path, line_start: start, line_end: end } = report;
+  if (!realNumbers || start === null) return report;
+  // The excerpt of a lock file quotes each line's real number, and a reviewer may give that one.
+  if (isLockFile(path ?? '') && realNumbers.includes(start)) return report;
+  const first = realNumbers[start - 1];
+  const last = isLockFile(path ?? '') ? first : realNumbers[(end ?? start) - 1];
+  return first ? { ...report, line_start: first, line_end: last || first } : report;
 }
 
 /** For text that `sync` may send. */

@@ -77,6 +77,7 @@ export const reviewOptions = z.strictObject({
   failOn,
   ...run,
   engine: valued(settingSchemas.engine, 'ENGINE', 'auto, native or inline (default: auto)'),
+  rules: valued(text, 'FILE', "more rules for the reviewer, on top of the base's"),
   deep: flag('ask three different reviewers at once, and join their findings'),
   full: flag('send the whole change, and reuse nothing'),
   jobs: valued(settingSchemas.jobs, 'N', 'parts that run at once (default: 8)'),

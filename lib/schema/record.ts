@@ -12,6 +12,7 @@ const detailsSchema = z.lazy(() =>
         model: z.string().nullable(),
         effort: z.string(),
         profile: z.string().optional(),
+        rules: z.string().optional().describe('Digest of the masked file from `--rules`.'),
         rubric: z.string(),
       })
       .nullable(),

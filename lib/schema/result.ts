@@ -198,7 +198,7 @@ export function isSevereEnough(
 }
 
 export function describeReason(reason: Omission['reason']): string {
-  if (reason === 'embedded_data') return 'only its embedded images and the like';
+  if (reason === 'embedded_data') return 'only its outputs, embedded images and the like';
   return reason === 'lock_file' ? 'lock file, but for lines with a new source' : reason.replace('_', ' ');
 }
 

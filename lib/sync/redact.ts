@@ -133,8 +133,15 @@ function rebuild(
 
 function stripQuestion({ review: { question, focus: maskedFocus } }: StoredRecord): Details['question'] {
   if (!question) return null;
-  const { focus, model, effort, profile, rubric } = question;
+  const { focus, model, effort, profile, rules, rubric } = question;
   // The digest is of the focus as it was typed, so it may go only if masking changed nothing.
   const isSafe = !focus || focus === digest(maskedFocus);
-  return { focus: isSafe ? (focus ?? null) : 'withheld', model, effort, rubric, ...(profile && { profile }) };
+  return {
+    focus: isSafe ? (focus ?? null) : 'withheld',
+    model,
+    effort,
+    rubric,
+    ...(profile && { profile }),
+    ...(rules && { rules }),
+  };
 }

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { leaveOutMedia } from '../../lib/change/embedded.js';
+import { leaveOutData } from '../../lib/change/embedded.js';
 import { diffIn } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';
 import { bin, checkoutAt, filler } from '../support/world.js';
@@ -109,11 +109,11 @@ test('only media is left out, and the lines keep their numbers', () => {
     `url(data:image/svg+xml;base64,${data})`,
     `"source": "\\"image/png\\": \\"${data}\\""`,
   ];
-  for (const text of kept) expect(leaveOutMedia('a.ipynb', text).text).toBe(text);
-  expect(leaveOutMedia('a.css', `url(data:font/woff2;base64,${data});`).text).toMatch(
+  for (const text of kept) expect(leaveOutData('a.ipynb', text).text).toBe(text);
+  expect(leaveOutData('a.css', `url(data:font/woff2;base64,${data});`).text).toMatch(
     /,\[embedded data \w+ left out\]\);$/,
   );
-  expect(leaveOutMedia('a.ipynb', `"image/svg+xml": [\n"<a b=\\"]\\">",\n"${data}"\n],\n"x"`).text).toMatch(
+  expect(leaveOutData('a.ipynb', `"image/svg+xml": [\n"<a b=\\"]\\">",\n"${data}"\n],\n"x"`).text).toMatch(
     /out\]"\n\n\n,\n"x"$/,
   );
 });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { excerptNewSources, shortenHashes } from '../../lib/change/lock-files.js';
+import { excerptNewSources, isLockFile, shortenHashes } from '../../lib/change/lock-files.js';
 import { diffIn } from '../support/reviewer.js';
 import { sandboxTest, setUp } from '../support/setup.js';
 
@@ -42,6 +42,7 @@ test.each([
   ['"resolved": "packages/a"', '"resolved": "../outside"'],
   ['  remote: git@example.com:team/gem.git', '  remote: git@example.com:other/gem.git'],
   ['example.com/a/b v1.0.0 h1:x', 'example.com/c/b v1.0.0 h1:x'],
+  ['- conda: https://conda.anaconda.org/conda-forge/a.conda', '- conda: https://conda.anaconda.org/other/a.conda'],
   ['"owner": "NixOS",', '"owner": "other",'],
 ])('after %s, %s is a new source, however many new packages come first', (before, after) => {
   const crowd = Array.from({ length: 1000 }, (_, index) => `https://packages.example.com/new-package-${index}/a`).join(
@@ -62,4 +63,24 @@ test('a lock file that was too long, and no longer is, is shown from the base', 
   world.commit({ 'package-lock.json': lock(many('1.0.0').slice(0, 160)) });
   expect((await world.review()).change.omitted).toEqual([]);
   expect(diffIn(world.model.requests.at(-1))).toMatch(/^\+.*pkg50"/m);
+});
+
+test('a first lock file shows one line for each source', () => {
+  const entries = [...many('1.0.0'), entry('odd', '1.0.0', 'evil.example.net')];
+  expect(excerptNewSources('', lock(entries)).match(/^\d.*/gm)).toEqual([
+    '5: "resolved": "https://packages.example.com/pkg0/-/pkg0-1.0.0.tgz", [and 599 more from this source]',
+    '3005: "resolved": "https://evil.example.net/odd/-/odd-1.0.0.tgz",',
+  ]);
+});
+
+test.each([
+  ['pixi.lock', true],
+  ['infra/.terraform.lock.hcl', true],
+  ['MODULE.bazel.lock', true],
+  ['go.work.sum', true],
+  ['src/file-lock.js', false],
+  ['locales/screen-lock.json', false],
+  ['.github/workflows/triage.lock.yml', false],
+])('%s is a lock file: %s', (path, expected) => {
+  expect(isLockFile(path)).toBe(expected);
 });
