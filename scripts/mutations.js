@@ -20,7 +20,7 @@ const features =
 export const mutations = [
   ...inFile('sight', 'review/sight.ts', [
     ['an omitted file', 'hidden.has(path) ||', '', rounds, 'is not put to it'],
-    ['a long lock file', " || reason === 'lock_file'", '', sight, 'long lock file'],
+    ['a long lock file', " && reason !== 'lock_file'", '', sight, 'long lock file'],
   ]),
   ...inFile('sight', 'gate/sight.ts', [
     ['a deleted file', " && versionAt(range, 'head', path) !== ABSENT", '', rounds, 'deleting the file'],
@@ -197,6 +197,14 @@ export const mutations = [
   ...inFile('gate', 'review/history.ts', [
     ['a change cannot mark its own files', '!generated.has(path)', 'false', 'change/checkouts', 'as generated'],
   ]),
+  ...inFile('sync', 'sync/redact.ts', [
+    ['unpushed ids', '.filter(needsStandIn)', '.filter(() => false)', 'sync/privacy', 'rests on'],
+    ['old hashes', 'hasUnmaskedHashes(record) ? await', 'false ? await', 'sync/old-formats', 'no hash that covers'],
+  ]),
+  ...inFile('sync', 'sync/select.ts', [
+    ['unpushed records', ': !keptBack.has(id);', ': true;', 'sync/privacy', 'nothing of unpushed'],
+    ['needed records', 'keptBack.delete(id)', 'void id', 'sync/privacy', 'still has'],
+  ]),
   ...inFile('gate', 'publish/dismissals.ts', [
     ['only writers dismiss', 'if (mayWrite) ', '', 'forges/publish', 'github.*only a writer'],
   ]),
@@ -217,7 +225,7 @@ export const mutations = [
     ['an empty folder', 'mayLoadInstructions ? setup.root : folder', 'folder', policy, 'newest.*AGENTS'],
   ]),
   ...inFile('isolation', 'codex/guards.ts', [
-    ['tools that never arrived', "!status.includes('listed')", 'false', 'file-tools/review', 'drops our server'],
+    ['tools that never arrived', "!lines.includes(listed)", 'false', 'file-tools/review', 'drops our server'],
   ]),
   ...inFile('isolation', 'codex/catalog.ts', [
     ['apply_patch', 'model.apply_patch_tool_type = null', 'model', 'file-tools/review', 'newest.*nothing runs'],

@@ -1,14 +1,15 @@
-// npm run bench [-- life overhead copy scale growth interfaces]
+// npm run bench [-- life overhead copy scale growth month interfaces]
 import { availableParallelism, cpus } from 'node:os';
 import { copy } from './copy.js';
 import { growth } from './growth.js';
 import { interfaces } from './interfaces.js';
 import { life } from './life.js';
 import { gitVersion } from './measure.js';
+import { month } from './month.js';
 import { overhead } from './overhead.js';
 import { scale } from './scale.js';
 
-const parts = { life, overhead, copy, scale, growth, interfaces };
+const parts = { life, overhead, copy, scale, growth, month, interfaces };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 const unknown = names.find((name) => !Object.hasOwn(parts, name));
 if (unknown) throw new Error(`There is no part named ${unknown}. Choose from ${Object.keys(parts).join(', ')}.`);
