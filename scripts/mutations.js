@@ -225,7 +225,7 @@ export const mutations = [
     ['an empty folder', 'mayLoadInstructions ? setup.root : folder', 'folder', policy, 'newest.*AGENTS'],
   ]),
   ...inFile('isolation', 'codex/guards.ts', [
-    ['tools that never arrived', "!lines.includes(listed)", 'false', 'file-tools/review', 'drops our server'],
+    ['tools that never arrived', '!lines.includes(listed)', 'false', 'file-tools/review', 'drops our server'],
   ]),
   ...inFile('isolation', 'codex/catalog.ts', [
     ['apply_patch', 'model.apply_patch_tool_type = null', 'model', 'file-tools/review', 'newest.*nothing runs'],

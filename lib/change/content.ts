@@ -1,9 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import binaryExtensions from 'binary-extensions';
 import textExtensions from 'text-extensions';
 import type { Blob } from '../git/blobs.js';
-import { hasEnvironmentName, isSecretFile } from './omissions.js';
+import { hasEnvironmentName, hasSourceExtension, isSecretFile } from './omissions.js';
 
 /** What is kept of a blob once it has been read. */
 export interface Content {
@@ -18,6 +17,8 @@ export interface Content {
   isEncrypted: boolean;
 }
 
+// Ciphertext has no such run, so git-crypt's header cannot hide source code.
+const readableRun = /[\t -~]{24}/;
 const textNames = new Set(textExtensions);
 const binaryNames = new Set([...binaryExtensions, 'lockb', 'pex', 'phar', 'pyz']);
 
@@ -31,7 +32,7 @@ export function inspect({ size, bytes }: Blob): Content {
     controlShare: controls > 1 ? controls / bytes.length : 0,
     isScript: start.startsWith('#!'),
     isUtf16: /^(\xff\xfe|\xfe\xff)/.test(start),
-    isEncrypted: start.startsWith('\0GITCRYPT\0') && !isUtf8(bytes),
+    isEncrypted: start.startsWith('\0GITCRYPT\0') && !readableRun.test(bytes.toString('latin1')),
     isLfsPointer: /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:\w{64}\nsize \d+\n$/.test(
       size < 200 ? bytes.toString() : '',
     ),
@@ -46,7 +47,7 @@ export function isBinary(path: string, content: Content | undefined): boolean {
   const looksBinary = content.controlShare > 0.04;
   // Bun's lock file and executable archives start with `#!` too. Under any other name, such a file may be a script.
   if (content.isScript) return looksBinary && hasBinaryExtension(path);
-  return hasBinaryExtension(path) || (looksBinary && !textNames.has(extensionOf(path)));
+  return hasBinaryExtension(path) || (looksBinary && !textNames.has(extensionOf(path)) && !hasSourceExtension(path));
 }
 
 export function hasBinaryExtension(path: string): boolean {
@@ -68,9 +69,12 @@ export function whyWithheld(
   isIncluded: boolean,
 ): 'secret_file' | 'binary' | undefined {
   if (isSecret(path, content) && !isIncluded) return 'secret_file';
-  // A glob for a folder must not bring its images in.
-  const isCertain = hasBinaryExtension(path) || content?.isLfsPointer || content?.isEncrypted;
-  return isBinary(path, content) && (isCertain || !isIncluded) ? 'binary' : undefined;
+  return isBinary(path, content) && !(isIncluded && mayBeText(path)) ? 'binary' : undefined;
+}
+
+/** Whether `include` can bring a binary file back. A glob for a folder must not bring its images in. */
+export function mayBeText(path: string): boolean {
+  return !hasBinaryExtension(path);
 }
 
 function extensionOf(path: string): string {

@@ -89,6 +89,7 @@ function sourcesIn(line: string): string[] {
   return [...urls, ...(line.match(otherSource) ?? []).map((source) => source.trim())];
 }
 
+// Without their versions, so that an upgrade is no new address.
 function addressesIn(line: string): string[] {
-  return (line.match(url) ?? []).map((address) => address.replace(/[#?].*|\d+(\.\d+)+.*/, ''));
+  return (line.match(url) ?? []).map((address) => address.replace(/[#?].*/, '').replace(/\d+(\.\d+)+[\w.+-]*/g, ''));
 }

@@ -37,6 +37,10 @@ export function isSecretFile(path: string): boolean {
   return !isSource && !isSample;
 }
 
+export function hasSourceExtension(path: string): boolean {
+  return sourceName.test(path.toLowerCase());
+}
+
 /** Whether the name is that of a file of environment variables. */
 export function hasEnvironmentName(path: string): boolean {
   return environmentName.test(posix.basename(path).toLowerCase());

@@ -28,7 +28,8 @@ export function refuseBySizes(
   }
   if (hugeFiles.length > 0) throw tooLarge(hugeFiles, maxBytes);
   const growth = sum(entries, ({ path, from, to }) => sizeOf(path, to) - sizeOf(path, from));
-  if (Math.abs(growth) > maxBytes) throw tooLarge(growths, maxBytes);
+  // Less than this may still fit, once embedded images and the like are left out.
+  if (Math.abs(growth) > 4 * maxBytes) throw tooLarge(growths, maxBytes);
 }
 
 /** `shares` says how much each file adds to the diff. */

@@ -1,4 +1,4 @@
-import type { Commit } from '../schema/change.js';
+import { ABSENT, type Commit, idOf } from '../schema/change.js';
 import { listFiles, selectCommits } from './entries.js';
 import { findCommits, type Repository } from './repository.js';
 import { gitText, tryGit } from './run.js';
@@ -8,7 +8,7 @@ import { fetchArguments } from './shared-ref.js';
 export interface Pushed {
   /** The full name of each of its refs, with the commit. `HEAD` is its default branch. */
   refs: Map<string, string>;
-  /** A commit that is older than all the content in question. Null if the whole history was read. */
+  /** A pushed common ancestor of all the bases. Older history is not read. Null if all of it was. */
   floor: string | null;
   commits: Map<string, Commit>;
   /** The ids of those commits, of their trees and of their files. */
@@ -35,7 +35,9 @@ export async function readPushed(repository: Repository, remote: string, interes
   const commits = tips.length === 0 ? [] : await selectCommits(repository, floor ? [...tips, `^${floor}^@`] : tips);
 
   const ids = new Set([repository.emptyTree]);
-  const addVersion = (version: string): unknown => ids.add(version.slice(7));
+  const addVersion = (version: string): void => {
+    if (version !== ABSENT) ids.add(idOf(version));
+  };
   if (floor) for (const version of (await listFiles(repository, floor)).values()) addVersion(version);
   for (const { id, tree, edits } of commits) {
     ids.add(id).add(tree);

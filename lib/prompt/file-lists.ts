@@ -40,7 +40,7 @@ export function describeOmissions({ omitted, hasLockFile }: Files): string {
   const sections: string[] = [];
   if (rows.length > 0) {
     sections.push(
-      `These changed files are left out of the diff and of your folder on purpose, whole or as far as is said. They exist, and your review is complete without that:\n${asData(rows.join('\n'))}`,
+      `These changed files are left out of the diff and of your folder on purpose, wholly or in the part noted. They exist, and your review is complete without that:\n${asData(rows.join('\n'))}`,
     );
   }
   if (hasLockFile) sections.push('Hashes in lock files were shortened for this review, and have a "~" in the middle.');

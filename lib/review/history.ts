@@ -1,4 +1,4 @@
-import { hasBinaryExtension } from '../change/content.js';
+import { mayBeText } from '../change/content.js';
 import { findGenerated } from '../change/generated.js';
 import { isLockFile } from '../change/lock-files.js';
 import { isSecretFile } from '../change/omissions.js';
@@ -32,7 +32,7 @@ type Subject = Pick<Target, 'repository' | 'project' | 'change' | 'folders' | 'i
 // Code that moved to another file is looked for in this many changed files.
 const mostFilesSearched = 500;
 
-/** `isEnough` says whether the caller would be content with this one record, if it covered the whole change. */
+/** `isEnough` says whether a record meets the caller's needs. If one such record covers the change, history is not read. */
 export async function loadHistory(
   context: Pick<Context, 'notes'>,
   target: Subject,
@@ -95,7 +95,7 @@ function coversAll(record: Logged, entries: Entry[]): boolean {
   return record.entries.every(({ path, from }) => baseVersions.get(path) === from);
 }
 
-// The probes that the log has and that the change adds to a file, each with those files.
+// Maps each probe of a logged finding to the changed files whose added lines contain it.
 async function findProbes({ repository, change }: Subject, log: Log): Promise<Map<string, string[]>> {
   // Moved code most often lands in a new file, so those go first.
   const newFirst = change.entries.toSorted((a, b) => Number(b.from === ABSENT) - Number(a.from === ABSENT));
@@ -113,7 +113,7 @@ function distrustOmissions(record: Logged, { isIncluded }: Subject): Logged {
   const { change, format = 1 } = record.stored.review;
   const isShownNow = ({ path, reason }: Omission): boolean => {
     if (reason === 'secret_file') return !isSecretFile(path) || isIncluded(path);
-    if (reason === 'binary') return isIncluded(path) && !hasBinaryExtension(path);
+    if (reason === 'binary') return isIncluded(path) && mayBeText(path);
     // The release that wrote format 1 showed nothing of a lock file.
     return reason === 'lock_file' && format === 1 && isLockFile(path);
   };

@@ -54,15 +54,15 @@ export async function gatherRules(
 }
 
 export function editsInstructions({ change }: Target, { team }: Rules): boolean {
-  const used = new Set(team.map(({ path }) => path));
+  const used = pathsOf(team);
   return change.entries.some(({ path }) => used.has(path) || isInstructionFile(path));
 }
 
 /** What the user should know about the rules of a run whose diff has this size. */
 export function describeRules({ change }: Target, { team, extra }: Rules, diffBytes: number): string[] {
   const notes: string[] = [];
-  const used = new Set(team.map(({ path }) => path));
-  const tried = new Set(extra.map(({ path }) => path));
+  const used = pathsOf(team);
+  const tried = pathsOf(extra);
   const edited = change.entries
     .map(({ path }) => path)
     .filter((path) => (used.has(path) || isRulesFile(path)) && !tried.has(path));
@@ -81,4 +81,8 @@ export function describeRules({ change }: Target, { team, extra }: Rules, diffBy
     );
   }
   return notes;
+}
+
+function pathsOf(files: RuleFile[]): Set<string> {
+  return new Set(files.flatMap(({ path, realPath = path }) => [path, realPath]));
 }

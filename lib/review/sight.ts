@@ -25,7 +25,7 @@ export function findHidden(
 ): (path: string) => boolean {
   const hidden = new Set(omitted.filter(isWhollyOmitted).map(({ path }) => path));
   const inChange = new Set(change.entries.map(({ path }) => path));
-  // The reviewer cannot see that an omitted file was dropped from the change.
+  // A file that no reviewer saw and that has left the change is still hidden: no diff shows it going.
   for (const { path } of sent) if (!inChange.has(path) && neverShown.has(path)) hidden.add(path);
   const changed = inChange.union(new Set(sent.map(({ path }) => path)));
   // `omitted` lists changed files only. A secret file is left out of the reviewer's folder even if it is unchanged.

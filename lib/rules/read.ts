@@ -12,6 +12,8 @@ import { applyScope } from './scope.js';
 export interface RuleFile {
   path: string;
   text: string;
+  /** Where the text is, if `path` is a symbolic link. */
+  realPath?: string;
 }
 
 type Files = Map<string, FileVersion>;
@@ -27,9 +29,9 @@ export async function readRules(repository: Repository, files: Files, changed: s
     files,
     candidates.map(({ path }) => path),
   );
-  const applying: Source[] = [];
+  const applying: RuleFile[] = [];
   for (const [index, candidate] of candidates.entries()) {
-    const file = texts[index] as Source;
+    const file = texts[index] as RuleFile;
     const text = applyScope(candidate, file.text, changed);
     if (text !== null) applying.push({ ...file, text });
   }
@@ -37,7 +39,7 @@ export async function readRules(repository: Repository, files: Files, changed: s
 }
 
 /** These rules files, followed by the files that they point to. */
-export async function addReferences(repository: Repository, files: Files, given: Source[]): Promise<RuleFile[]> {
+export async function addReferences(repository: Repository, files: Files, given: RuleFile[]): Promise<RuleFile[]> {
   const rules = [...given];
   const seen = new Set(given.map(({ path }) => path));
   let latest = given;
@@ -50,17 +52,12 @@ export async function addReferences(repository: Repository, files: Files, given:
     latest = await readFiles(repository, files, unseen);
     rules.push(...latest);
   }
-  const withText = rules.filter(({ text }) => text !== '').map(({ path, text }) => ({ path, text }));
+  const withText = rules.filter(({ text }) => text !== '');
   return uniqueBy(withText, ({ text }) => text);
 }
 
-interface Source extends RuleFile {
-  /** Where the text is, if `path` is a symbolic link. */
-  realPath?: string;
-}
-
 // One agent's file is often a symbolic link to another's.
-async function readFiles(repository: Repository, files: Files, paths: string[]): Promise<Source[]> {
+async function readFiles(repository: Repository, files: Files, paths: string[]): Promise<RuleFile[]> {
   const isLink = (path: string): boolean => files.get(path)?.startsWith('120000') ?? false;
   let realPaths = paths;
   let texts = await readTexts(repository, files, paths);

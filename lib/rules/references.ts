@@ -8,7 +8,7 @@ const importPattern = /(?<=^|[\s(*])@((?:\\ |[^\s*])+)/g;
 const linkPattern = /\[([^\]\n]{0,200})\](?:\(|: *)(?:<([^>\n]+)>|([^\s)]+))/g;
 // Agents' files also link to READMEs and long manuals, which are no rules and would be paid for in every request.
 const ruleWords =
-  /rule|style|convention|guideline|standard|practice|polic(y|ies)|checklist|review|contributing|instruction/i;
+  /(?<![a-z])(rule|style|convention|guideline|standard|practice|polic(y|ies)|checklist|review|contributing|instruction)/i;
 // A file this short is nothing but a pointer, so all of its links lead to rules.
 const longestPointer = 400;
 

@@ -8,6 +8,11 @@ export function modeOf(version: FileVersion): string {
   return version.slice(0, 6);
 }
 
+/** The id of the blob, or of a submodule's commit. */
+export function idOf(version: FileVersion): string {
+  return version.slice(7);
+}
+
 /** These are the starts of the empty blob's id, in SHA-1 and in SHA-256. */
 export function isEmptyFile(version: FileVersion): boolean {
   return /:(e69de29bb2d1d643|473a0f4c3be8a936)/.test(version);

@@ -13,21 +13,24 @@ export function prune(home: string): void {
   const stamp = join(home, 'projects', '.pruned');
   // A stamp from the future comes from a wrong clock, and must not put pruning off until then.
   if (Math.abs(ageOf(stamp)) < day) return;
-  try {
+  unlessRefused(() => {
     writeFileSync(stamp, '');
     removeOld(home);
-  } catch {
-    // A file that is in use, or belongs to another user, is no reason to refuse a verdict. We try again the next day.
-  }
+  });
 }
 
 function removeOld(home: string): void {
-  const removeIfOlder = (path: string, days: number): void => {
-    if (ageOf(path) > days * day) rmSync(path, { recursive: true, force: true });
-  };
+  const removeIfOlder = (path: string, days: number): void =>
+    unlessRefused(() => ageOf(path) > days * day && rmSync(path, { recursive: true, force: true }));
   for (const project of pathsIn(join(home, 'projects'))) {
-    for (const path of cachesOf(project).flatMap(pathsIn)) removeIfOlder(path, 14);
-    trimObjects(project);
+    // The state folder can be shared with another tool. Only a project that we have opened has `objects`.
+    if (!existsSync(join(project, 'objects'))) continue;
+    unlessRefused(() => {
+      const objectFolders = pathsIn(join(project, 'objects')).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
+      const caches = [...objectFolders, join(project, 'parts'), join(project, 'runs')];
+      for (const path of caches.flatMap(pathsIn)) removeIfOlder(path, 14);
+      trimObjects(objectFolders);
+    });
   }
   // Locking a copy updates its folder's time. Only runs that overlap use a second copy, so those go sooner.
   for (const copy of pathsIn(join(home, 'copies'))) removeIfOlder(copy, copy.endsWith('-1') ? 14 : 2);
@@ -36,28 +39,23 @@ function removeOld(home: string): void {
   }
 }
 
+function unlessRefused(work: () => unknown): void {
+  try {
+    work();
+  } catch {
+    // A file that is in use, or belongs to another user, must stop neither the command nor the rest of the pruning.
+  }
+}
+
 // Removes the oldest frozen content beyond the limit.
-function trimObjects(project: string): void {
-  const files = objectFoldersOf(project)
-    .flatMap(pathsIn)
-    .map((path) => ({ path, stats: statSync(path) }));
+function trimObjects(folders: string[]): void {
+  const files = folders.flatMap(pathsIn).map((path) => ({ path, stats: statSync(path) }));
   files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
   let total = 0;
   for (const { path, stats } of files) {
     total += stats.size;
     if (total > mostObjectBytes) rmSync(path, { recursive: true, force: true });
   }
-}
-
-function cachesOf(project: string): string[] {
-  // The state folder can be shared with another tool. Only a project that we have opened has `objects`.
-  if (!existsSync(join(project, 'objects'))) return [];
-  return [...objectFoldersOf(project), join(project, 'parts'), join(project, 'runs')];
-}
-
-function objectFoldersOf(project: string): string[] {
-  if (!existsSync(join(project, 'objects'))) return [];
-  return pathsIn(join(project, 'objects')).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
 }
 
 function ageOf(path: string): number {

@@ -26,20 +26,21 @@ export async function planExchange(
   const theirsById = indexFullest(theirs);
   const oursById = new Map(ours.map(({ id, stored }) => [id, stored]));
   const findings = indexFindings(ours);
-  const standInFor = openStandIns(checkout.project);
+  const standInFor = await openStandIns(checkout.project, AbortSignal.timeout(30_000));
 
   // Others refer to our unpushed content by its stand-ins, as when they dismiss a finding in it.
-  const withStandIns = ours.filter(({ id }) => theirsById.get(id)?.review.withheld);
+  const redactedIds = new Set(theirs.filter(({ review }) => review.withheld).map(({ review }) => review.id));
+  const withStandIns = ours.filter(({ id }) => redactedIds.has(id));
   const standIns = new Map(withStandIns.flatMap(({ stored }) => listIds(stored)).map((id) => [id, standInFor(id)]));
   addTitleHashes(findings, standIns);
   const realIds = new Map([...standIns].map(([id, standIn]) => [standIn, id]));
-  const incoming = keepNews([...theirsById.values()], oursById).map((record) =>
+  const incoming = keepNewOrFuller([...theirsById.values()], oursById).map((record) =>
     replaceIds({ ...record, review: { ...record.review, ...noProse } }, realIds),
   );
 
-  // A dismissal is shared without its finding's body, so its copy there is always the lesser.
+  // A shared dismissal usually lacks its finding's body, and would always look new. It goes again only if it has stand-ins.
   const candidates = ours.filter(({ id, stored, dismissal }) =>
-    dismissal ? !theirsById.has(id) || theirsById.get(id)?.review.withheld : isNews(stored, theirsById),
+    dismissal ? !theirsById.has(id) || theirsById.get(id)?.review.withheld : isNewOrFuller(stored, theirsById),
   );
   if (candidates.length === 0) return { incoming, outgoing: [], keptBack: 0 };
 
@@ -54,23 +55,26 @@ export async function planExchange(
     ours.filter(({ id }) => recordIds.has(id)).flatMap(({ reports }) => reports.map(({ id }) => id)),
   );
   const selection = await selectRecords(checkout, scratch, candidates, { pushed, recordIds, findingIds });
-  const audience = { pushed, sharedIds: new Set(theirs.flatMap(listIds)), standInFor, findings };
-  const redacted = await redactRecords(checkout.repository, selection, audience);
-  return { incoming, outgoing: keepNews(redacted, theirsById), keptBack: candidates.length - redacted.length };
+  const withBodies = new Set(
+    theirs.flatMap(({ review }) => review.findings.filter(({ body }) => body).map(({ id }) => id)),
+  );
+  const redaction = { pushed, sharedIds: new Set(theirs.flatMap(listIds)), withBodies, standInFor, findings };
+  const redacted = await redactRecords(checkout.repository, selection, redaction);
+  return { incoming, outgoing: keepNewOrFuller(redacted, theirsById), keptBack: candidates.length - redacted.length };
 }
 
 function indexFullest(records: StoredRecord[]): Map<string, StoredRecord> {
   const fullest = new Map<string, StoredRecord>();
-  for (const record of records) if (isNews(record, fullest)) fullest.set(record.review.id, record);
+  for (const record of records) if (isNewOrFuller(record, fullest)) fullest.set(record.review.id, record);
   return fullest;
 }
 
-function keepNews(records: StoredRecord[], held: Map<string, StoredRecord>): StoredRecord[] {
-  return records.filter((record) => isNews(record, held));
+function keepNewOrFuller(records: StoredRecord[], held: Map<string, StoredRecord>): StoredRecord[] {
+  return records.filter((record) => isNewOrFuller(record, held));
 }
 
 // Whether the other side lacks the record, or has it with less in it.
-function isNews(record: StoredRecord, held: Map<string, StoredRecord>): boolean {
+function isNewOrFuller(record: StoredRecord, held: Map<string, StoredRecord>): boolean {
   const other = held.get(record.review.id);
   return !other || compareFullness(record, other) > 0;
 }

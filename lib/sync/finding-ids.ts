@@ -2,7 +2,7 @@
 // to share. But where a finding has no such lines, and in older log formats, it comes from unmasked content.
 import { hashTitles } from '../findings/fixes.js';
 import type { Logged } from '../log/log.js';
-import { ABSENT } from '../schema/change.js';
+import { ABSENT, idOf } from '../schema/change.js';
 import type { ReportedFinding } from '../schema/evidence.js';
 import { hasUnmaskedHashes } from './old-hashes.js';
 
@@ -19,7 +19,7 @@ export function hasSafeId(findings: ReportsById, id: string, isPublic: (id: stri
   if (!first) return false;
   const { anchor, version, record } = first;
   if (anchor && !hasUnmaskedHashes(record)) return true;
-  return isPublic(version === ABSENT ? (record.changeKey ?? '') : version.slice(7));
+  return isPublic(version === ABSENT ? (record.changeKey ?? '') : idOf(version));
 }
 
 /** A fix stores a hash of each finding's id and title. This adds those hashes to a table that renames findings. */

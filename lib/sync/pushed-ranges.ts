@@ -27,9 +27,9 @@ export async function listPushedRanges(
   const paths = new Set(
     unpushed.flatMap((record) => [...record.entries.map(({ path }) => path), ...findingPathsOf(record)]),
   );
-  const editsTheirFiles = (commits: Commit[]): boolean =>
+  const editsUnpushedPaths = (commits: Commit[]): boolean =>
     commits.some(({ edits }) => edits.some(({ path }) => paths.has(path)));
-  const theirBranches = new Set(unpushed.map(({ branch }) => branch));
+  const unpushedBranches = new Set(unpushed.map(({ branch }) => branch));
   const local = await listLocalCommits(repository, pushed);
   const defaultTip = pushed.refs.get('HEAD');
   const merged = listAncestors(pushed, defaultTip, new Set());
@@ -39,12 +39,12 @@ export async function listPushedRanges(
   for (const [ref, head] of pushed.refs) {
     const branch = ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null;
     if (head === defaultTip) {
-      if (branch !== null && editsTheirFiles(merged)) ranges.push({ base: pushed.floor, head, branch });
+      if (branch !== null && editsUnpushedPaths(merged)) ranges.push({ base: pushed.floor, head, branch });
       continue;
     }
     const own = listAncestors(pushed, head, mergedIds);
-    const hasSameName = branch !== null && theirBranches.has(branch) && own.length > 0;
-    if (!hasSameName && !(own.some(({ id }) => local.has(id)) && editsTheirFiles(own))) continue;
+    const hasSameName = branch !== null && unpushedBranches.has(branch) && own.length > 0;
+    if (!hasSameName && !(own.some(({ id }) => local.has(id)) && editsUnpushedPaths(own))) continue;
     const base = defaultTip && (await findMergeBase(repository, head, [defaultTip]));
     ranges.push({ base: base ?? pushed.floor, head, branch });
   }

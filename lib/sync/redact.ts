@@ -5,7 +5,7 @@ import type { Repository } from '../git/repository.js';
 import { createReview } from '../log/create.js';
 import { toResult } from '../log/expand.js';
 import type { Logged } from '../log/log.js';
-import { ABSENT } from '../schema/change.js';
+import { ABSENT, idOf } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { accessOf, type Details, type LogRecord, type StoredRecord } from '../schema/record.js';
 import type { ChangeSummary, Finding, Result } from '../schema/result.js';
@@ -16,10 +16,12 @@ import { isPushed, type Selection } from './select.js';
 import { isFindingId, listIds, replaceIds, type StandInFor } from './stand-ins.js';
 
 /** What the remote has already, and the means to hide the rest. */
-export interface Audience {
+export interface RedactionContext {
   pushed: Pushed;
   /** Every id in the remote's records. Sending one again tells no one anything new. */
   sharedIds: Set<string>;
+  /** The findings whose body the remote's records have. */
+  withBodies: Set<string>;
   standInFor: StandInFor;
   findings: ReportsById;
 }
@@ -30,34 +32,37 @@ export const noProse = { output: '', focus: null, notes: [], message: '', recomm
 export async function redactRecords(
   repository: Repository,
   { records, currentFindings }: Selection,
-  audience: Audience,
+  redaction: RedactionContext,
 ): Promise<StoredRecord[]> {
-  const { pushed, sharedIds, standInFor, findings } = audience;
+  const { pushed, sharedIds, withBodies, standInFor, findings } = redaction;
   const publicKeys = new Set<string | null>();
   const isPublic = (id: string): boolean => pushed.ids.has(id) || sharedIds.has(id) || publicKeys.has(id);
-  const isPublicVersion = (version: string): boolean => version === ABSENT || isPublic(version.slice(7));
+  const isPublicVersion = (version: string): boolean => version === ABSENT || isPublic(idOf(version));
   for (const record of records) {
     const hasPublicEntries = isPublic(record.changeKey ?? '') || (await isAllPushed(repository, pushed, record));
     if (hasPublicEntries) publicKeys.add(record.changeKey).add(record.patchKey);
-    // A patch key is a hash of the masked diff, and of the ids of the omitted files.
+    // With no omitted file, the patch key is a hash of masked text alone.
     else if (!hasUnmaskedHashes(record) && record.stored.review.change?.omitted.length === 0)
       publicKeys.add(record.patchKey);
   }
 
   const needsStandIn = (id: string): boolean => {
     if (isPublic(id)) return false;
-    // A finding keeps the name under which others know it, since they may have dismissed it.
+    // A finding that was once shared under a stand-in keeps it, because others may have dismissed it by that id.
     return !isFindingId(id) || sharedIds.has(standInFor(id)) || !hasSafeId(findings, id, isPublic);
   };
   const redacted: StoredRecord[] = [];
   for (const record of records) {
     const evidence = hasUnmaskedHashes(record) ? await dropUnsafeHashes(repository, record, isPublicVersion) : record;
-    const hasPushedContent = isPushed(pushed, record);
-    const result = stripResult(record, hasPushedContent, currentFindings);
+    // A body quotes the code that it is about. If that was never pushed, it goes only if someone has to act on it.
+    const reportedOnPushed = new Set(isPushed(pushed, record) ? record.reports.map(({ id }) => id) : []);
+    const keepsBody = (id: string): boolean =>
+      reportedOnPushed.has(id) || currentFindings.has(id) || withBodies.has(id);
+    const result = stripResult(record, pushed, keepsBody);
     const stripped = rebuild(
       record,
       result,
-      { ...evidence, branch: nameBranch(repository, record, audience) },
+      { ...evidence, branch: nameBranch(repository, record, redaction) },
       isPublic,
     );
 
@@ -80,21 +85,22 @@ async function isAllPushed(repository: Repository, { ids }: Pushed, record: Logg
   const { base_tree, tree } = record.stored.review.change ?? {};
   if (!base_tree || !tree || !/^[0-9a-f]+$/.test(base_tree + tree)) return false;
   if (ids.has(base_tree) && ids.has(tree)) return true;
-  const isThere = (version: string): boolean => version === ABSENT || ids.has(version.slice(7));
+  const isThere = (version: string): boolean => version === ABSENT || ids.has(idOf(version));
   if (!record.entries.every(({ to }) => isThere(to))) return false;
   // The reviewed tree may have been pruned.
   const entries = await listEntries(repository, base_tree, tree).catch(() => null);
   return entries?.every(({ from, to }) => isThere(from) && isThere(to)) ?? false;
 }
 
-function stripResult({ stored }: Logged, hasPushedContent: boolean, currentFindings: Set<string>): Result {
-  const result = toResult(stored as LogRecord);
-  // A body quotes the code that it is about. If that was never pushed, it goes only while someone has to act on it.
-  const findings = (stored.review.findings as Finding[]).map((finding) =>
-    hasPushedContent || currentFindings.has(finding.id) ? finding : withoutBodies(finding),
-  );
-  const change = stored.review.change && stripChange(stored.review.change, hasPushedContent);
-  return { ...result, ...noProse, findings, change, access: accessOf(stored) };
+function stripResult({ stored }: Logged, pushed: Pushed, keepsBody: (id: string) => boolean): Result {
+  const { change, findings } = stored.review;
+  return {
+    ...toResult(stored as LogRecord),
+    ...noProse,
+    findings: (findings as Finding[]).map((finding) => (keepsBody(finding.id) ? finding : withoutBodies(finding))),
+    change: change && stripChange(change, pushed),
+    access: accessOf(stored),
+  };
 }
 
 function withoutBodies(finding: Finding): Finding {
@@ -102,15 +108,20 @@ function withoutBodies(finding: Finding): Finding {
   return { ...finding, ...(finding.body && { body: '' }), ...(also && { also }) };
 }
 
-// `content` and `base` can have the start of a commit's id, and a secret file's size gives its password's length.
-function stripChange({ content: _content, ...change }: ChangeSummary, hasPushedContent: boolean): ChangeSummary {
-  if (hasPushedContent) return { ...change, base: change.base.replace(/^[0-9a-f]{7,}\^?$/, 'a commit') };
-  return { ...change, base: 'its base', omitted: change.omitted.map((omission) => ({ ...omission, bytes: null })) };
+// `content` and `base` can hold a short commit id or a local branch's name. A secret file's size can reveal the length
+// of its password.
+function stripChange({ content: _content, ...change }: ChangeSummary, { refs }: Pushed): ChangeSummary {
+  const withoutRemote = change.base.replace(/^[^/]+\//, '');
+  const isOnRemote = [`heads/${withoutRemote}`, `heads/${change.base}`, `tags/${change.base}`].some((ref) =>
+    refs.has(`refs/${ref}`),
+  );
+  const omitted = change.omitted.map((file) => (file.reason === 'secret_file' ? { ...file, bytes: null } : file));
+  return { ...change, base: isOnRemote ? change.base : 'its base', omitted };
 }
 
-// A run is filed under the branch that was checked out, which may be other work than it reviewed.
-function nameBranch({ refs }: Repository, { branch, dismissal }: Logged, audience: Audience): string | null {
-  const { pushed, standInFor } = audience;
+// Hides the name of a branch that has unpushed commits and is not on the remote. It may name unrelated work.
+function nameBranch({ refs }: Repository, { branch, dismissal }: Logged, redaction: RedactionContext): string | null {
+  const { pushed, standInFor } = redaction;
   if (branch === null || pushed.refs.has(`refs/heads/${branch}`)) return branch;
   if (dismissal) return null;
   const localTip = refs.get(`refs/heads/${branch}`);
@@ -118,7 +129,7 @@ function nameBranch({ refs }: Repository, { branch, dismissal }: Logged, audienc
   return isUnpushed ? `unpushed-${standInFor(digest(branch)).slice(0, 8)}` : branch;
 }
 
-// A record of any format goes out in today's. Only the fields that are named here and in `createReview` go with it.
+// Rebuilds `review` in today's format. The top-level fields are copied, except HEAD's ids if HEAD is unpushed.
 function rebuild(
   { stored }: Logged,
   result: Result,

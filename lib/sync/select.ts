@@ -15,7 +15,7 @@ import { listPushedRanges, type PushedRange } from './pushed-ranges.js';
 
 export interface Selection {
   records: Logged[];
-  /** The findings that count against pushed content, as far as unpushed records were in question. */
+  /** Findings that pushed content still has. Only the ranges that involve an unshared record are looked at. */
   currentFindings: Set<string>;
 }
 
@@ -27,10 +27,11 @@ export interface Remote {
 }
 
 // Teams exclude different files, so a review counts here whatever it excluded.
-const isExcluded = (): boolean => true;
+const acceptEveryExclusion = (): boolean => true;
 
-export function isPushed({ ids }: Pushed, { tree }: Logged): boolean {
-  return tree !== null && ids.has(tree);
+/** Whether the remote has both ends of the change that the record is about. */
+export function isPushed({ ids }: Pushed, { stored: { review } }: Logged): boolean {
+  return review.change !== null && ids.has(review.change.tree) && ids.has(review.change.base_tree);
 }
 
 /** `candidates` are the records that the remote lacks, or has with less in them. */
@@ -64,11 +65,15 @@ export async function selectRecords(
   return { records: candidates.filter(isSent), currentFindings };
 }
 
-/** Those of the optional records without which the gate would say something else of the range. */
+/** The optional records that the gate needs to reach the same result for this range. */
 function findNeeded(records: Logged[], optional: Logged[], range: Range): { needed: Logged[]; assessment: Assessment } {
   // A review that is not intact gives no PASS. It only shortens the next review, on the machine that has its content.
-  const intact = listIntactReviews(records, range, isExcluded);
-  const criteria = { threshold: null, isExcluded, canCover: (record: RecordedReview) => intact.has(record) };
+  const intact = listIntactReviews(records, range, acceptEveryExclusion);
+  const criteria = {
+    threshold: null,
+    isExcluded: acceptEveryExclusion,
+    canCover: (record: RecordedReview) => intact.has(record),
+  };
   const assessment = assess(records, range, criteria);
   const expected = describeOutcome(assessment);
 

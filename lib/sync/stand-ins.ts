@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { withChecksum } from '../log/formats/common.js';
 import type { StoredRecord } from '../schema/record.js';
+import { withLock } from '../state/lock.js';
 import type { Project } from '../state/project.js';
 import { readIfPresent } from '../util/files.js';
 
@@ -16,7 +17,7 @@ const keyBytes = 32;
 // An object id, a file version as "mode:blob", a digest or a finding's id.
 const idPattern = /^(\d{6}:)?([0-9a-f]{32,64}|f[0-9a-f]{10})$/;
 // These fields can look like an id without being a hash of content.
-const otherFields = new Set([
+const nonIdFields = new Set([
   'path',
   'branch',
   'title',
@@ -29,13 +30,16 @@ const otherFields = new Set([
   'checksum',
 ]);
 
-export function openStandIns({ home }: Project): StandInFor {
+export async function openStandIns({ home }: Project, signal: AbortSignal): Promise<StandInFor> {
   const file = join(home, 'projects', '.sync-key');
-  let key = readIfPresent(file);
-  if (key?.length !== keyBytes) {
-    key = randomBytes(keyBytes);
-    writeFileAtomic.sync(file, key, { mode: 0o600 });
-  }
+  // Two projects can have their first sync at the same moment, and must agree on the key.
+  const key = await withLock(file, { signal }, () => {
+    const stored = readIfPresent(file);
+    if (stored?.length === keyBytes) return stored;
+    const created = randomBytes(keyBytes);
+    writeFileAtomic.sync(file, created, { mode: 0o600 });
+    return created;
+  });
   return (id) => {
     const hash = createHmac('sha256', key).update(id).digest('hex');
     return isFindingId(id) ? `f${hash.slice(0, 10)}` : hash.slice(0, id.length);
@@ -56,7 +60,7 @@ export function listIds(record: StoredRecord): string[] {
   return ids;
 }
 
-/** The record with each id, or hash of a title, that the table has replaced. */
+/** Returns the record with every id and title hash in `table` replaced. */
 export function replaceIds(record: StoredRecord, table: Map<string, string>): StoredRecord {
   const replaced = mapStrings(record, '', (text) => {
     const [, mode = '', id = text] = idPattern.exec(text) ?? [];
@@ -66,7 +70,7 @@ export function replaceIds(record: StoredRecord, table: Map<string, string>): St
 }
 
 function mapStrings(value: unknown, field: string, map: (text: string) => string): unknown {
-  if (otherFields.has(field)) return value;
+  if (nonIdFields.has(field)) return value;
   if (typeof value === 'string') return map(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, field, map));
   if (typeof value !== 'object' || value === null) return value;

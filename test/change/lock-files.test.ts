@@ -52,6 +52,12 @@ test.each([
   expect(excerpt.match(/^100[12]: .*/gm)).toEqual([`1002: ${after.trim()}`]);
 });
 
+test('an address that differs only after its version is shown', () => {
+  const address = 'https://packages.example.com/a/-/a-1.0.0.tgz';
+  const text = `${address.replace('1.0.0', '2.0.0-rc.1')}\n${address}/../../../evil/-/evil-1.0.0.tgz`;
+  expect(excerptNewSources(address, text).match(/^\d+/gm)).toEqual(['2']);
+});
+
 test('hashes that differ only at their end still differ', () => {
   expect(shortenHashes(`${'a'.repeat(63)}0`)).not.toBe(shortenHashes(`${'a'.repeat(63)}1`));
 });

@@ -29,7 +29,8 @@ test('binary and encrypted files are omitted, whatever they start with or are ca
     'bun.lockb': withHeader('#!/usr/bin/env bun\nbun-lockfile-format-v0\n'),
     'tool.pyz': withHeader('#!/usr/bin/env python3\nPK\x03\x04'),
     'config/production.yml': withHeader('\0GITCRYPT\0'),
-    'file-lock.js': '\0GITCRYPT\0\ncall(BUG_hidden);\n',
+    'file-lock.js': Buffer.from('\0GITCRYPT\0\xff\nconst total = call(BUG_hidden);\n', 'latin1'),
+    'Main.kt': '/*\0\0\0\0*/run(it)\n',
   });
   const result = await world.review();
   expect(result).toMatchObject({ code: 1 });

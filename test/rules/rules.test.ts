@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { findReferences } from '../../lib/rules/references.js';
+import { applyScope } from '../../lib/rules/scope.js';
 import { sandboxTest, setUp } from '../support/setup.js';
 import { filler } from '../support/world.js';
 
@@ -135,4 +136,15 @@ test("--rules adds a file to the base's rules, and only a review with that text 
   for (const name of ['../blank.md', '../.env', '../missing.md', '.'])
     expect(await world.review('--rules', name)).toMatchObject({ code: 2, reason: 'usage' });
   expect(world.model.calls).toBe(3);
+});
+
+test.each([
+  ['paths: [src/**, "!src/gen/**"]', ['src/a.ts']],
+  ['paths: "!docs/**"', ['src/a.ts', 'src/gen/a.ts']],
+  ['paths:\n  - docs/\n# and the generated code\n  - ./src/gen/*', ['docs/a.md', 'src/gen/a.ts']],
+  ['paths: ./', ['docs/a.md', 'src/a.ts', 'src/gen/a.ts']],
+])('the front matter %j', (frontMatter, expected) => {
+  const file = { path: '.claude/rules/a.md', folder: '.', scope: 'claude' };
+  const applies = (path) => applyScope(file, instructions(frontMatter, 'Rule'), [path]) === 'Rule';
+  expect(['docs/a.md', 'src/a.ts', 'src/gen/a.ts'].filter(applies)).toEqual(expected);
 });

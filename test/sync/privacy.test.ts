@@ -144,6 +144,17 @@ test('a finding whose id comes from unpushed content goes under another, and can
   expect(await world.status()).toMatchObject({ code: 0, findings: [{ state: 'dismissed' }] });
 });
 
+test('a review that starts from unpushed content is not sent, although the remote has its result', async () => {
+  const { world } = await team();
+  world.commit({ 'PRIVATE.js': 'draft\n', 'a.js': 'one\n' });
+  world.write({ 'PRIVATE.js': null });
+  await world.review('--uncommitted');
+  world.git('reset', '-q', '--soft', 'main');
+  world.commit();
+  push(world);
+  expect(await world.json(['sync'])).toMatchObject({ sent: 0, kept_back: 1 });
+});
+
 test('a record is sent although someone has since pushed on top of its content', async () => {
   const { world } = await team();
   world.commit({ 'a.js': bug });
