@@ -15,12 +15,19 @@ const opensThinking = new RegExp(`^\\s*<(${thinkingTags})>`, 'i');
 // Some gateways swallow the opening tag.
 const closesThinking = new RegExp(`</(${thinkingTags})>(?=\\s*(\\n|[{\`]|$))`, 'i');
 
-const takesItBack =
-  /\b(could ?n[o']t|can ?not|can't|unable|sorry|draft|example|template|placeholder|preliminary)\b|\[P[0-2]\]|\bP[0-2]:/i;
+// Words around the answer that say it is not one, or that name a defect which it lacks.
+const takesItBack = [
+  /\b((could|did|can|have|was) ?(not|n['’]t)|can['’]t|unable|failed)\b(?! (find|identify|spot|found|identified|(see|notice) any)\b)/i,
+  /\b(sorry|draft|placeholder|preliminary|would (be|look))\b/i,
+  /\b(an?|is|this) (example|template)\b|\b(example|template|sample)( (answer|output|response|review))?:/i,
+  /\[P[0-2]\]|\b(P[0-2]|critical|blocker|bug|warning)\W{0,2}:|\b(do not|don['’]t) (ship|merge)\b/i,
+];
 
 // Text after the answer could be a second thought, so each of its sentences must be a known way of signing off.
 const signOffs = [
-  /^(let me know|please let me know|i hope|hope th|feel free|happy to|i('m| am) happy to)/,
+  /^(please )?(let me know|feel free to ask) if (you|there('s| is| are)|anything)\b[^,;:]{0,80}$/,
+  /^(i )?hope (this|that|it) (helps|is (helpful|useful))$/,
+  /^(i('m| am) )?happy to [^,;:]{0,80}$/,
   /^(that|this)('s| is| was) (all|it|everything)( (i have|i found|from me|for now|for this (review|change|patch|diff)))?$/,
   /^(that|this)('s| is| concludes| completes| ends) (my|the) (full |complete |final )?(review|answer|analysis)$/,
   /^(the |my )?(review|analysis) (is )?(done|complete|completed|finished)$/,
@@ -29,7 +36,7 @@ const signOffs = [
   /^(no|nothing) (other|further|more|else)( (issues|findings|comments))?( (found|to add|to report))?$/,
   /^(thanks|thank you|good luck|cheers)$/,
 ];
-const secondThought = /\b(but|however|wait|actually)\b|\[P[0-2]\]|\bP[0-2]:/i;
+const secondThought = /\b(but|however|wait|actually)\b/i;
 
 /** Without a schema, models put their answer after their thinking, in a fence, or after a few words. */
 export function splitMessage(message: string): Message {
@@ -46,7 +53,7 @@ export function splitMessage(message: string): Message {
     .slice(copied)
     .replace(/^\s*(```|~~~|<\/\w+>)/, '')
     .trim();
-  return { text, objects, isFinal: !takesItBack.test(before) && isSignOff(after) };
+  return { text, objects, isFinal: !takesItBack.some((pattern) => pattern.test(before + after)) && isSignOff(after) };
 }
 
 function isSignOff(text: string): boolean {

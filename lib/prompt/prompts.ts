@@ -49,7 +49,7 @@ export function describeCaveats({ submodules, hasPythonPackage, hasWorkspaceLink
     hasPythonPackage &&
       "An installed copy of this repository's Python package may be older than the source in your folder. Trust the source.",
     hasWorkspaceLinks &&
-      "The workspace's own packages resolve to their source in your folder. Build output that git ignores is absent, which is no defect.",
+      "The workspace's own packages resolve to their source in your folder. Build output that git ignores is absent, and an installed package cannot load them. Neither is a defect.",
   ];
   return sentences.filter(Boolean).join('\n');
 }

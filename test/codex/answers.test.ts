@@ -28,6 +28,8 @@ test.each([
   ['before several sign-offs', (json) => `~~~\n${json}\n~~~\n\n---\n**That’s it!** Review complete. Thanks 👍`],
   ['before a closing line', (json) => `${json}\nThis concludes my review.`],
   ['after a few words', (json) => `I read the diff. ${json}`],
+  ['after finding nothing', (json) => `I could not find any defects. ${json}`],
+  ['after naming what was read', (json) => `I checked the template rendering and the example app. ${json}`],
   ['in a tag', (json) => `<answer>${json}</answer>`],
 ])('an answer is read %s', (_, wrap) => {
   expect([read(wrap(clean)), read(wrap(faulty))]).toEqual([
@@ -41,6 +43,9 @@ test.each([
   ['thinking that never ends', `<think>${clean}`, ['empty', 0]],
   ['thinking, then prose', `<think>${clean}</think>I need more time.`, ['prose', 0]],
   ['a draft by its own word', `A first draft:\n${clean}`, ['prose', 0]],
+  ['an excuse in a sign-off', `${clean}\nLet me know when you can resend the diff, as it is empty.`, ['prose', 0]],
+  ['a review that was not made', `I did not review the change. The format is:\n${clean}`, ['prose', 0]],
+  ['a warning before a clean answer', `Critical: f.js leaks the password.\n${clean}`, ['prose', 0]],
   ['second thoughts', `${clean}\nWait, the caller passes null.`, ['prose', 0]],
   ['a sign-off, then a defect', `${clean}\nThat is all. The caller passes null.`, ['prose', 0]],
   ['a sign-off that is denied', `${clean}\nThat is not all.`, ['prose', 0]],
