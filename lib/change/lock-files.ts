@@ -42,7 +42,9 @@ export function excerptNewSources(base: string, text: string): string {
   const firstRows = new Map<string, (typeof rows)[number]>();
   let room = mostBytes;
   for (const [index, line] of text.split('\n').entries()) {
-    const newSources = sourcesIn(line).filter((source) => !baseSources.has(source));
+    // In a first lock file every repository is new, so there only the hosts say anything.
+    const sources = base === '' ? sourcesIn(line).map(hostOf) : sourcesIn(line);
+    const newSources = sources.filter((source) => !baseSources.has(source));
     const unlisted = newSources.filter((source) => !firstRows.has(source));
     const earlierRow = unlisted.length === 0 ? firstRows.get(newSources[0] ?? '') : undefined;
     if (earlierRow) {
@@ -67,7 +69,7 @@ export function lineNumbersIn(excerpt: string): number[] {
   return excerpt.split('\n').map((line) => Number.parseInt(line, 10));
 }
 
-const url = /[a-z][a-z0-9+.-]{0,20}:\\?\/\\?\/[^\s"',)]+|\b[\w-]{1,40}@[\w.-]+:[\w~][^\s"',)]*/gi;
+const url = /[a-z][a-z0-9+.-]{0,20}:\\?\/\\?\/[^\s"',)]+|\b[\w-]{1,40}@(?!npm:|workspace:)[\w.-]+:[\w~][^\s"',)]*/gi;
 const repositoryUrl = /^git|\.git\b|github|gitlab|bitbucket|codeberg|sr\.ht/;
 const channelUrl = /\/\/(conda\.anaconda\.org|[\w.]*prefix\.dev)\//;
 // An alias, a local folder, a Go module, or a field that says where a package comes from.
@@ -87,6 +89,11 @@ function sourcesIn(line: string): string[] {
     return segments.slice(0, channelUrl.test(address) ? 4 : 3).join('/');
   });
   return [...urls, ...(line.match(otherSource) ?? []).map((source) => source.trim())];
+}
+
+// A source with no host, such as an alias or a folder, is kept whole.
+function hostOf(source: string): string {
+  return /^(.*?:\/\/)?[\w@-]+(\.[\w-]+)+(?=[/:])/.exec(source)?.[0] ?? source;
 }
 
 // Without their versions, so that an upgrade is no new address.

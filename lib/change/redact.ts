@@ -90,9 +90,11 @@ function abridge(path: string, texts: string[]): Pick<RedactedFile, 'abridged' |
   }
   const [base = '', reviewed = '', head = ''] = texts.map(shortenHashes);
   // A deleted one is not shown either, or git could take a new source file for it under another name.
-  if (head !== '' && !isTooLongToShow(base, head) && !isTooLongToShow(reviewed, head))
-    // The last review saw only an excerpt of a version that was too long.
-    return { texts: [base, isTooLongToShow(base, reviewed) ? base : reviewed, head], abridged: null };
+  if (head !== '' && !isTooLongToShow(base, head)) {
+    // The last review saw only an excerpt of a version that was too long, so the diff then starts from the base.
+    const startsAtBase = isTooLongToShow(base, reviewed) || isTooLongToShow(reviewed, head);
+    return { texts: [base, startsAtBase ? base : reviewed, head], abridged: null };
+  }
   return { texts: [base, reviewed, head].map((text) => excerptNewSources(base, text)), abridged: 'lock_file' };
 }
 

@@ -124,14 +124,14 @@ export async function readFaultedPatches(
     (files) => new Set(files.map(({ path }) => path)),
   );
   const policy = {
-    isExcluded: (path: string) => omitted?.has(path) ?? false,
+    isExcluded: () => false,
     isIncluded: () => false,
     maxBytes: 16 * 1024 ** 2,
     scratch,
   };
   try {
-    const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(({ path }) =>
-      faulted?.has(path),
+    const entries = (await listEntries(repository, change.base_tree, change.tree)).filter(
+      ({ path }) => faulted?.has(path) && !omitted?.has(path),
     );
     const shown = await showChange(
       repository,

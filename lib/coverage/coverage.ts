@@ -1,4 +1,4 @@
-import type { Commit } from '../schema/change.js';
+import { ABSENT, type Commit } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { countBy } from '../util/collections.js';
 import { coverWithGaps, type FileCoverage, type Unread } from './gaps.js';
@@ -29,7 +29,7 @@ interface Candidate {
 
 /** Works out which of the range's files the records cover. It goes by file versions, so a rebase does not matter. */
 export function findCoverage(records: RecordedReview[], range: Range, isExcluded: (path: string) => boolean): Coverage {
-  const steps = collectSteps(records, isExcluded);
+  const steps = collectSteps(records, range, isExcluded);
   distrustRenames(steps, range);
   const intact = findIntactReviews(steps, range);
 
@@ -57,16 +57,21 @@ export function listIntactReviews(
   range: Range,
   isExcluded: (path: string) => boolean,
 ): Set<RecordedReview> {
-  return findIntactReviews(collectSteps(records, isExcluded), range);
+  return findIntactReviews(collectSteps(records, range, isExcluded), range);
 }
 
-function collectSteps(records: RecordedReview[], isExcluded: (path: string) => boolean): StepsByPath {
+function collectSteps(records: RecordedReview[], range: Range, isExcluded: (path: string) => boolean): StepsByPath {
   // Sorted, so that the routes do not depend on the records' order.
   const complete = records.filter(({ covered }) => covered).sort((a, b) => (a.id < b.id ? -1 : 1));
   const steps: ReviewedStep[] = [];
   for (const record of complete) {
     const excludedThen = new Set(record.excluded);
+    const nameOnly = new Set(record.nameOnly);
     for (const entry of record.entries) {
+      // No verdict can rest on a new file that its reviewer never saw, such as an untracked .env that is not committed.
+      const isGoneUnseen =
+        nameOnly.has(entry.path) && entry.from === ABSENT && versionAt(range, 'head', entry.path) === ABSENT;
+      if (isGoneUnseen) continue;
       // A file that the review excluded counts only while it is still excluded.
       if (!excludedThen.has(entry.path) || isExcluded(entry.path)) steps.push({ ...entry, record, wasShown: true });
     }

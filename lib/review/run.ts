@@ -54,9 +54,8 @@ export async function runReview(
     const reviewerOptions = reviewerOptionsOf(review);
     const checking = checkSetup(reviewerOptions, request.access);
     const prepared = await prepare(review, known);
-    const isSecret = (path: string): boolean => prepared.isHidden(path) && isSecretFile(path);
-    keepFrozen(target, (path) => !isSecret(path));
-    discardFrozen(target, isSecret);
+    keepFrozen(target, (path) => !prepared.isHidden(path));
+    discardFrozen(target, (path) => prepared.isHidden(path) && isSecretFile(path));
     if (backgroundChange || context.env.CI) extendDeadline(review, prepared);
     const earlySaves = openEarlySaves(review, known, prepared);
     const replies = await askReviewer(review, prepared, { reviewerOptions, checking, earlySaves });

@@ -154,6 +154,8 @@ export interface RecordedReview extends RoundEvidence {
   committed: boolean;
   /** The paths that a setting or an attribute kept from the reviewer. */
   excluded: string[];
+  /** The secret and binary files, of which the reviewer got only the name. */
+  nameOnly: string[];
 }
 
 /** A record that says nothing about any change, like that of a consult. */
@@ -182,6 +184,7 @@ export const emptyRecord: RecordedReview = {
   head: null,
   committed: false,
   excluded: [],
+  nameOnly: [],
 };
 
 /** A finding's place in the content under review, for the prompt. */

@@ -1,5 +1,6 @@
 import { readPushed } from '../git/pushed.js';
 import { compareFullness } from '../log/fullness.js';
+import { toEvidence } from '../log/line.js';
 import type { Logged } from '../log/log.js';
 import type { Checkout } from '../run/checkout.js';
 import type { StoredRecord } from '../schema/record.js';
@@ -59,8 +60,14 @@ export async function planExchange(
     theirs.flatMap(({ review }) => review.findings.filter(({ body }) => body).map(({ id }) => id)),
   );
   const redaction = { pushed, sharedIds: new Set(theirs.flatMap(listIds)), withBodies, standInFor, findings };
-  const redacted = await redactRecords(checkout.repository, selection, redaction);
-  return { incoming, outgoing: keepNewOrFuller(redacted, theirsById), keptBack: candidates.length - redacted.length };
+  const reminders = selection.reminders.map((stored) => ({ ...toEvidence(stored), stored, file: '' }));
+  const records = [...selection.records, ...reminders];
+  const redacted = await redactRecords(checkout.repository, { ...selection, records }, redaction);
+  return {
+    incoming,
+    outgoing: keepNewOrFuller(redacted, theirsById),
+    keptBack: candidates.length - selection.records.length,
+  };
 }
 
 function indexFullest(records: StoredRecord[]): Map<string, StoredRecord> {

@@ -4,7 +4,7 @@ import type { Pushed } from '../git/pushed.js';
 import type { Repository } from '../git/repository.js';
 import { findingPathsOf } from '../log/keys.js';
 import type { Logged } from '../log/log.js';
-import type { Commit } from '../schema/change.js';
+import { ABSENT, type Commit } from '../schema/change.js';
 import { uniqueBy } from '../util/collections.js';
 
 /** Content on the remote that someone may ask for a verdict on. */
@@ -17,7 +17,7 @@ export interface PushedRange {
 
 /**
  * The ranges whose verdict may depend on the `unpushed` records: the default branch, the branches that this clone has
- * worked on, and the content of each of the `outgoing` records that followed an unpushed round.
+ * worked on or reviewed, and the content of each of the `outgoing` records that followed an unpushed round.
  */
 export async function listPushedRanges(
   repository: Repository,
@@ -30,6 +30,13 @@ export async function listPushedRanges(
   const editsUnpushedPaths = (commits: Commit[]): boolean =>
     commits.some(({ edits }) => edits.some(({ path }) => paths.has(path)));
   const unpushedBranches = new Set(unpushed.map(({ branch }) => branch));
+  const versions = new Set(
+    unpushed.flatMap(({ entries }) => entries.map(({ to }) => to).filter((to) => to !== ABSENT)),
+  );
+  const heads = new Set(unpushed.map(({ head }) => head));
+  const wasReviewedHere = ({ id, edits }: Commit): boolean => heads.has(id) || edits.some(({ to }) => versions.has(to));
+  const branchTips = [...pushed.refs].filter(([ref]) => ref.startsWith('refs/heads/')).map(([, tip]) => tip);
+  const parents = new Set([...branchTips, ...unpushed.map(({ base }) => base)]);
   const local = await listLocalCommits(repository, pushed);
   const defaultTip = pushed.refs.get('HEAD');
   const merged = listAncestors(pushed, defaultTip, new Set());
@@ -44,9 +51,12 @@ export async function listPushedRanges(
     }
     const own = listAncestors(pushed, head, mergedIds);
     const hasSameName = branch !== null && unpushedBranches.has(branch) && own.length > 0;
-    if (!hasSameName && !(own.some(({ id }) => local.has(id)) && editsUnpushedPaths(own))) continue;
+    const isOurWork = own.some(({ id }) => local.has(id)) && editsUnpushedPaths(own);
+    if (!hasSameName && !isOurWork && !own.some(wasReviewedHere)) continue;
     const base = defaultTip && (await findMergeBase(repository, head, [defaultTip]));
     ranges.push({ base: base ?? pushed.floor, head, branch });
+    // A stacked branch is also judged against its parent, where it can have a finding that the whole stack has not.
+    for (const { id } of own) if (id !== head && parents.has(id)) ranges.push({ base: id, head, branch });
   }
   ranges.push(...listLaterRounds(pushed, unpushed, outgoing));
   return uniqueBy(ranges, ({ base, head }) => `${base} ${head}`);

@@ -7,16 +7,20 @@ import { type Assessment, assess } from '../gate/assess.js';
 import { createPrefetch } from '../git/partial-clone.js';
 import type { Pushed } from '../git/pushed.js';
 import { countsForGate, type Logged } from '../log/log.js';
+import { type Content, createReminder } from '../log/reminder.js';
 import { type History, loadHistory } from '../review/history.js';
 import type { Checkout } from '../run/checkout.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { Problem } from '../schema/reasons.js';
+import type { StoredRecord } from '../schema/record.js';
 import { listPushedRanges, type PushedRange } from './pushed-ranges.js';
 
 export interface Selection {
   records: Logged[];
   /** Findings that pushed content still has. Only the ranges that involve an unshared record are looked at. */
   currentFindings: Set<string>;
+  /** New records for the findings that are in doubt on pushed content. */
+  reminders: StoredRecord[];
 }
 
 /** What the remote has: its content, and the ids of its records and of the findings that those report. */
@@ -46,6 +50,7 @@ export async function selectRecords(
   const outgoing = reviews.filter((record) => isPushed(pushed, record));
   const keptBack = new Set(unpushed.map(({ id }) => id));
   const currentFindings = new Set<string>();
+  const reminders: StoredRecord[] = [];
 
   const ranges = unpushed.length > 0 ? await listPushedRanges(checkout.repository, pushed, { unpushed, outgoing }) : [];
   for (const pushedRange of ranges) {
@@ -56,13 +61,20 @@ export async function selectRecords(
     const { needed, assessment } = findNeeded(records, optional, history.range);
     for (const { id } of needed) keptBack.delete(id);
     for (const { id } of assessment.findings) currentFindings.add(id);
+
+    // Only this clone's reflog, or hashes that we may not share, may tie such a finding to the pushed content.
+    const neededFindings = new Set(needed.flatMap(({ reports }) => reports.map(({ id }) => id)));
+    const unanswered = assessment.findings
+      .filter(({ id, in_doubt }) => in_doubt && neededFindings.has(id))
+      .map(({ id }) => id);
+    if (unanswered.length > 0) reminders.push(createReminder(history.content, { unanswered }));
   }
 
   const sentReviews = reviews.filter(({ id }) => !keptBack.has(id));
   const sharedFindings = new Set([...findingIds, ...sentReviews.flatMap(({ reports }) => reports.map(({ id }) => id))]);
   const isSent = ({ id, dismissal }: Logged): boolean =>
     dismissal ? sharedFindings.has(dismissal.finding) : !keptBack.has(id);
-  return { records: candidates.filter(isSent), currentFindings };
+  return { records: candidates.filter(isSent), currentFindings, reminders };
 }
 
 /** The optional records that the gate needs to reach the same result for this range. */
@@ -108,7 +120,7 @@ async function loadRange(
   { repository, project }: Checkout,
   scratch: string,
   { base, head, branch }: PushedRange,
-): Promise<History | null> {
+): Promise<(History & { content: Content }) | null> {
   const folders = { scratch, home: project.home, reports: [] };
   try {
     const scope = { base: base ?? repository.emptyTree, head };
@@ -116,7 +128,15 @@ async function loadRange(
     const change = { ...found, tip: { commit: head, branch: branch ?? found.tip.branch } };
     const prefetch = createPrefetch(repository, [change.baseTree, change.tree]);
     const subject = { repository: { ...repository, prefetch }, project, change, folders, isIncluded: () => false };
-    return await loadHistory({ notes: new Set() }, subject, () => false);
+    const content = {
+      branch,
+      changeKey: change.key,
+      tree: change.tree,
+      baseTree: change.baseTree,
+      base: change.base.commit,
+      head,
+    };
+    return { ...(await loadHistory({ notes: new Set() }, subject, () => false)), content };
   } catch (error) {
     if (error instanceof Problem && error.reason === 'shallow_clone') return null;
     throw error;

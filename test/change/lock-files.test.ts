@@ -90,3 +90,19 @@ test.each([
 ])('%s is a lock file: %s', (path, expected) => {
   expect(isLockFile(path)).toBe(expected);
 });
+
+test('a short diff is shown after the long one that a review omitted is undone', async () => {
+  const world = await setUp({ diffOnly: true, files: { 'package-lock.json': lock(many('1.0.0')) } });
+  world.commit({ 'package-lock.json': lock(many('2.0.0')), 'a.js': '1\n' });
+  await world.review();
+  world.commit({ 'package-lock.json': lock(many('1.0.0').with(7, entry('pkg7', 'BUG_hidden'))) });
+  expect(await world.review()).toMatchObject({ code: 1, change: { omitted: [] } });
+});
+
+test.each([
+  ['go.sum', (n) => `github.com/owner${n}/module v1.0.${n} h1:x`],
+  ['composer.lock', (n) => `"url": "https://github.com/owner${n}/package.git",`],
+  ["Yarn's", (n) => `"pkg${n}@npm:^1.${n}.0":\n  resolution: "pkg${n}@npm:1.${n}.0"`],
+])('the excerpt of a first %s lock file is short', (_, line) => {
+  expect(excerptNewSources('', Array.from({ length: 2000 }, (_, n) => line(n)).join('\n')).length).toBeLessThan(300);
+});

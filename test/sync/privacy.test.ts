@@ -155,6 +155,60 @@ test('a review that starts from unpushed content is not sent, although the remot
   expect(await world.json(['sync'])).toMatchObject({ sent: 0, kept_back: 1 });
 });
 
+test('a PASS counts for the commit, although an untracked secret file lay beside the edits', async () => {
+  const { world, remote } = await team();
+  world.write({ 'app.js': 'two\n', '.env': 'DB_PASSWORD=sunshine\n' });
+  await world.review();
+  world.git('commit', '-qam', 'Edit');
+  push(world);
+  await world.cli(['sync']);
+  expect(await verdictElsewhere(world)).toMatchObject({ code: 0 });
+  expect(unpushedIds(world, remote)).toEqual([]);
+});
+
+test("a stacked branch's FAIL against its parent is sent after a rebase", async () => {
+  const { world } = await team();
+  world.commit({ 'app.js': 'checkAccess(user);\nexport const one = 1;\n' });
+  world.git('checkout', '-qb', 'child');
+  world.commit({ 'app.js': 'export const one = 1;\n' });
+  world.model.script = () => say(answer([finding({ title: 'The guard is gone' })]));
+  await world.review('--base', 'feature');
+  world.git('checkout', '-q', 'feature');
+  world.commit({ 'b.js': 'more\n' });
+  world.git('rebase', 'feature', 'child');
+  push(world, 'feature', 'child');
+  await world.cli(['sync']);
+  const { clone } = await verdictElsewhere(world);
+  expect(await clone.status('--base', 'feature', '--head', 'origin/child')).toMatchObject({ code: 1 });
+});
+
+test("a finding on a colleague's branch is sent, although no local branch has that code", async () => {
+  const { world } = await team();
+  const mate = world.clone('mate');
+  mate.commit({ 'a.js': bug });
+  push(mate, 'HEAD:refs/heads/feature');
+  world.git('fetch', '-q');
+  world.git('checkout', '-q', '--detach', 'origin/feature');
+  world.write({ 'notes.txt': 'scratch\n' });
+  await world.review();
+  world.git('checkout', '-q', 'main');
+  await world.cli(['sync']);
+  expect(await verdictElsewhere(world)).toMatchObject({ code: 1 });
+});
+
+test('a finding that only the reflog ties to the pushed content is in doubt elsewhere too', async () => {
+  const { world } = await team();
+  world.git('checkout', '-qb', 'draft');
+  world.commit({ 'a.js': bug });
+  await world.review();
+  world.git('reset', '-q', '--hard', 'main');
+  world.commit({ 'a.js': 'bill(customer);\n' });
+  world.git('branch', '-M', 'feature');
+  push(world);
+  await world.cli(['sync']);
+  expect(await verdictElsewhere(world)).toMatchObject({ findings: [{ in_doubt: true }] });
+});
+
 test('a record is sent although someone has since pushed on top of its content', async () => {
   const { world } = await team();
   world.commit({ 'a.js': bug });

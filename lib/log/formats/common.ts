@@ -45,12 +45,11 @@ export function readCommon(
   review: Common,
 ): Pick<
   RecordedReview,
-  'id' | 'changeKey' | 'patchKey' | 'tree' | 'branch' | 'base' | 'head' | 'committed' | 'excluded'
+  'id' | 'changeKey' | 'patchKey' | 'tree' | 'branch' | 'base' | 'head' | 'committed' | 'excluded' | 'nameOnly'
 > {
   const { id, change_key, patch_key, change, branch, head, committed } = review;
-  const excluded = (change?.omitted ?? [])
-    .filter(({ reason }) => reason === 'excluded' || reason === 'generated')
-    .map(({ path }) => path);
+  const omittedAs = (...reasons: string[]): string[] =>
+    (change?.omitted ?? []).filter(({ reason }) => reasons.includes(reason)).map(({ path }) => path);
   return {
     id,
     changeKey: change_key,
@@ -60,7 +59,8 @@ export function readCommon(
     head,
     base: change?.merge_base ?? null,
     committed,
-    excluded,
+    excluded: omittedAs('excluded', 'generated'),
+    nameOnly: omittedAs('secret_file', 'binary'),
   };
 }
 
