@@ -124,6 +124,7 @@ const patterns: Pattern[] = [
   ...passwords.map((pattern) => ({ rule: 'password', ...pattern })),
   { rule: 'stripe', pattern: /\b((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,250})/g },
   { rule: 'google', pattern: /\b(AIza[\w-]{35}|GOCSPX-[\w-]{28})/g },
+  { rule: 'privatekey', pattern: /(MC4CAQAwBQYDK2VwBCIEI[A-Za-z0-9+/]{43})/g },
   { rule: 'pypi', pattern: /\b(pypi-AgE[\w-]{50,1000})/g },
   { rule: 'tailscale', pattern: /\b(tskey-[a-z]+-[\w-]{20,200})/g },
   { rule: 'digitalocean', pattern: /\b(do[por]_v1_[0-9a-f]{64})/g },

@@ -22,6 +22,7 @@ const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => P
   wait: () => import('./background.js'),
   cancel: () => import('./background.js'),
   sync: () => import('./sync.js'),
+  keygen: () => import('./keygen.js'),
   doctor: () => import('./doctor.js'),
   mcp: () => import('./mcp.js'),
   hook: () => import('./hook.js'),

@@ -11,6 +11,7 @@ import {
   reviewOptions,
   showOptions,
   statusOptions,
+  syncOptions,
 } from '../schema/options.js';
 import { type Invocation, version } from './invocation.js';
 
@@ -104,8 +105,10 @@ export const commands: Record<string, Definition> = {
   sync: {
     summary: 'share gated records and dismissals through a git remote',
     words: [['[remote]']],
+    options: syncOptions,
     flags: ['json'],
   },
+  keygen: { summary: 'print a new pair of keys, with which CI signs its records', flags: ['json'] },
   doctor: {
     summary: 'check git, the repository, Codex, the sandbox, the login and the model, and list what is installed',
     options: doctorOptions,

@@ -23,7 +23,10 @@ export function locateCodex(root: string, env: Environment, profile?: string): L
         : 'There is no `codex` on PATH.',
     );
   }
-  const codexEnv = withoutGitState(env);
+  // Windows ignores the case of a variable's name.
+  const codexEnv = Object.fromEntries(
+    Object.entries(withoutGitState(env)).filter(([name]) => !/^CODEX_REVIEW_SIGNING_KEY$/i.test(name)),
+  );
   for (const variable of pathVariables) {
     if (env[variable]) codexEnv[variable] = resolve(env[variable]);
   }

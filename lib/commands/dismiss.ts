@@ -3,7 +3,7 @@ import { openTexts } from '../change/texts.js';
 import { hasSameWholeLines } from '../findings/anchor.js';
 import { listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
-import { whoIsThis } from '../git/repository.js';
+import { gitIdentity } from '../git/repository.js';
 import { resolveFindingId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { type Log, type Logged, openLog } from '../log/log.js';
@@ -34,7 +34,7 @@ export function dismiss(input: DismissOptions & Caller): Promise<Result> {
     const undone = ids.map((id) => (undo ? findDismissals(log, id) : undefined));
 
     const { tree } = await freeze(repository, 'worktree', folders);
-    const words = { by: whoIsThis(repository), at: new Date().toISOString(), reason: reason ?? '' };
+    const words = { by: gitIdentity(repository), at: new Date().toISOString(), reason: reason ?? '' };
     const findings: Finding[] = [];
     for (const [index, id] of ids.entries())
       findings.push(
@@ -57,7 +57,7 @@ export async function recordDismissal(
   checkout: Checkout,
   records: Logged[],
   tree: string | null,
-  given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes'>,
+  given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes' | 'source'>,
   id: string,
 ): Promise<Finding> {
   const { repository } = checkout;

@@ -30,7 +30,7 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
     const coverage = isCovered
       ? { omitted: facts.change.omitted.length, wasAnyReviewed: hasReviewer(chain) }
       : explainUnread(history, assessment, command);
-    const links = await toLinks(chain, history.range, target, findings);
+    const links = await toLinks(chain, history, target, findings);
     const gaps = unreadCommits.map((commit) => ({
       commit: commit?.id ?? null,
       subject: commit?.subject ?? 'Uncommitted changes',
@@ -56,7 +56,19 @@ export async function assessTarget(
 ): Promise<{ history: History; assessment: Assessment; advisory: Finding[]; threshold: Threshold }> {
   const threshold = options.failOn ?? target.config.fail_on;
   const criteria = { threshold, isExcluded: target.isExcluded, canCover: () => true };
-  const history = await loadHistory(context, target, countsForGate);
+  const { config } = target;
+  if (options.signed && Object.keys(config.signers ?? {}).length === 0)
+    throw new Problem(
+      'usage',
+      '--signed needs a [signers] table in .codex-review.toml on the default branch.',
+      'Make a key with `codex-review keygen`.',
+    );
+  const question = { model: config.model, effort: config.effort, isDiffOnly: config.diff_only };
+  const history = await loadHistory(context, target, countsForGate, {
+    config,
+    isSignedOnly: options.signed === true,
+    question,
+  });
   const { records, range } = history;
   const assessment = assess(records.filter(countsForGate), range, criteria);
 

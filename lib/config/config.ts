@@ -19,6 +19,22 @@ const fileSchema = z.lazy(() =>
       fail_on: failOn,
       exclude: globs,
       include: globs,
+      signers: z.record(
+        z.string(),
+        z
+          .string()
+          .trim()
+          .regex(/^MCowBQYDK2VwAyEA[A-Za-z0-9+/]{43}=$/, 'it must be a public key from `codex-review keygen`'),
+      ),
+      dismissals: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .pipe(z.enum(['anyone', 'second-person'])),
+      shared_ref: z
+        .string()
+        .trim()
+        .regex(/^refs(\/\w[\w.-]*){2,}$/, 'it must be a whole ref, such as refs/heads/codex-review-log'),
       deep: z.boolean(),
       shell: z.boolean(),
       diff_only: z.boolean(),

@@ -19,9 +19,14 @@ export function applyDismissals(
 ): Finding {
   let ended: Finding['ended_dismissal'];
   for (const dismissal of history.dismissals.toSorted((a, b) => a.at.localeCompare(b.at))) {
-    const { by, at, reason } = dismissal;
+    const { by, at, reason, source, signer } = dismissal;
     const why = reopened.has(dismissal.id) ? 'reopened' : findWhyEnded(range, history, dismissal, finding);
-    if (!why) return { ...finding, state: 'dismissed', dismissal: { by, at, reason } };
+    if (!why)
+      return {
+        ...finding,
+        state: 'dismissed',
+        dismissal: { by, at, reason, ...(source && { source }), ...(signer && { signer }) },
+      };
     ended = { by, at, reason, why };
   }
   return { ...finding, state: 'open', dismissal: null, ...(ended && { ended_dismissal: ended }) };

@@ -29,7 +29,8 @@ export interface BaseNames {
 }
 
 export async function findBase(repository: Repository, tip: Tip, { flag, config }: BaseNames): Promise<Base> {
-  const named = flag ?? config;
+  // A request is merged into its real target, whatever the config names.
+  const named = flag ?? (baseFromCi(repository.env) === undefined ? config : undefined);
   if (named === repository.emptyTree) return emptyBase;
   const name = named ?? baseFromCi(repository.env) ?? defaultBranch(repository);
   if (name === undefined) {

@@ -87,6 +87,6 @@ export async function readLines(
   return texts;
 }
 
-export async function writeBlob(repository: Repository, content: Buffer): Promise<string> {
+export async function writeBlob(repository: GitPlace, content: Buffer): Promise<string> {
   return gitText(repository, ['hash-object', '-w', '--no-filters', '--stdin'], { input: content });
 }

@@ -1,8 +1,7 @@
 import { ABSENT, type Commit, idOf } from '../schema/change.js';
 import { listFiles, selectCommits } from './entries.js';
 import { findCommits, type Repository } from './repository.js';
-import { gitText, tryGit } from './run.js';
-import { fetchArguments } from './shared-ref.js';
+import { gitText, tryGit, withoutHooks } from './run.js';
 
 /** What a remote is known to have, from `floor` on. */
 export interface Pushed {
@@ -26,11 +25,24 @@ export interface Interest {
 const mostArguments = 300;
 const contentRef = /^HEAD$|^refs\/(heads|tags|pull|merge-requests)\//;
 
+/** A remote's refs. `address` is where to fetch them from. */
+export interface RemoteRefs {
+  address: string;
+  refs: Map<string, string>;
+}
+
 /** Asks the remote itself, because tracking refs outlive a rewound branch and a changed URL. */
-export async function readPushed(repository: Repository, remote: string, interest: Interest): Promise<Pushed> {
+export async function listRemoteRefs(repository: Repository, remote: string): Promise<RemoteRefs> {
   const addresses = await listPushAddresses(repository, remote);
-  const refs = await listCommonRefs(repository, addresses);
-  const tips = await fetchMissingTips(repository, addresses[0] ?? remote, refs, interest.branches);
+  return { address: addresses[0] ?? remote, refs: await listCommonRefs(repository, addresses) };
+}
+
+export async function readPushed(
+  repository: Repository,
+  { address, refs }: RemoteRefs,
+  interest: Interest,
+): Promise<Pushed> {
+  const tips = await fetchMissingTips(repository, address, refs, interest.branches);
   const floor = await findFloor(repository, interest.bases, tips);
   const commits = tips.length === 0 ? [] : await selectCommits(repository, floor ? [...tips, `^${floor}^@`] : tips);
 
@@ -85,7 +97,15 @@ async function fetchMissingTips(
   const missing = [...likelyRefs].filter((name) => refs.has(name) && !present.has(refs.get(name) as string));
   if (missing.length > 0) {
     // If this fails, the records of that content wait for the next sync.
-    await tryGit(repository, fetchArguments(address, missing.slice(0, mostArguments)));
+    const flags = [
+      '--quiet',
+      '--no-tags',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+      '--no-filter',
+      '--refmap=',
+    ];
+    await tryGit(repository, [...withoutHooks, 'fetch', ...flags, '--', address, ...missing.slice(0, mostArguments)]);
     present = await findCommits(repository, tips);
   }
   return tips.filter((tip) => present.has(tip));

@@ -160,10 +160,12 @@ export function mainRemote(repository: Repository): string {
   return names.includes('origin') ? 'origin' : (names[0] ?? 'origin');
 }
 
-export function whoIsThis({ settings, env }: Repository): string {
+export function whoIsThis(repository: Repository): string {
   // A runner's git identity is a bot's, if it has one.
-  const actor = env.GITHUB_ACTOR || env.GITLAB_USER_LOGIN;
-  if (actor) return actor;
+  return repository.env.GITHUB_ACTOR || repository.env.GITLAB_USER_LOGIN || gitIdentity(repository);
+}
+
+export function gitIdentity({ settings, env }: Repository): string {
   const name = env.GIT_AUTHOR_NAME || settings.get('user.name') || env.USER || env.USERNAME || 'unknown';
   const email = env.GIT_AUTHOR_EMAIL || settings.get('user.email');
   return email ? `${name} <${email}>` : name;

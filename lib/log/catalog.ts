@@ -1,5 +1,5 @@
 // The catalog says where each record is in its file, and which keys it has. With it, `status` parses only the records
-// that it needs. It is a cache: the log files alone are the truth.
+// that it needs, and checks no signature twice. It is a cache: the log files alone are the truth.
 import { statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
@@ -35,7 +35,7 @@ export interface FileIndex {
 }
 
 // Another version of Node may not read what this one serialised. Raise the number when the keys or fields change.
-const cacheFormat = crc32(`4 ${process.versions.v8}`);
+const cacheFormat = crc32(`5 ${process.versions.v8}`);
 
 /** The index of each log file, by its path from the project's folder. */
 export function openCatalog(project: Project): Map<string, FileIndex> {

@@ -1,14 +1,25 @@
+// `sync` shares a record of unpushed content with ids and bodies left out, and shares it again once the remote has that
+// content. So a log can have several copies of one record.
 import type { StoredRecord } from '../schema/record.js';
 
-/**
- * Compares two copies of one record, and is positive if the first has more in it. `sync` shares a record of unpushed
- * content with ids and bodies left out, and shares it again once the remote has that content.
- */
-export function compareFullness(a: StoredRecord, b: StoredRecord): number {
-  return countBodies(a) - countBodies(b) || (b.review.withheld ?? 0) - (a.review.withheld ?? 0);
+export interface Fullness {
+  bodies: number;
+  /** How many ids are stand-ins. */
+  withheld: number;
 }
 
-function countBodies({ review }: StoredRecord): number {
+export function fullnessOf({ review }: StoredRecord): Fullness {
   const wordings = review.findings.flatMap((finding) => [finding, ...(finding.also ?? [])]);
-  return wordings.filter(({ body }) => body).length;
+  // A dismissal only repeats its finding's body, and is shared without it.
+  return { bodies: review.dismissal ? 0 : wordings.filter(({ body }) => body).length, withheld: review.withheld ?? 0 };
+}
+
+/** Positive if the first has more in it. */
+export function compareFullness(a: Fullness, b: Fullness): number {
+  return a.bodies - b.bodies || b.withheld - a.withheld;
+}
+
+/** Any copy is fuller than none. */
+export function isFuller(copy: Fullness, other: Fullness | undefined): boolean {
+  return other === undefined || compareFullness(copy, other) > 0;
 }

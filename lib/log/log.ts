@@ -2,12 +2,12 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { RecordedReview } from '../schema/evidence.js';
-import { byTime, isGated, type StoredRecord } from '../schema/record.js';
-import { logFile, type Project } from '../state/project.js';
-import { sum, uniqueBy } from '../util/collections.js';
+import { byTime, identityOf, isGated, type StoredRecord } from '../schema/record.js';
+import { logFile, type Project, sharedFileName } from '../state/project.js';
+import { sum } from '../util/collections.js';
 import { addChecksums, countRecords, type FileIndex, findByChecksums, openCatalog, positionOf } from './catalog.js';
 import { isOlderThan, listUnreadable, type UnreadableInLog } from './damage.js';
-import { compareFullness } from './fullness.js';
+import { compareFullness, fullnessOf } from './fullness.js';
 import { keys, keysOf } from './keys.js';
 import { toEvidence } from './line.js';
 import { readUnfinished } from './unfinished.js';
@@ -19,6 +19,8 @@ export interface Logged extends RecordedReview {
   file: string;
   /** Set if an unreadable line has taken its coverage away. */
   voidedBy?: UnreadableInLog['kind'];
+  /** The name under which the config lists the key that signed it. `applyTrust` sets this. */
+  signer?: string;
 }
 
 /** A project's records as they were when it was opened. */
@@ -31,6 +33,10 @@ export interface Log {
   hasFindings: () => boolean;
   /** Every record of one file, or of all files, oldest first. */
   all: (file?: string) => Logged[];
+  /** How many records each file has. */
+  counts: Record<string, number>;
+  /** The records that were added since the log had these counts, oldest first. */
+  since: (counts: Record<string, number>) => Logged[];
   /** Changes whenever a record is added. */
   stamp: string;
   unreadable: UnreadableInLog[];
@@ -46,6 +52,11 @@ interface Address {
 /** Whether the gate reads this record. It does not read a consult or an advisory challenge. */
 export function countsForGate({ stored, dismissal }: Logged): boolean {
   return isGated(stored) || dismissal !== null;
+}
+
+/** Whether the record came from another machine. */
+export function isShared({ file }: Logged): boolean {
+  return basename(file) === sharedFileName;
 }
 
 /**
@@ -78,22 +89,24 @@ export function openLog(project: Project, judged: string[] = []): Log {
     );
   };
 
-  const all = (only?: string): Logged[] => {
-    const isWanted = (file: string): boolean => only === undefined || basename(file) === basename(only);
+  const counts = Object.fromEntries([...catalog].map(([file, index]) => [file, countRecords(index)]));
+  const list = (isWanted: (file: string) => boolean, skipped: Record<string, number>): Logged[] => {
     const addresses: Address[] = [];
     for (const [file, index] of catalog) {
-      for (let number = 0; isWanted(file) && number < countRecords(index); number++)
+      for (let number = skipped[file] ?? 0; isWanted(file) && number < countRecords(index); number++)
         addresses.push({ file, index, number });
     }
     return sortAndDeduplicate([...load(addresses), ...unfinished.filter(({ file }) => isWanted(file))]);
   };
+  const all = (only?: string): Logged[] => list((file) => only === undefined || basename(file) === basename(only), {});
+  const since = (earlier: Record<string, number>): Logged[] => list(() => true, earlier);
 
   const size = sum([...catalog.values()], (index) => index.size);
   const stamp = [size, ...unfinished.map(({ id }) => id)].join();
   const anyFinding = new Set([crc32(keys.anyFinding)]);
   const hasFindings = (): boolean =>
     unfinished.length > 0 || [...catalog.values()].some((index) => findByChecksums(index, anyFinding).size > 0);
-  return { find, all, hasFindings, mayHave: createKeyFilter(catalog, unfinished), stamp, unreadable };
+  return { find, all, counts, since, hasFindings, mayHave: createKeyFilter(catalog, unfinished), stamp, unreadable };
 }
 
 // Each record is parsed once, and is the same object every time.
@@ -157,11 +170,10 @@ function timeOf({ index, number }: Address): number {
   return positionOf(index, number).time;
 }
 
-// A record can be in the log twice: as we wrote it, and as `sync` brought it back with less text. We keep the fuller.
+// A record can be in the log twice: as we wrote it, and as `sync` brought it. We keep our own, or else the fuller.
 function sortAndDeduplicate(records: Logged[]): Logged[] {
-  const hasMessage = ({ stored }: Logged): number => Number(Boolean(stored.review.message));
-  records.sort(
-    (a, b) => byTime(a.stored, b.stored) || compareFullness(b.stored, a.stored) || hasMessage(b) - hasMessage(a),
-  );
-  return uniqueBy(records, ({ id }) => id);
+  const bestFirst = (a: Logged, b: Logged): number =>
+    Number(isShared(a)) - Number(isShared(b)) || compareFullness(fullnessOf(b.stored), fullnessOf(a.stored));
+  const copies = [...Map.groupBy(records, ({ stored }) => identityOf(stored)).values()];
+  return copies.map((group) => group.sort(bestFirst)[0] as Logged).sort((a, b) => byTime(a.stored, b.stored));
 }

@@ -44,7 +44,13 @@ export async function recordDismissCommands(context: Context, commands: DismissC
     const seen = records.filter(
       ({ stored }, index) => index === first || Date.parse(stored.timestamp) <= Date.parse(comment.createdAt),
     );
-    const words = { by: comment.author.name, at: comment.createdAt, reason, finding: match };
+    const words = {
+      by: comment.author.name,
+      at: comment.createdAt,
+      reason,
+      finding: match,
+      source: 'comment' as const,
+    };
     await recordDismissal(context, checkout, seen, seen.at(-1)?.tree ?? null, words, id);
   }
   return unknown;

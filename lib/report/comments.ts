@@ -73,6 +73,6 @@ export function renderLineComment(finding: Finding): string {
 /** The line that marks a thread as settled. */
 export function renderEnding(dismissal: Finding['dismissal']): string {
   return dismissal
-    ? `**Dismissed** by ${inline(dismissal.by)}: ${inline(shorten(dismissal.reason, 1000))}`
+    ? `**Dismissed** by ${inline(dismissal.by)}${dismissal.source ? '' : ' (name not verified)'}: ${inline(shorten(dismissal.reason, 1000))}`
     : '**Fixed.**';
 }

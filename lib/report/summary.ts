@@ -64,9 +64,13 @@ export function stateOf(finding: Finding): string {
   if (finding.fix_edited) return 'fix edited';
   if (finding.state === 'open') return finding.new ? 'new' : finding.in_doubt ? 'in doubt' : 'still open';
   const { dismissal } = finding;
-  return dismissal
-    ? `dismissed by ${dismissal.by} on ${dismissal.at.slice(0, 10)}: ${dismissal.reason}`
-    : finding.state;
+  return dismissal ? `dismissed ${describeDismissal(dismissal)}` : finding.state;
+}
+
+export function describeDismissal({ by, at, reason, source, signer }: NonNullable<Finding['dismissal']>): string {
+  const origin = source === 'comment' ? 'in a comment' : 'name not verified';
+  const signature = signer ? `signed by ${signer}` : source && 'unsigned';
+  return `by ${by} on ${at.slice(0, 10)}: ${reason} (${[origin, signature].filter(Boolean).join(', ')})`;
 }
 
 /** Its state, and who saw it where that is not simply the one reviewer. */

@@ -3,9 +3,8 @@ import { defaultBranch } from '../git/base.js';
 import { listBeyond, readReflog } from '../git/entries.js';
 import { findCommits } from '../git/repository.js';
 import { keys } from '../log/keys.js';
-import type { Log } from '../log/log.js';
+import { isShared, type Log } from '../log/log.js';
 import type { Target } from '../run/target.js';
-import { sharedFileName } from '../state/project.js';
 
 const mostRecords = 200;
 
@@ -29,10 +28,11 @@ export async function findFormerCommits(
 
   const tips = new Set(reflog);
   const missing: string[] = [];
-  for (const { head, file } of records) {
+  for (const record of records) {
+    const { head } = record;
     if (head === null) continue;
     // If our own record's commit is not in the local branch's reflog, it was on an older branch of the same name.
-    if (isLocalBranch && !file.endsWith(sharedFileName)) continue;
+    if (isLocalBranch && !isShared(record)) continue;
     if (present.has(head)) tips.add(head);
     else missing.push(head);
   }

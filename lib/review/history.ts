@@ -17,6 +17,7 @@ import type { Target } from '../run/target.js';
 import { ABSENT, type Entry } from '../schema/change.js';
 import type { Omission } from '../schema/result.js';
 import { findFormerCommits } from './former-commits.js';
+import { applyTrust, type Trust } from './trust.js';
 
 /** Everything that `assess` needs: the records that can matter to the change, and what git knows of its range. */
 export interface History {
@@ -32,11 +33,15 @@ type Subject = Pick<Target, 'repository' | 'project' | 'change' | 'folders' | 'i
 // Code that moved to another file is looked for in this many changed files.
 const mostFilesSearched = 500;
 
-/** `isEnough` says whether a record meets the caller's needs. If one such record covers the change, history is not read. */
+/**
+ * `isEnough` says whether a record meets the caller's needs. If one such record covers the change, history is not read.
+ * With no `trust`, every record counts.
+ */
 export async function loadHistory(
   context: Pick<Context, 'notes'>,
   target: Subject,
   isEnough: (record: Logged) => boolean,
+  trust: Trust | null,
 ): Promise<History> {
   const { repository, project, change } = target;
   const { key, tree, entries } = change;
@@ -58,14 +63,26 @@ export async function loadHistory(
     texts,
   };
 
+  const believe = (found: Logged[]): Logged[] => {
+    const { records, reasons } = trust
+      ? applyTrust(found, trust)
+      : { records: found, reasons: new Map<Logged, string>() };
+    for (const [{ id, changeKey, covered, dismissal }, reason] of reasons) {
+      if (dismissal && !dismissal.undoes)
+        context.notes.add(
+          `The dismissal of ${dismissal.finding} by ${dismissal.by} does not count, because ${reason}.`,
+        );
+      else if (covered && changeKey === key) context.notes.add(`The review ${id} does not count, because ${reason}.`);
+    }
+    return records.map((record) => distrustOmissions(record, target));
+  };
+
   // If one review covers the whole change and the log has no finding at all, we need nothing more from git.
   const ofThisChange = log.find([keys.change(key)]);
   const hasFindings = log.hasFindings();
-  if (
-    !hasFindings &&
-    ofThisChange.some((record) => isEnough(record) && coversAll(distrustOmissions(record, target), entries))
-  )
-    return { log, records: ofThisChange, range: emptyRange, texts };
+  const believed = hasFindings ? [] : believe(ofThisChange);
+  if (believed.some((record) => isEnough(record) && coversAll(record, entries)))
+    return { log, records: believed, range: emptyRange, texts };
 
   const find = (wanted: string[]): Logged[] => log.find(wanted);
   const reviews = [...new Set([...ofThisChange, ...findReviews(find, entries)])];
@@ -77,10 +94,7 @@ export async function loadHistory(
   ]);
   const withCommits = { ...emptyRange, commits, uncommitted, ...former, probes };
   const found = hasFindings ? addFindingRecords(find, withCommits, reviews) : reviews;
-  const records = await trustGenerated(
-    target,
-    found.map((record) => distrustOmissions(record, target)),
-  );
+  const records = await trustGenerated(target, believe(found));
 
   const files = namesUnchangedFiles(records, entries) ? await listFiles(repository, tree) : emptyRange.files;
   const range = { ...withCommits, files };

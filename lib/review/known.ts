@@ -1,6 +1,7 @@
 import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
 import type { ReviewerName } from '../schema/result.js';
+import { digest } from '../util/digest.js';
 import { findMissingReviewers } from './deep.js';
 import { type History, loadHistory } from './history.js';
 import { canReuse, type Request, type Review, selectRecords } from './request.js';
@@ -16,7 +17,15 @@ export interface Known extends History {
 export async function readKnown({ context, target, request }: Review): Promise<Known> {
   // One earlier review is never enough for a deep one.
   const isEnough = (record: Logged): boolean => !request.isDeep && canReuse(request, record);
-  const loaded = await loadHistory(context, target, isEnough);
+  const { focus, rules, model, effort, access } = request;
+  const question = {
+    focus: focus ? digest(focus) : undefined,
+    rules: rules ? digest(rules.text) : undefined,
+    model,
+    effort,
+    isDiffOnly: access === 'diff',
+  };
+  const loaded = await loadHistory(context, target, isEnough, { config: target.config, isSignedOnly: false, question });
   const records = selectRecords(request, loaded.records);
   const reusable = records.filter((record) => canReuse(request, record));
   const reusableIds = new Set(reusable.map(({ id }) => id));

@@ -1,16 +1,23 @@
 import { type Edit, editsOf, type Range } from '../coverage/range.js';
 import { listSubjects } from '../git/entries.js';
-import type { Logged } from '../log/log.js';
+import { expand } from '../log/expand.js';
+import type { Log, Logged } from '../log/log.js';
 import type { Target } from '../run/target.js';
 import type { Commit, Entry } from '../schema/change.js';
 import { accessOf } from '../schema/record.js';
 import type { Finding, Link } from '../schema/result.js';
 import { memoize } from '../util/collections.js';
+import type { History } from './history.js';
 
 type NamedCommit = Pick<Commit, 'id' | 'subject'>;
 
 /** The `chain` field of a `status` result: one link for each review that the range relies on. */
-export async function toLinks(chain: Logged[], range: Range, target: Target, findings: Finding[]): Promise<Link[]> {
+export async function toLinks(
+  chain: Logged[],
+  { log, range }: History,
+  target: Target,
+  findings: Finding[],
+): Promise<Link[]> {
   if (chain.length === 0) return [];
   const isCarried = createCarriedCheck(chain, range, target);
   const commitsOf = await createCommitFinder(chain, range, target);
@@ -30,6 +37,9 @@ export async function toLinks(chain: Logged[], range: Range, target: Target, fin
       carried: isCarried(base_tree, tree),
       commits: commitsOf(record).map(({ id, subject }) => ({ id, subject })),
       by: review.by ?? null,
+      signer: record.signer ?? null,
+      links: { request: asAddress(review.links?.request), run: asAddress(review.links?.run) },
+      fixed: listFixed(log, record),
       cost_usd: review.usage?.cost_usd ?? null,
       access: accessOf(record.stored),
       diff_only: review.diff_only === true,
@@ -37,6 +47,20 @@ export async function toLinks(chain: Logged[], range: Range, target: Target, fin
       dismissals: review.findings.flatMap(({ id }) => dismissals.get(id) ?? []),
     };
   });
+}
+
+// Whoever wrote the record chose this text, and a page makes a link of it.
+function asAddress(text: unknown): string | undefined {
+  return typeof text === 'string' && /^https?:\/\/[\w.:/%~-]+$/.test(text) ? text : undefined;
+}
+
+function listFixed(log: Log, record: Logged): Link['fixed'] {
+  const ids = record.fix?.findings ?? [];
+  if (ids.length === 0) return [];
+  const findings = expand(log, [record]).flatMap(({ review }) => review.findings);
+  return findings
+    .filter(({ id }) => ids.includes(id))
+    .map(({ id, title, priority, path }) => ({ finding: id, title, priority, path }));
 }
 
 // A review is carried over if it saw the same edits on trees that this range does not have, as before a rebase.

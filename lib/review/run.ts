@@ -23,6 +23,7 @@ import { createRequest, type Request, type Review } from './request.js';
 import { reuse } from './reuse.js';
 import { openEarlySaves } from './save-early.js';
 import { readContentNow, settleRound } from './settle-round.js';
+import { checkSigningKey } from './trust.js';
 
 /** A review or a challenge, from top to bottom. `backgroundChange` is the change that a background run was given. */
 export async function runReview(
@@ -36,6 +37,7 @@ export async function runReview(
   // Freeze the content.
   const target = await openTarget(context, options, backgroundChange);
   context.setDeadline(options.timeout ?? target.config.timeout ?? defaultTimeout);
+  checkSigningKey(context, target.config);
   const request = await createRequest(context, target, options);
   context.facts.fail_on = request.threshold;
   const review = { context, target, request };

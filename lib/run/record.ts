@@ -2,11 +2,13 @@ import { currentBranch } from '../git/base.js';
 import { isDirty, whoIsThis } from '../git/repository.js';
 import { appendLines, toLines } from '../log/append.js';
 import { createRecord, type RecordParts } from '../log/create.js';
+import { readSigningKey, signRecord } from '../log/signature.js';
 import { emptyRecord } from '../schema/evidence.js';
 import type { StoredRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
 import { noteCommit } from '../state/identity.js';
 import { logFile } from '../state/project.js';
+import { findLinks } from '../util/ci-links.js';
 import { type CheckoutOrFolder, withCleanupDeadline } from './checkout.js';
 import type { Context } from './context.js';
 
@@ -31,12 +33,16 @@ export async function buildRecord(
   parts: Partial<RecordParts>,
 ): Promise<StoredRecord> {
   const { review = emptyRecord } = parts;
-  return createRecord(result, {
+  const links = findLinks(context.env);
+  const record = createRecord(result, {
     ...parts,
     review: { ...review, branch: review.branch ?? (repository && currentBranch(repository)) },
-    details: { by: repository && whoIsThis(repository), ...parts.details },
+    details: { by: repository && whoIsThis(repository), ...(links && { links }), ...parts.details },
     head: repository?.head ?? null,
     dirty: parts.dirty ?? (repository !== null && (await isDirty(withCleanupDeadline(repository)))),
     startedAt: new Date(context.startedAt).toISOString(),
   });
+  const countsForGate = result.fail_on !== null || review.dismissal !== null;
+  const key = countsForGate ? readSigningKey(context.env) : null;
+  return key ? signRecord(record, key) : record;
 }

@@ -119,6 +119,10 @@ export const storedDismissalSchema = z.lazy(() =>
     anchor: anchorSchema.nullable(),
     priority: z.int(),
     versions: z.array(z.string()).describe('The versions of the file that it was given for.'),
+    source: z
+      .literal('comment')
+      .optional()
+      .describe('Set if `by` is the author of a comment, as the forge named them.'),
     undoes: z.array(z.string()).optional().describe('Set where this takes back the dismissals in those records.'),
   }),
 );
@@ -128,7 +132,8 @@ export type Anchor = z.infer<typeof anchorSchema>;
 export type EditSample = z.infer<typeof editSampleSchema>;
 export type ReviewedEntry = z.infer<typeof reviewedEntrySchema>;
 export type FixedFile = z.infer<typeof fixSchema>['files'][number];
-export type Dismissal = z.infer<typeof storedDismissalSchema>;
+/** `signer` is never stored. It names the listed key that signed the dismissal's record. */
+export type Dismissal = z.infer<typeof storedDismissalSchema> & { signer?: string };
 export type ReportedFinding = z.infer<typeof reportSchema> & { finding: Finding };
 
 /** What one round of review adds to the log. */

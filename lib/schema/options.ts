@@ -60,7 +60,9 @@ const run = {
   force: flag('run even under Codex'),
 };
 
-export const statusOptions = z.strictObject({ ...scope, failOn });
+const signed = flag('count only the reviews, fixes and dismissals that a listed key signed');
+
+export const statusOptions = z.strictObject({ ...scope, failOn, signed });
 
 const publishOptions = z.strictObject({
   publish: flag('post the result to the pull request'),
@@ -102,6 +104,8 @@ export const dismissOptions = z.strictObject({
 });
 
 export const findingsOptions = z.strictObject({ ...scope, failOn, all: flag('every local branch') });
+
+export const syncOptions = z.strictObject({ fetchOnly: flag('receive records, and send none') });
 
 export const doctorOptions = z.strictObject({
   offline: flag('leave out the login and the model, and send no request to the model'),

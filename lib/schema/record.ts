@@ -24,6 +24,14 @@ const detailsSchema = z.lazy(() =>
     codex_version: z.string().nullable(),
     previous: z.string().nullable().describe('The record of the round before.'),
     dismissal: storedDismissalSchema.nullable(),
+    links: z
+      .object({ request: z.string().optional(), run: z.string().optional() })
+      .optional()
+      .describe('The addresses of the pull request and of the CI run that made the record.'),
+    signature: z
+      .object({ key: z.string(), value: z.string() })
+      .optional()
+      .describe('An Ed25519 public key and its signature of the record, both in Base64.'),
     withheld: z
       .int()
       .optional()
@@ -79,7 +87,7 @@ export type StoredRecord = z.infer<typeof recordSchema>;
 /** The fields that describe a run, and that the gate does not read. */
 export type Details = Pick<
   z.infer<typeof detailsSchema>,
-  'question' | 'stands_for' | 'by' | 'codex_version' | 'previous' | 'knew_of'
+  'question' | 'stands_for' | 'by' | 'codex_version' | 'previous' | 'knew_of' | 'links'
 >;
 
 /** A record with its findings written out. */
@@ -97,6 +105,11 @@ export function accessOf({ review }: Pick<StoredRecord, 'review'>): Access | nul
   if (review.access !== undefined) return review.access;
   if (review.format === undefined || review.engine === null) return null;
   return review.diff_only ? 'diff' : 'shell';
+}
+
+/** The same for the copies of one record. Anyone can use a record's id, so a copy must have the same signer too. */
+export function identityOf({ review }: StoredRecord): string {
+  return review.signature ? `${review.id} ${review.signature.key}` : review.id;
 }
 
 /** For listing records. The gate never goes by it. */

@@ -5,7 +5,16 @@ import { type Problem, type Reason, reasons } from './reasons.js';
 // The larger shapes are lazy: building them all would take a tenth of the time of a `status`.
 export const thresholdSchema = z.enum(['auto', 'P0', 'P1', 'P2', 'P3']);
 
-const dismissalSchema = z.object({ by: z.string(), at: z.string(), reason: z.string() });
+const dismissalSchema = z.object({
+  by: z.string(),
+  at: z.string(),
+  reason: z.string(),
+  source: z
+    .literal('comment')
+    .optional()
+    .describe('Set if it was given in a comment. Otherwise `by` is self-declared.'),
+  signer: z.string().optional().describe('The listed key that signed it.'),
+});
 
 const accessSchema = z
   .enum(['shell', 'files', 'diff'])
@@ -99,6 +108,15 @@ const linkSchema = z.lazy(() =>
     carried: z.boolean().describe('The same entries were reviewed on another base.'),
     commits: z.array(z.object({ id: z.string(), subject: z.string() })).describe('Those whose edits it read.'),
     by: z.string().nullable().describe('Who ran it.'),
+    signer: z.string().nullable().describe('The name under which the config lists the key that signed it.'),
+    links: z
+      .object({ request: z.string().optional(), run: z.string().optional() })
+      .describe('The addresses of its pull request and its CI run.'),
+    fixed: z
+      .array(
+        z.object({ finding: z.string(), title: z.string(), priority: z.int().nullable(), path: z.string().nullable() }),
+      )
+      .describe('The defects that an earlier round had found, and that this review called fixed.'),
     cost_usd: z.number().nullable(),
     access: accessSchema,
     diff_only: z.boolean(),

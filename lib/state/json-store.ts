@@ -17,7 +17,7 @@ export interface JsonStore<Note> {
 
 export function openJsonStore<Note>(
   project: Project,
-  topic: 'parts' | 'conversations' | 'runs',
+  topic: 'parts' | 'conversations' | 'runs' | 'sync',
   schema: z.ZodType<Note>,
 ): JsonStore<Note> {
   const path = (name: string): string => join(project.folder, topic, `${name}.json`);

@@ -30,6 +30,10 @@ function removeOld(home: string): void {
       const caches = [...objectFolders, join(project, 'parts'), join(project, 'runs')];
       for (const path of caches.flatMap(pathsIn)) removeIfOlder(path, 14);
       trimObjects(objectFolders);
+      // A mirror grows with each sync. Its `objects/info` is never written again, and so tells its age.
+      for (const mirror of pathsIn(join(project, 'mirrors'))) {
+        if (ageOf(join(mirror, 'objects/info')) > 14 * day) rmSync(mirror, { recursive: true, force: true });
+      }
     });
   }
   // Locking a copy updates its folder's time. Only runs that overlap use a second copy, so those go sooner.

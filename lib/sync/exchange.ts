@@ -1,87 +1,129 @@
-import { readPushed } from '../git/pushed.js';
-import { compareFullness } from '../log/fullness.js';
-import { toEvidence } from '../log/line.js';
-import type { Logged } from '../log/log.js';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listRemoteRefs, type RemoteRefs } from '../git/pushed.js';
+import { fetchShared, readRemoteTip } from '../git/shared-ref.js';
+import { toLines } from '../log/append.js';
+import { keys } from '../log/keys.js';
+import { countsForGate, type Log, type Logged, openLog } from '../log/log.js';
 import type { Checkout } from '../run/checkout.js';
-import type { StoredRecord } from '../schema/record.js';
-import { addTitleHashes, indexFindings } from './finding-ids.js';
-import { noProse, redactRecords } from './redact.js';
-import { selectRecords } from './select.js';
-import { listIds, openStandIns, replaceIds } from './stand-ins.js';
+import { Problem } from '../schema/reasons.js';
+import { identityOf } from '../schema/record.js';
+import { sharedFileName } from '../state/project.js';
+import { uniqueBy } from '../util/collections.js';
+import { digest } from '../util/digest.js';
+import { isLacking, prepareOutgoing } from './outgoing.js';
+import { addCopies, noProgress, openProgress, type Summary } from './progress.js';
+import { receive } from './receive.js';
 
-export interface Exchange {
-  /** The remote's records that the log lacks. */
-  incoming: StoredRecord[];
-  outgoing: StoredRecord[];
-  /** How many of our records stay here, because the remote does not have their content. */
-  keptBack: number;
+export interface Task {
+  remote: string;
+  ref: string;
+  maySend: boolean;
+  scratch: string;
 }
 
-/** Works out what to add to the log and to the remote. `ours` must be oldest first. */
-export async function planExchange(
+export interface Outcome extends Pick<Summary, 'keptBack' | 'rejected' | 'newer'> {
+  sent: number;
+  received: number;
+  /** The ref no longer has records that an earlier sync saw there. */
+  wasRewound: boolean;
+}
+
+const mostAttempts = 12;
+
+/** Takes a remote's new records into the log, and sends ours. */
+export async function exchange(checkout: Checkout, task: Task): Promise<Outcome> {
+  let received = 0;
+  let wasRewound = false;
+  for (let attempt = 1; attempt <= mostAttempts; attempt++) {
+    const { hasLostRace, ...outcome } = await tryExchange(checkout, task);
+    received += outcome.received;
+    wasRewound ||= outcome.wasRewound;
+    if (!hasLostRace) return { ...outcome, received, wasRewound };
+    await sleep(Math.random() * 100 * attempt);
+  }
+  const message = `Others pushed to ${task.remote} first, ${mostAttempts} times in a row.`;
+  throw new Problem('git_failed', message, 'Run `codex-review sync` again.');
+}
+
+async function tryExchange(
   checkout: Checkout,
-  { remote, scratch }: { remote: string; scratch: string },
-  ours: Logged[],
-  theirs: StoredRecord[],
-): Promise<Exchange> {
-  const theirsById = indexFullest(theirs);
-  const oursById = new Map(ours.map(({ id, stored }) => [id, stored]));
-  const findings = indexFindings(ours);
-  const standInFor = await openStandIns(checkout.project, AbortSignal.timeout(30_000));
+  { remote, ref, maySend, scratch }: Task,
+): Promise<Outcome & { hasLostRace: boolean }> {
+  const { repository, project } = checkout;
+  const name = digest([remote, ref]);
+  const sharedRef = { remote, ref, folder: join(project.folder, 'mirrors', name) };
+  const log = openLog(project);
+  const progress = openProgress(project, name, log);
+  const hasNewRecords = log.since(progress.summary.counts).some(countsForGate);
+  const hasUnsent = hasNewRecords || progress.summary.waiting.length > 0;
+  const [tip, knownRefs] = await Promise.all([
+    readRemoteTip(repository, sharedRef),
+    maySend && hasUnsent ? listContentRefs(checkout, remote, ref) : undefined,
+  ]);
 
-  // Others refer to our unpushed content by its stand-ins, as when they dismiss a finding in it.
-  const redactedIds = new Set(theirs.filter(({ review }) => review.withheld).map(({ review }) => review.id));
-  const withStandIns = ours.filter(({ id }) => redactedIds.has(id));
-  const standIns = new Map(withStandIns.flatMap(({ stored }) => listIds(stored)).map((id) => [id, standInFor(id)]));
-  addTitleHashes(findings, standIns);
-  const realIds = new Map([...standIns].map(([id, standIn]) => [standIn, id]));
-  const incoming = keepNewOrFuller([...theirsById.values()], oursById).map((record) =>
-    replaceIds({ ...record, review: { ...record.review, ...noProse } }, realIds),
-  );
+  // With the same records and the same refs on both sides, the last sync's answer still holds.
+  const hasNewRefs = knownRefs !== undefined && knownRefs.digest !== progress.summary.refs;
+  if (tip === progress.summary.tip && !hasNewRefs && !(maySend && hasNewRecords))
+    return { ...progress.summary, sent: 0, received: 0, wasRewound: false, hasLostRace: false };
 
-  // A shared dismissal usually lacks its finding's body, and would always look new. It goes again only if it has stand-ins.
-  const candidates = ours.filter(({ id, stored, dismissal }) =>
-    dismissal ? !theirsById.has(id) || theirsById.get(id)?.review.withheld : isNewOrFuller(stored, theirsById),
-  );
-  if (candidates.length === 0) return { incoming, outgoing: [], keptBack: 0 };
+  const shared = await fetchShared(repository, sharedRef, tip);
+  const lastIndex = progress.readIndex();
+  const wasRewound = lastIndex !== null && !lastIndex.blobs.isSubsetOf(new Set(shared.files.values()));
+  const isContinued = lastIndex !== null && !wasRewound;
+  const last = isContinued ? progress.summary : noProgress;
+  const index = isContinued ? lastIndex : { blobs: new Set<string>(), copies: new Map() };
 
-  const dismissed = candidates.flatMap(({ dismissal }) => findings.get(dismissal?.finding ?? '') ?? []);
-  const reviews = [...candidates, ...dismissed.map(({ record }) => record)].filter(({ tree }) => tree !== null);
-  const pushed = await readPushed(checkout.repository, remote, {
-    bases: [...new Set(reviews.map(({ base }) => base))],
-    branches: reviews.flatMap(({ branch }) => branch ?? []),
-  });
-  const recordIds = new Set(theirsById.keys());
-  const findingIds = new Set(
-    ours.filter(({ id }) => recordIds.has(id)).flatMap(({ reports }) => reports.map(({ id }) => id)),
-  );
-  const selection = await selectRecords(checkout, scratch, candidates, { pushed, recordIds, findingIds });
-  const withBodies = new Set(
-    theirs.flatMap(({ review }) => review.findings.filter(({ body }) => body).map(({ id }) => id)),
-  );
-  const redaction = { pushed, sharedIds: new Set(theirs.flatMap(listIds)), withBodies, standInFor, findings };
-  const reminders = selection.reminders.map((stored) => ({ ...toEvidence(stored), stored, file: '' }));
-  const records = [...selection.records, ...reminders];
-  const redacted = await redactRecords(checkout.repository, { ...selection, records }, redaction);
-  return {
-    incoming,
-    outgoing: keepNewOrFuller(redacted, theirsById),
-    keptBack: candidates.length - selection.records.length,
+  const received = await receive(project, log, shared, index);
+  const candidates = listUnsent(log, last).filter(({ stored }) => isLacking(index, stored));
+  const summary: Summary = {
+    tip: shared.commit,
+    // What was just received came from this remote, and need not be looked at again.
+    counts: { ...log.counts, [sharedFileName]: (log.counts[sharedFileName] ?? 0) + received.records },
+    waiting: candidates.map(({ id }) => id),
+    refs: '',
+    keptBack: 0,
+    rejected: last.rejected + received.rejected,
+    newer: last.newer + received.newer,
   };
+  const outcome = { sent: 0, received: received.records, wasRewound, hasLostRace: false };
+
+  if (maySend && candidates.length > 0) {
+    const refs = knownRefs ?? (await listContentRefs(checkout, remote, ref));
+    const { outgoing, keptBack } = await prepareOutgoing(checkout, { log, scratch }, candidates, {
+      refs,
+      shared,
+      index,
+    });
+    const pushed = outgoing.length > 0 ? await shared.push(toLines(outgoing)) : undefined;
+    outcome.hasLostRace = pushed === null;
+    if (pushed) {
+      summary.tip = pushed.commit;
+      index.blobs.add(pushed.blob);
+      addCopies(index, outgoing);
+      outcome.sent = outgoing.length;
+    }
+    summary.waiting = candidates.filter(({ stored }) => isLacking(index, stored)).map(({ id }) => id);
+    summary.keptBack = keptBack;
+    if (!outcome.hasLostRace) summary.refs = refs.digest;
+  }
+  progress.save(summary, index);
+  return { ...summary, ...outcome };
 }
 
-function indexFullest(records: StoredRecord[]): Map<string, StoredRecord> {
-  const fullest = new Map<string, StoredRecord>();
-  for (const record of records) if (isNewOrFuller(record, fullest)) fullest.set(record.review.id, record);
-  return fullest;
+// Oldest first.
+function listUnsent(log: Log, { waiting, counts }: Summary): Logged[] {
+  const records = [...log.find(waiting.map(keys.id)), ...log.since(counts)].filter(countsForGate);
+  return uniqueBy(records, ({ stored }) => identityOf(stored));
 }
 
-function keepNewOrFuller(records: StoredRecord[], held: Map<string, StoredRecord>): StoredRecord[] {
-  return records.filter((record) => isNewOrFuller(record, held));
-}
-
-// Whether the other side lacks the record, or has it with less in it.
-function isNewOrFuller(record: StoredRecord, held: Map<string, StoredRecord>): boolean {
-  const other = held.get(record.review.id);
-  return !other || compareFullness(record, other) > 0;
+// The digest covers the clone's own refs too, because a fetch can show that the remote has more.
+async function listContentRefs(
+  { repository }: Checkout,
+  remote: string,
+  sharedRef: string,
+): Promise<RemoteRefs & { digest: string }> {
+  const listed = await listRemoteRefs(repository, remote);
+  listed.refs.delete(sharedRef);
+  return { ...listed, digest: digest([[...listed.refs], [...repository.refs]]) };
 }

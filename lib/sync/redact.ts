@@ -4,7 +4,8 @@ import type { Pushed } from '../git/pushed.js';
 import type { Repository } from '../git/repository.js';
 import { createReview } from '../log/create.js';
 import { toResult } from '../log/expand.js';
-import type { Logged } from '../log/log.js';
+import { isShared, type Logged } from '../log/log.js';
+import { hasFalseSignature, type SigningKey, signRecord, withoutSignature } from '../log/signature.js';
 import { ABSENT, idOf } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
 import { accessOf, type Details, type LogRecord, type StoredRecord } from '../schema/record.js';
@@ -23,6 +24,7 @@ export interface RedactionContext {
   /** The findings whose body the remote's records have. */
   withBodies: Set<string>;
   standInFor: StandInFor;
+  key: SigningKey | null;
   findings: ReportsById;
 }
 
@@ -73,11 +75,19 @@ export async function redactRecords(
     );
     const withheld = table.size + (record.stored.review.withheld ?? 0);
     addTitleHashes(findings, table);
-    redacted.push(
-      replaceIds({ ...stripped, review: { ...stripped.review, ...(withheld > 0 && { withheld }) } }, table),
-    );
+    const { signature } = record.stored.review;
+    const review = { ...stripped.review, ...(withheld > 0 && { withheld }), ...(signature && { signature }) };
+    redacted.push(renewSignature(replaceIds({ ...stripped, review }, table), record, redaction.key));
   }
   return redacted;
+}
+
+// A signature survives redaction unless ids were replaced. Then only the key's holder can sign the record again, and
+// only if this machine made it.
+function renewSignature(redacted: StoredRecord, original: Logged, key: SigningKey | null): StoredRecord {
+  if (!hasFalseSignature(redacted)) return redacted;
+  const isOurs = key !== null && !isShared(original) && original.stored.review.signature?.key === key.publicKey;
+  return isOurs ? signRecord(redacted, key) : withoutSignature(redacted);
 }
 
 // Whether the remote has both sides of every changed file. After a rebase it has them in another tree.
@@ -136,8 +146,16 @@ function rebuild(
   evidence: RecordedReview,
   isPublic: (id: string) => boolean,
 ): StoredRecord {
-  const { by = null, codex_version = null, previous = null, stands_for = [], knew_of = [] } = stored.review;
-  const details = { by, codex_version, previous, stands_for, knew_of, question: stripQuestion(stored) };
+  const { by = null, codex_version = null, previous = null, stands_for = [], knew_of = [], links } = stored.review;
+  const details = {
+    by,
+    codex_version,
+    previous,
+    stands_for,
+    knew_of,
+    question: stripQuestion(stored),
+    ...(links && { links }),
+  };
   const checkout = isPublic(stored.commit_full ?? '') ? {} : { commit: null, commit_full: null, tree: null };
   return { ...stored, ...checkout, review: createReview(result, { review: evidence, details }) };
 }

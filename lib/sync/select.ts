@@ -136,7 +136,7 @@ async function loadRange(
       base: change.base.commit,
       head,
     };
-    return { ...(await loadHistory({ notes: new Set() }, subject, () => false)), content };
+    return { ...(await loadHistory({ notes: new Set() }, subject, () => false, null)), content };
   } catch (error) {
     if (error instanceof Problem && error.reason === 'shallow_clone') return null;
     throw error;

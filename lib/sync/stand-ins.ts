@@ -26,14 +26,15 @@ const nonIdFields = new Set([
   'by',
   'rules',
   'knew_of',
+  'signature',
   'focus',
   'checksum',
 ]);
 
-export async function openStandIns({ home }: Project, signal: AbortSignal): Promise<StandInFor> {
+export async function openStandIns({ home }: Project): Promise<StandInFor> {
   const file = join(home, 'projects', '.sync-key');
   // Two projects can have their first sync at the same moment, and must agree on the key.
-  const key = await withLock(file, { signal }, () => {
+  const key = await withLock(file, { signal: AbortSignal.timeout(30_000) }, () => {
     const stored = readIfPresent(file);
     if (stored?.length === keyBytes) return stored;
     const created = randomBytes(keyBytes);

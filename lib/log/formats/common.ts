@@ -93,7 +93,7 @@ export function checksumOf({ checksum: _, ...review }: Record<string, unknown>):
   return digest(sortKeys(review));
 }
 
-function sortKeys(value: unknown): unknown {
+export function sortKeys(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(sortKeys);
   const fields = value as Record<string, unknown>;

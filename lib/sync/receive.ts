@@ -1,0 +1,71 @@
+import type { SharedLog } from '../git/shared-ref.js';
+import { appendLines, toLines } from '../log/append.js';
+import { fullnessOf, isFuller } from '../log/fullness.js';
+import { keys } from '../log/keys.js';
+import { isShared, type Log } from '../log/log.js';
+import { readBatches } from '../log/received.js';
+import { hasFalseSignature } from '../log/signature.js';
+import { identityOf, isGated, type StoredRecord } from '../schema/record.js';
+import { type Project, sharedFile } from '../state/project.js';
+import { addTitleHashes, indexFindings } from './finding-ids.js';
+import { addCopies, type RemoteIndex } from './progress.js';
+import { noProse } from './redact.js';
+import { listIds, openStandIns, replaceIds } from './stand-ins.js';
+
+export interface Received {
+  records: number;
+  /** Lines that are not valid gated records or dismissals. */
+  rejected: number;
+  /** Lines that a later release wrote. */
+  newer: number;
+}
+
+/** Reads the batches that the index lacks. It adds their records to the index, and the new ones to the log. */
+export async function receive(project: Project, log: Log, shared: SharedLog, index: RemoteIndex): Promise<Received> {
+  const unread = [...new Set(shared.files.values()).difference(index.blobs)].filter(Boolean);
+  const { records, markers, newer, rejected } = readBatches(await shared.read(unread), new Date().toISOString());
+  const theirs = records.filter((record) => isGated(record) || record.review.dismissal !== null);
+  for (const blob of unread) index.blobs.add(blob);
+  addCopies(index, theirs);
+
+  const known = log.find(theirs.map(({ review }) => keys.id(review.id)));
+  const ownIds = new Set(known.filter((record) => !isShared(record)).map(({ stored }) => identityOf(stored)));
+  const fullest = new Map(known.map(({ stored }) => [identityOf(stored), fullnessOf(stored)]));
+  const incoming = new Map<string, StoredRecord>();
+  for (const record of theirs) {
+    const identity = identityOf(record);
+    if (ownIds.has(identity) || !isFuller(fullnessOf(record), fullest.get(identity))) continue;
+    fullest.set(identity, fullnessOf(record));
+    incoming.set(identity, record);
+  }
+
+  const realIds = incoming.size > 0 ? await mapStandIns(project, log, index) : new Map<string, string>();
+  const restored = [...incoming.values()].map((record) => restore(record, realIds));
+  const marked = new Set(log.unreadable.map(({ id }) => id));
+  const unmarked = markers.filter((marker) => !marked.has(marker.damaged_on_remote ?? marker.newer_on_remote ?? ''));
+  if (restored.length + unmarked.length > 0)
+    await appendLines(sharedFile(project), toLines([...restored, ...unmarked]));
+  return { records: restored.length, rejected: rejected + records.length - theirs.length, newer };
+}
+
+// Others refer to our unpushed content by its stand-ins, as when they dismiss a finding in it.
+async function mapStandIns(project: Project, log: Log, { copies }: RemoteIndex): Promise<Map<string, string>> {
+  const ids = [...copies].filter(([, copy]) => copy.hadStandIns).map(([identity]) => identity.split(' ')[0] as string);
+  const redacted = log.find(ids.map(keys.id)).filter((record) => !isShared(record));
+  if (redacted.length === 0) return new Map();
+  const standInFor = await openStandIns(project);
+  const standIns = new Map(redacted.flatMap(({ stored }) => listIds(stored)).map((id) => [id, standInFor(id)]));
+  addTitleHashes(indexFindings(redacted), standIns);
+  return new Map([...standIns].map(([id, standIn]) => [standIn, id]));
+}
+
+function restore(record: StoredRecord, realIds: Map<string, string>): StoredRecord {
+  const { output, focus, notes, message, recommendation, next } = record.review;
+  const hasProse = Boolean(output || focus || notes?.length || message || recommendation || next);
+  const hasStandIns = realIds.size > 0 && listIds(record).some((id) => realIds.has(id));
+  if (!hasProse && !hasStandIns) return record;
+  const withoutProse = { ...record, review: { ...record.review, ...noProse } };
+  const restored = replaceIds(withoutProse, realIds);
+  // A signed record must stay as it was signed.
+  return hasFalseSignature(restored) ? replaceIds(withoutProse, new Map()) : restored;
+}
