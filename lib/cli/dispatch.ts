@@ -38,7 +38,11 @@ export async function run(invocation: Invocation): Promise<number> {
     return result;
   });
   const isBare =
-    Object.keys(options).every((key) => key in consultOptions.shape) && !flags.json && !flags.format && !flags.output;
+    Object.keys(options).every((key) => key in consultOptions.shape) &&
+    !options.head &&
+    !flags.json &&
+    !flags.format &&
+    !flags.output;
   if (!isBare || !['no_changes', 'not_a_repository'].includes(result?.reason ?? '')) return code;
   const plan = await offerPlan(invocation);
   return plan ? consultWith({ ...invocation, options: { ...options, plan } }) : code;

@@ -22,6 +22,8 @@ const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => P
   wait: () => import('./background.js'),
   cancel: () => import('./background.js'),
   sync: () => import('./sync.js'),
+  ci: () => import('./ci.js'),
+  release: () => import('./release.js'),
   keygen: () => import('./keygen.js'),
   doctor: () => import('./doctor.js'),
   mcp: () => import('./mcp.js'),
@@ -57,6 +59,8 @@ export async function main(argv: string[], script: string): Promise<number> {
 }
 
 async function runCommand(argv: string[], surroundings: Pick<Invocation, 'context' | 'script'>): Promise<number> {
+  if (argv[0] === '(action)')
+    return runCommand((await import('./action.js')).argumentsOfAction(process.env), surroundings);
   let invocation: Invocation | undefined;
   createProgram((parsed) => {
     invocation = { ...parsed, ...surroundings };

@@ -2,12 +2,14 @@ import { Argument, Command, Option } from 'commander';
 import * as z from 'zod';
 import {
   challengeOptions,
+  ciOptions,
   consultOptions,
   dismissOptions,
   doctorOptions,
   findingsOptions,
   flagName,
   logOptions,
+  releaseOptions,
   reviewOptions,
   showOptions,
   statusOptions,
@@ -107,6 +109,18 @@ export const commands: Record<string, Definition> = {
     words: [['[remote]']],
     options: syncOptions,
     flags: ['json'],
+  },
+  ci: {
+    summary: 'run as a CI job: fetch, sync, review and publish for the event that started it',
+    words: [['[focus...]']],
+    options: ciOptions,
+    flags: [...reporting],
+  },
+  release: {
+    summary: 'is everything since the last release reviewed and clear? never calls Codex',
+    words: [['[TAG]']],
+    options: releaseOptions,
+    flags: [...reporting],
   },
   keygen: { summary: 'print a new pair of keys, with which CI signs its records', flags: ['json'] },
   doctor: {

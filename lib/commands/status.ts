@@ -1,6 +1,7 @@
 import { type Assessment, assess } from '../gate/assess.js';
 import { judge } from '../gate/judge.js';
 import { countsForGate } from '../log/log.js';
+import { nameRepository, verifyCommand } from '../release/terms.js';
 import { describeChain, hasReviewer, loggedRecords } from '../review/chain.js';
 import { type History, loadHistory } from '../review/history.js';
 import { toLinks } from '../review/links.js';
@@ -43,6 +44,7 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
       findings,
       chain: links,
       gaps,
+      evidence: describeEvidence(target, threshold, options.signed === true),
       notes: advisory.length > 0 ? [describeAdvisory(advisory)] : [],
     });
   });
@@ -77,6 +79,21 @@ export async function assessTarget(
   const gatedIds = new Set(assessment.findings.map(({ id }) => id));
   const advisory = withAdvisory.filter(({ id, state }) => state === 'open' && !gatedIds.has(id));
   return { history, assessment, advisory, threshold };
+}
+
+function describeEvidence(
+  { repository, project, change, scope }: Target,
+  threshold: Threshold,
+  signed: boolean,
+): Result['evidence'] {
+  const { tip, base, tree, tipTree } = change;
+  const range = { tag: tip.commit ?? '', base: base.commit ?? repository.emptyTree };
+  return {
+    repository: nameRepository(repository) ?? project.slug,
+    tag: null,
+    signed,
+    command: tree === tipTree ? verifyCommand(range, { threshold, signed, exclude: scope.exclude }) : null,
+  };
 }
 
 function describeAdvisory(findings: Finding[]): string {

@@ -52,7 +52,7 @@ export async function runConsult(context: Context, options: ConsultOptions): Pro
 
   const prompts = await writePrompts(reviewerOptions, options);
   context.facts.diff_only = wantedAccess(options, config) === 'diff';
-  const content = await gatherSurroundings(reviewerOptions, config, context.facts.diff_only);
+  const content = await gatherSurroundings(reviewerOptions, config, context.facts.diff_only, options.head);
   const instructionsWith = (access: Access): string => instructionsFor('consult', access) + caveatsOf(content);
   const wanted = content.kind === 'nothing' ? 'diff' : wantedAccess(options, config);
   const checking = checkSetup(reviewerOptions, wanted);

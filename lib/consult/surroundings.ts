@@ -8,18 +8,21 @@ import { createPrefetch } from '../git/partial-clone.js';
 import { type FolderContent, gatherCopy } from '../reviewer/folder.js';
 import type { ReviewerOptions } from '../reviewer/setup.js';
 import { discardFrozen, prepareFreezing } from '../run/frozen.js';
+import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { isWithin, userHome } from '../util/files.js';
 
-/** What a consult may read: the working tree as a review would show it, or else the current folder. */
+/** What a consult may read: the working tree or the commit `head` as a review would show it, or else the current folder. */
 export async function gatherSurroundings(
   { context, checkout, scratch }: ReviewerOptions,
   config: Config,
   diffOnly: boolean,
+  head: string | undefined,
 ): Promise<FolderContent> {
   const { root, project } = checkout;
   if (diffOnly) return { kind: 'nothing' };
   if (checkout.repository === null) {
+    if (head) throw new Problem('not_a_repository', '--head needs a git checkout.');
     if (isWithin(userHome(context.env), root)) {
       context.notes.add('Codex can read no file, because this is your home folder or above it.');
       return { kind: 'nothing' };
@@ -30,11 +33,12 @@ export async function gatherSurroundings(
   }
 
   const { repository, folders } = prepareFreezing({ root, project, repository: checkout.repository }, scratch);
-  const freeze = (uncommitted: boolean): Promise<Change> =>
-    findChange(repository, { uncommitted }, folders, Promise.resolve(config.base));
+  const freeze = (scope: Scope): Promise<Change> =>
+    findChange(repository, scope, folders, Promise.resolve(config.base));
   // A question needs no base branch.
-  const change = await freeze(false).catch((error) => {
-    if (error instanceof Problem && ['bad_ref', 'shallow_clone'].includes(error.reason)) return freeze(true);
+  const change = await freeze({ head }).catch((error) => {
+    if (error instanceof Problem && ['bad_ref', 'shallow_clone'].includes(error.reason))
+      return freeze(head ? { commit: head } : { uncommitted: true });
     throw error;
   });
   const files = await listFiles(repository, change.tree);

@@ -2,15 +2,23 @@ import { renderEnding, renderLineComment, renderSummary } from '../report/commen
 import type { Finding, Result, Usage } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { shorten } from '../util/words.js';
-import type { Forge } from './forge.js';
+import { type Forge, type Spot, statusOf } from './forge.js';
 import { findSpot } from './hunks.js';
-import { findSummary, findThreads, type Ledger, summaryMarker, type Thread, threadBody } from './markers.js';
+import { type Failure, findSummary, type Ledger, listSummaries, summaryMarker } from './ledger.js';
+import { findThreads, type Thread, threadBody } from './markers.js';
 
 /** A run, with what the log knows around it. */
 export interface Publication {
   result: Result;
+  /** Says which of the request's summaries is this run's. */
+  job: string;
+  /** The name of its check, if it has one. */
+  name: string | undefined;
   head: string;
   at: string;
+  /** Set if the result is a FAIL. */
+  failure: Failure | undefined;
+  goAheadAt: string | undefined;
   /** A stored run, which may be older than the one in the summary. */
   isReplay: boolean;
   /** It judged all of the request, and not one commit of it. */
@@ -24,40 +32,27 @@ export interface Publication {
   remarks: string[];
 }
 
-const mostRemembered = 100;
+type OnFailure = (what: string, error: unknown) => void;
+
+// GitHub refuses a comment of more than 65,536 characters.
+const longestComment = 65_000;
 
 /** Brings the request's comments up to date. What fails on the way to the summary goes to `onFailure`. */
-export async function updateConversation(
-  forge: Forge,
-  publication: Publication,
-  onFailure: (what: string, error: unknown) => void,
-): Promise<void> {
+export async function updateConversation(forge: Forge, publication: Publication, onFailure: OnFailure): Promise<void> {
   const { result, head, at, isReplay, hasRun } = publication;
   const comments = await forge.listComments();
-  const [summary, threads] = [findSummary(comments), findThreads(comments)];
+  const summary = findSummary(listSummaries(comments), publication.job);
+  const threads = findThreads(comments);
   const before = summary?.ledger;
   if (isReplay && before?.head === head && before.at > at) throw new Error('the summary is of a later run');
+  const isForgotten = before?.failure?.blockers.some(({ id }) => !publication.hasFinding(id));
+  if (result.verdict === 'pass' && isForgotten) throw new Error('this run knew nothing of the findings in the summary');
   const ledger = updateLedger(publication, before);
   const current = new Map(result.findings.map((finding) => [finding.id, finding]));
 
   const fresh = result.findings.filter(({ id, state }) => state === 'open' && !threads.has(id));
-  const patches = fresh.length > 0 ? await forge.readPatches() : [];
-  const placed = fresh.flatMap((finding) => {
-    const spot = publication.isNumberedAlike(finding.path ?? '') && findSpot(finding, patches);
-    return spot
-      ? { ...spot, id: finding.id, body: threadBody(finding.id, 'open', '', renderLineComment(finding)) }
-      : [];
-  });
-  const onLines = new Set(threads.keys());
-  for (let start = 0; start < placed.length; start += forge.batchSize) {
-    const batch = placed.slice(start, start + forge.batchSize);
-    try {
-      await forge.postOnLines(head, batch);
-      for (const { id } of batch) onLines.add(id);
-    } catch (error) {
-      onFailure('Findings that could not be posted on their lines are in the summary', error);
-    }
-  }
+  const posted = fresh.length > 0 ? await postFindings(forge, publication, fresh, onFailure) : [];
+  const onLines = new Set([...threads.keys(), ...posted]);
   for (const [id, thread] of threads) {
     const state = current.get(id)?.state ?? (ledger.findings[id]?.[1] ? 'fixed' : thread.state);
     if (state !== thread.state)
@@ -70,7 +65,9 @@ export async function updateConversation(
     Object.entries(ledger.findings).flatMap(([id, [title, isFixed]]) => (isWanted(id, isFixed) ? [[id, title]] : []));
   const costs = Object.values(ledger.costs);
   const isForgetful = before?.run && !hasRun(before.run);
-  const text = renderSummary(result, {
+  const marker = summaryMarker(ledger);
+  const text = renderSummary(result, longestComment - marker.length, {
+    name: publication.name,
     head,
     onLines,
     fixed: titles((_, isFixed) => isFixed),
@@ -79,14 +76,48 @@ export async function updateConversation(
     dollars: costs.some(([, dollars]) => dollars !== null) ? sum(costs, ([, dollars]) => dollars ?? 0) : null,
     remarks: [
       ...publication.remarks,
-      ...(isForgetful ? ['The record of the last run was not kept, so this run knew nothing of its findings.'] : []),
+      ...(isForgetful ? ['The record of the last run was not kept, so this run knew only its blocking findings.'] : []),
     ],
   });
-  const body = `${summaryMarker(ledger)}\n${text}`;
+  const body = `${marker}\n${text}`;
   // The lines can take a while, and a newer push has its own run.
-  if (placed.length > 0 && (await forge.readState()).head !== head) throw new Error('the request has a newer commit');
+  if (fresh.length > 0 && (await forge.readState()).head !== head) throw new Error('the request has a newer commit');
   if (!summary) await forge.post(body);
   else if (summary.comment.body.trim() !== body.trim()) await forge.edit(summary.comment, body);
+}
+
+// Returns the ids of the findings that now have a thread.
+async function postFindings(
+  forge: Forge,
+  { head, isNumberedAlike }: Publication,
+  findings: Finding[],
+  onFailure: OnFailure,
+): Promise<string[]> {
+  const warn = (error: unknown): void =>
+    onFailure('Findings that could not be posted on their lines are in the summary', error);
+  const patches = (await forge.readPatches().catch(warn)) ?? [];
+  const placed: (Spot & { id: string; body: string })[] = [];
+  for (const finding of findings) {
+    const spot = isNumberedAlike(finding.path ?? '') && findSpot(finding, patches);
+    if (spot)
+      placed.push({ ...spot, id: finding.id, body: threadBody(finding.id, 'open', '', renderLineComment(finding)) });
+  }
+
+  const posted: string[] = [];
+  const post = async (batch: typeof placed): Promise<void> => {
+    try {
+      await forge.postOnLines(head, batch);
+      posted.push(...batch.map(({ id }) => id));
+    } catch (error) {
+      // The forge refuses a whole batch for one comment, and does not say which.
+      if (statusOf(error) !== 422 || batch.length === 1) return warn(error);
+      await post(batch.slice(0, batch.length >> 1));
+      await post(batch.slice(batch.length >> 1));
+    }
+  };
+  for (let start = 0; start < placed.length; start += forge.batchSize)
+    await post(placed.slice(start, start + forge.batchSize));
+  return posted;
 }
 
 // Only a change of state touches a thread, so one that a person resolved or opened again stays as they left it.
@@ -102,7 +133,8 @@ async function restate(
   await forge.setResolved(comment, state !== 'open').catch(() => {});
 }
 
-function updateLedger({ result, head, at, rounds, isWhole, hasRun, hasFinding }: Publication, before?: Ledger): Ledger {
+function updateLedger(publication: Publication, before?: Ledger): Ledger {
+  const { result, job, head, at, rounds, isWhole, hasRun, hasFinding } = publication;
   const costs = { ...before?.costs };
   for (const [id, usage] of rounds)
     if (usage?.input_tokens) costs[id] ??= [usage.input_tokens + usage.output_tokens, usage.cost_usd];
@@ -113,19 +145,13 @@ function updateLedger({ result, head, at, rounds, isWhole, hasRun, hasFinding }:
     for (const [id, [title, isFixed]] of Object.entries(findings)) findings[id] = [title, isFixed || hasFinding(id)];
   for (const { id, title, state } of result.findings) findings[id] = [shorten(title, 70), state === 'fixed'];
   return {
+    job,
     run: hasRun(result.id) ? result.id : (before?.run ?? null),
     head,
     at,
-    costs: foldOldest(costs),
-    findings: Object.fromEntries(Object.entries(findings).slice(-mostRemembered)),
+    costs,
+    findings,
+    failure: result.verdict === 'pass' ? undefined : (publication.failure ?? before?.failure),
+    goAheadAt: publication.goAheadAt ?? before?.goAheadAt,
   };
-}
-
-// A comment's length is limited.
-function foldOldest(costs: Ledger['costs']): Ledger['costs'] {
-  const entries = Object.entries(costs);
-  const old = entries.slice(0, -2 * mostRemembered).map(([, cost]) => cost);
-  if (old.length < 2) return costs;
-  const earlier: [number, number] = [sum(old, ([tokens]) => tokens), sum(old, ([, dollars]) => dollars ?? 0)];
-  return { earlier, ...Object.fromEntries(entries.slice(old.length)) };
 }

@@ -1,13 +1,20 @@
 import type { Patch } from '../schema/patch.js';
 
+export interface User {
+  id: number;
+  name: string;
+}
+
 export interface Comment {
   id: number;
   body: string;
-  author: { id: number; name: string };
+  author: User;
   isOurs: boolean;
   createdAt: string;
-  /** Where it stands, as its forge needs to know to edit it. Null in GitHub's conversation. */
+  /** Shared by a comment and its replies. Null where a comment can have none, as in GitHub's conversation. */
   thread: string | null;
+  /** Asks the forge whether anyone but its author has edited it. */
+  wasEditedByOthers: () => Promise<boolean>;
 }
 
 /** Lines of one hunk, in the new file. */
@@ -21,10 +28,18 @@ export interface Spot {
 }
 
 export interface RequestState {
+  number: number;
   head: string;
+  /** The ref under which the target's repository offers `head`. */
+  headRef: string;
+  /** Undefined for a fork's branch, whose name means nothing in this repository. */
+  branch: string | undefined;
   /** The branch that it is to be merged into, and a commit of that branch. */
   target: string | undefined;
   base: string | undefined;
+  author: User;
+  isOpen: boolean;
+  isDraft: boolean;
 }
 
 /** One pull request or merge request. Every list is whole, however many pages it takes. */
@@ -32,8 +47,10 @@ export interface Forge {
   readState: () => Promise<RequestState>;
   readPatches: () => Promise<Patch[]>;
   listComments: () => Promise<Comment[]>;
-  mayWrite: (author: Comment['author']) => Promise<boolean>;
+  mayWrite: (user: User) => Promise<boolean>;
   post: (body: string) => Promise<void>;
+  /** Posts in the comment's thread, or else in the conversation. */
+  reply: (comment: Comment, body: string) => Promise<void>;
   /** The most comments that one call of `postOnLines` takes. It posts all of them or none. */
   batchSize: number;
   postOnLines: (head: string, comments: (Spot & { body: string })[]) => Promise<void>;
@@ -43,4 +60,10 @@ export interface Forge {
 
 export function statusOf(error: unknown): number | undefined {
   return (error as { status?: number }).status;
+}
+
+/** For `catch`: a stranger is no member, and a deleted account is no user. */
+export function falseIfNotFound(error: unknown): false {
+  if (statusOf(error) !== 404) throw error;
+  return false;
 }

@@ -1,13 +1,18 @@
-import { Octokit, paginateRest } from './clients.js';
-import { type Comment, type Forge, statusOf } from './forge.js';
-import { patientFetch } from './rate-limits.js';
+import { type Comment, type Forge, falseIfNotFound, statusOf } from './forge.js';
+import type { Github } from './github-repository.js';
 
-export interface GithubAddress {
-  api: string;
-  graphql: string;
-  repository: string;
-  number: number;
-  token: string;
+/** What comments in the conversation, comments on lines and reviews have in common. */
+interface Posted {
+  id: number | bigint;
+  node_id: string;
+  body?: string;
+  user: { id: number | bigint; login: string } | null;
+  created_at: string;
+  updated_at?: string;
+}
+
+interface Edits {
+  node: { userContentEdits: { pageInfo: { hasNextPage: boolean }; nodes: { editor: { login: string } | null }[] } };
 }
 
 interface ThreadsPage {
@@ -32,19 +37,16 @@ const threadsQuery = `query ($owner: String!, $repo: String!, $number: Int!, $af
   }
 }`;
 
-export function openGithub({ api, graphql, repository, number, token }: GithubAddress, signal: AbortSignal): Forge {
-  const client = new (Octokit.plugin(paginateRest))({
-    auth: token,
-    baseUrl: api.replace(/\/+$/, ''),
-    userAgent: 'codex-review',
-    request: { fetch: patientFetch(signal) },
-  });
-  const query = client.graphql.defaults({ url: graphql });
-  const [owner = '', repo = ''] = repository.split('/');
-  const [pull, issue] = [
-    { owner, repo, pull_number: number },
-    { owner, repo, issue_number: number },
-  ];
+const editsQuery = `query ($id: ID!) {
+  node(id: $id) {
+    ... on Comment { userContentEdits(first: 100) { pageInfo { hasNextPage } nodes { editor { login } } } }
+  }
+}`;
+
+export function openGithub({ client, query, project }: Github, number: number): Forge {
+  const { owner, repo } = project;
+  const pull = { ...project, pull_number: number };
+  const issue = { ...project, issue_number: number };
 
   // An app's token, such as a workflow's, has no user.
   const findLogin = async (): Promise<string> => {
@@ -70,10 +72,40 @@ export function openGithub({ api, graphql, repository, number, token }: GithubAd
   let login: string | undefined;
   let threads: Map<string, string> | undefined;
 
+  const toComment = ({ id, node_id, body, user, created_at, updated_at }: Posted, thread: string | null): Comment => ({
+    id: Number(id),
+    body: body ?? '',
+    author: { id: Number(user?.id ?? 0), name: user?.login ?? '' },
+    isOurs: user?.login === login,
+    createdAt: created_at,
+    thread,
+    async wasEditedByOthers() {
+      if (updated_at === created_at || !node_id) return false;
+      const { pageInfo, nodes } = (await query<Edits>(editsQuery, { id: node_id })).node.userContentEdits;
+      return pageInfo.hasNextPage || nodes.some(({ editor }) => editor?.login !== user?.login);
+    },
+  });
+
+  const post = async (body: string): Promise<void> => {
+    await client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { ...issue, body });
+  };
+
   return {
     async readState() {
-      const { head, base } = (await client.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', pull)).data;
-      return { head: head.sha, target: base?.ref, base: base?.sha };
+      const { head, base, user, state, draft } = (
+        await client.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', pull)
+      ).data;
+      return {
+        number,
+        head: head.sha,
+        headRef: `refs/pull/${number}/head`,
+        branch: head.repo?.full_name === base?.repo?.full_name ? head.ref : undefined,
+        target: base?.ref,
+        base: base?.sha,
+        author: { id: Number(user?.id ?? 0), name: user?.login ?? '' },
+        isOpen: state !== 'closed',
+        isDraft: draft === true,
+      };
     },
 
     readPatches: async () =>
@@ -83,33 +115,34 @@ export function openGithub({ api, graphql, repository, number, token }: GithubAd
 
     async listComments() {
       login ??= await findLogin();
-      const lists = [
-        await client.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', { ...issue, per_page: 100 }),
-        await client.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', { ...pull, per_page: 100 }),
+      const [inConversation, onLines, reviews] = await Promise.all([
+        client.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', { ...issue, per_page: 100 }),
+        client.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', { ...pull, per_page: 100 }),
+        client
+          .paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', { ...pull, per_page: 100 })
+          .catch(falseIfNotFound),
+      ]);
+      const comments = [
+        ...inConversation.map((comment) => toComment(comment, null)),
+        ...onLines.map((comment) => toComment(comment, String(comment.in_reply_to_id ?? comment.id))),
       ];
-      return lists.flatMap((list, isOnLines) =>
-        list.map(
-          ({ id, body = '', user, created_at }): Comment => ({
-            id: Number(id),
-            body,
-            author: { id: Number(user?.id ?? 0), name: user?.login ?? '' },
-            isOurs: user?.login === login,
-            createdAt: created_at,
-            thread: isOnLines ? String(id) : null,
-          }),
-        ),
-      );
+      // A review with no time is a draft.
+      for (const review of reviews || [])
+        if (review.submitted_at) comments.push(toComment({ ...review, created_at: review.submitted_at }, null));
+      return comments;
     },
 
-    async mayWrite({ name }) {
-      const route = 'GET /repos/{owner}/{repo}/collaborators/{username}/permission';
-      return ['admin', 'maintain', 'write'].includes(
-        (await client.request(route, { owner, repo, username: name })).data.permission,
-      );
-    },
+    mayWrite: ({ name }) =>
+      client
+        .request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { ...project, username: name })
+        .then(({ data }) => ['admin', 'maintain', 'write'].includes(data.permission), falseIfNotFound),
 
-    async post(body) {
-      await client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { ...issue, body });
+    post,
+
+    async reply({ thread }, body) {
+      if (thread === null) return post(body);
+      const fields = { ...pull, comment_id: Number(thread), body };
+      await client.request('POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies', fields);
     },
 
     // One review is one notification. Larger ones run into GitHub's limit on new content.

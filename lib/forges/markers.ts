@@ -1,20 +1,5 @@
-import * as z from 'zod';
+// We know our threads and answers by a hidden first line, which counts only in a comment of our own account.
 import type { Comment } from './forge.js';
-
-// A marker counts only as the first line of a comment that our own account wrote.
-
-const ledgerSchema = z.object({
-  run: z.string().nullable(),
-  head: z.string(),
-  at: z.string(),
-  /** Tokens and dollars, by run. */
-  costs: z.record(z.string(), z.tuple([z.number(), z.number().nullable()])),
-  /** The title of each finding that the request has had, and whether it is fixed. */
-  findings: z.record(z.string(), z.tuple([z.string(), z.boolean()])),
-});
-
-/** What the summary remembers of earlier runs. It is only ever shown: the gate goes by the log. */
-export type Ledger = z.infer<typeof ledgerSchema>;
 
 export type ThreadState = 'open' | 'fixed' | 'dismissed';
 
@@ -25,59 +10,33 @@ export interface Thread {
   text: string;
 }
 
-export interface DismissCommand {
-  comment: Comment;
-  finding: string;
-  reason: string;
-}
-
-export function summaryMarker(ledger: Ledger): string {
-  return `<!-- codex-review summary ${Buffer.from(JSON.stringify(ledger)).toString('base64')} -->`;
-}
-
-export function findSummary(comments: Comment[]): { comment: Comment; ledger?: Ledger } | undefined {
-  const comment = comments.find(({ isOurs, body }) => isOurs && body.startsWith('<!-- codex-review summary '));
-  if (!comment) return undefined;
-  try {
-    const stored = Buffer.from(comment.body.split(' ')[3] ?? '', 'base64').toString();
-    return { comment, ledger: ledgerSchema.parse(JSON.parse(stored)) };
-  } catch {
-    // Someone edited it. The next summary starts its count again.
-    return { comment };
-  }
-}
-
 export function threadBody(id: string, state: ThreadState, ending: string, text: string): string {
   return `<!-- codex-review finding ${id} ${state} -->\n${state === 'open' ? '' : `${ending}\n\n`}${text}`;
 }
 
+/** The thread of each finding, by the finding's id. */
 export function findThreads(comments: Comment[]): Map<string, Thread> {
   const threads = new Map<string, Thread>();
-  for (const comment of comments.filter(({ isOurs }) => isOurs)) {
-    const body = comment.body.replaceAll('\r\n', '\n');
-    const [, id, state, rest = ''] =
-      /^<!-- codex-review finding (\w+) (open|fixed|dismissed) -->\n(.*)/s.exec(body) ?? [];
-    const text = state === 'open' ? rest : rest.replace(/^.*\n\n/, '');
-    if (id && !threads.has(id)) threads.set(id, { comment, state: state as ThreadState, text });
+  for (const comment of comments) {
+    const [id, thread] = readThread(comment) ?? [];
+    if (id && thread && !threads.has(id)) threads.set(id, thread);
   }
   return threads;
 }
 
-/** Each `/codex-review dismiss ID reason` that starts a line, outside quotes, code and our own comments. */
-export function findDismissCommands(comments: Comment[]): DismissCommand[] {
-  return comments
-    .filter(({ body }) => !body.startsWith('<!-- codex-review '))
-    .flatMap((comment) => {
-      const prose = comment.body.replace(
-        /^ {0,3}(```|~~~)[\s\S]*?(^ {0,3}\1|(?![\s\S]))|<!--[\s\S]*?(-->|(?![\s\S]))/gm,
-        '',
-      );
-      const orders = prose.matchAll(/^\uFEFF? {0,3}\/codex-review[ \t]+dismiss[ \t]+`?(\w+)`?[:,]?(.*)/gim);
-      return [...orders].map(([, finding = '', reason = '']) => ({
-        comment,
-        finding: finding.toLowerCase(),
-        // People type the command's own flags. `--undo` must never pass for a reason to dismiss.
-        reason: /(^|\s)(--|[–—])undo\b/i.test(reason) ? '' : reason.trim().replace(/^--reason[ =]*/, ''),
-      }));
-    });
+export function readThread(comment: Comment): [id: string, thread: Thread] | undefined {
+  if (!comment.isOurs) return undefined;
+  const body = comment.body.replaceAll('\r\n', '\n');
+  const [, id, state, rest = ''] =
+    /^<!-- codex-review finding (\w+) (open|fixed|dismissed) -->\n(.*)/s.exec(body) ?? [];
+  const text = state === 'open' ? rest : rest.replace(/^.*\n\n/, '');
+  return id === undefined ? undefined : [id, { comment, state: state as ThreadState, text }];
+}
+
+export function answerMarker({ id, createdAt }: Comment): string {
+  return `<!-- codex-review answer ${id} ${createdAt} -->`;
+}
+
+export function hasAnswer(question: Comment, comments: Comment[]): boolean {
+  return comments.some(({ isOurs, body }) => isOurs && body.startsWith(answerMarker(question)));
 }

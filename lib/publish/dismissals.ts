@@ -1,43 +1,49 @@
 import { recordDismissal } from '../commands/dismiss.js';
-import { type Forge, statusOf } from '../forges/forge.js';
-import { type DismissCommand, findDismissCommands } from '../forges/markers.js';
+import type { Command } from '../forges/commands.js';
 import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
+import { checkSigningKey, isVouchedFor } from '../review/trust.js';
 import { openCheckout } from '../run/checkout.js';
+import { loadConfig } from '../run/config.js';
 import type { Context } from '../run/context.js';
 import { digest } from '../util/digest.js';
+import type { Discussion } from './discussion.js';
 
-/** The dismissals that people with write access have asked for. */
-export async function readDismissCommands(forge: Forge): Promise<DismissCommand[]> {
-  const commands = findDismissCommands(await forge.listComments());
-  const writers = new Set<string>();
-  for (const author of new Map(commands.map(({ comment }) => [comment.author.name, comment.author])).values()) {
-    const mayWrite = await forge.mayWrite(author).catch((error) => {
-      // A stranger is no member, and a deleted account no user.
-      if (statusOf(error) !== 404) throw error;
-    });
-    if (mayWrite) writers.add(author.name);
-  }
-  return commands.filter(({ comment }) => writers.has(comment.author.name));
+export interface Dismissals {
+  /** How many were added to the log. */
+  recorded: number;
+  /** Why the others change nothing. */
+  remarks: string[];
 }
 
-/** Returns the commands that name no finding of the log. */
-export async function recordDismissCommands(context: Context, commands: DismissCommand[]): Promise<DismissCommand[]> {
-  if (commands.length === 0) return [];
+/** Records the dismissals that the request's comments ask for. */
+export async function recordDismissCommands(context: Context, discussion: Discussion): Promise<Dismissals> {
+  const outcome: Dismissals = { recorded: 0, remarks: [] };
+  const commands = discussion.commands.filter(({ verb }) => verb === 'dismiss');
+  if (commands.length === 0) return outcome;
   const checkout = await openCheckout(context);
+  const { config } = await loadConfig(checkout, context.env);
+  // A record with the wrong key would never count, and would keep the comment from being recorded again.
+  checkSigningKey(context, config);
   const log = openLog(checkout.project);
-  const unknown: DismissCommand[] = [];
+
   for (const command of commands) {
-    const { comment, finding, reason } = command;
+    const { comment, finding = '', text: reason } = command;
     // The same on every runner, so a comment counts once, and stays taken back after an undo.
     const id = digest([comment.id, comment.createdAt, finding]).slice(0, 12);
-    if (log.find([keys.id(id)]).length > 0) continue;
+    if (log.find([keys.id(id)]).some((record) => isVouchedFor(record, config))) continue;
     const [match, ...others] = matchFindingIds(log, finding);
     if (!match || others.length > 0) {
-      unknown.push(command);
+      outcome.remarks.push(`A comment dismisses ${finding}, which names no single finding on record.`);
       continue;
     }
+    const objection = config.dismissals === 'second-person' && objectAsSecondPerson(discussion, command, match);
+    if (objection) {
+      outcome.remarks.push(`${comment.author.name} cannot dismiss ${match}, because ${objection}.`);
+      continue;
+    }
+
     // The person saw the finding as it had been reviewed by then, and not in what came later.
     const records = log.find([keys.finding(match)]).filter(({ dismissal }) => !dismissal);
     const first = records.findIndex(({ reports }) => reports.some((report) => report.id === match));
@@ -52,6 +58,13 @@ export async function recordDismissCommands(context: Context, commands: DismissC
       source: 'comment' as const,
     };
     await recordDismissal(context, checkout, seen, seen.at(-1)?.tree ?? null, words, id);
+    outcome.recorded++;
   }
-  return unknown;
+  return outcome;
+}
+
+function objectAsSecondPerson({ request, findings }: Discussion, { comment }: Command, id: string): string | undefined {
+  if (comment.author.name === request.author.name) return 'the config asks for someone other than the author';
+  // Otherwise an author could dismiss their own finding from a colleague's request.
+  return findings.includes(id) ? undefined : 'it was not reported on this request';
 }

@@ -1,59 +1,77 @@
 import { status } from '../commands/status.js';
 import { updateConversation } from '../forges/conversation.js';
-import { statusOf } from '../forges/forge.js';
+import type { RequestState } from '../forges/forge.js';
 import { openForge } from '../forges/locate.js';
+import type { Repository } from '../git/repository.js';
 import { listRounds } from '../log/expand.js';
 import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
-import { openLog } from '../log/log.js';
+import { isShared, type Logged, openLog } from '../log/log.js';
 import { openCheckout } from '../run/checkout.js';
-import type { Caller } from '../schema/options.js';
+import type { Caller, Environment } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
-import { messageOf, shorten } from '../util/words.js';
+import { digest } from '../util/digest.js';
+import { explain } from './explain.js';
+import { describeFailure } from './lost-records.js';
 import { matchRequest } from './request-match.js';
 
-interface Destination {
+export interface Destination {
   pr?: number;
-  /** The commit that a run without a record was meant for. */
-  head?: string;
+  /** The name of the check. */
+  check?: string;
   remark?: string;
 }
 
-const patienceMs = 240_000;
+/** What a run that has just ended knows beyond its result. */
+export interface LiveRun {
+  /** The commit that it was meant for. */
+  head?: string;
+  focus?: string;
+  /** Warnings go to the user and into the summary, and remarks only into the summary. */
+  warnings: string[];
+  remarks: string[];
+  goAheadAt?: string;
+}
+
+/** Tells apart the summaries that several jobs keep on one request. */
+export function identifyJob(env: Environment, check: string | undefined, focus: string | null | undefined): string {
+  const name = check ?? [env.GITHUB_WORKFLOW, env.GITHUB_JOB, env.CI_JOB_NAME].join();
+  return digest([name, focus?.trim() || null]).slice(0, 12);
+}
 
 /** Posts a result, and returns it with a warning for whatever could not be posted. */
 export async function publish(
   result: Result,
   caller: Caller,
-  { pr, head: named, remark }: Destination,
-  live?: { warnings: string[]; remarks: string[] },
+  destination: Destination,
+  live?: LiveRun,
 ): Promise<Result> {
+  const { pr, check, remark } = destination;
   const warnings = [...(live?.warnings ?? [])];
   const warn = (what: string, error: unknown): void => void warnings.push(explain(what, error, caller));
   try {
-    const forge = await openForge(caller.env ?? process.env, pr, withPatience(caller.signal));
+    const forge = await openForge(caller, pr);
     const { repository, project } = await openCheckout(caller);
     const log = openLog(project);
     const [record] = log.find([keys.id(result.id)]);
     const request = await forge.readState();
     const { head } = request;
-    const { isWhole, renumbered } = await matchRequest(repository, request, record, named ?? 'HEAD');
-    const isPartial = record !== undefined && !isWhole;
+    const { isWhole, renumbered } = await matchRequest(repository, request, result, live?.head ?? 'HEAD');
+    const isPartial = result.change !== null && !isWhole;
     if (isPartial && result.verdict === 'pass')
       throw new Error("this PASS covers only a part of the request, so review with the request's own --base");
-    if (!live && result.verdict === 'pass') {
-      const scope = { head, base: record?.base ?? repository.emptyTree, failOn: result.fail_on ?? undefined };
-      const now = await status({ ...caller, ...scope });
-      if (now.verdict === 'fail' || now.reason === 'in_doubt')
-        throw new Error('a finding has been opened since this PASS');
-    }
+    if (!live && result.verdict === 'pass') await checkStoredPass(caller, repository, request, result, record);
 
     await updateConversation(
       forge,
       {
         result,
+        job: identifyJob(repository.env, check, live ? live.focus : result.focus),
+        name: check === 'codex-review' ? undefined : check,
         head,
         at: record?.stored.timestamp ?? new Date().toISOString(),
+        failure: await describeFailure(repository, result, head),
+        goAheadAt: live?.goAheadAt,
         isReplay: !live,
         isWhole,
         rounds: new Map(listRounds(log, result.id).map(({ id, stored }) => [id, stored.review.usage])),
@@ -62,7 +80,7 @@ export async function publish(
         isNumberedAlike: (path) => !renumbered.has(path),
         remarks: [
           ...(isPartial ? ['This run covers only a part of the request.'] : []),
-          ...new Set(live?.remarks.slice(0, 10)),
+          ...[...new Set(live?.remarks)].slice(-10),
           ...(remark ? [remark] : []),
           ...warnings,
         ],
@@ -76,15 +94,16 @@ export async function publish(
   }
 }
 
-export function withPatience(signal: AbortSignal | undefined): AbortSignal {
-  return AbortSignal.any([AbortSignal.timeout(patienceMs), ...(signal ? [signal] : [])]);
-}
-
-export function explain(what: string, error: unknown, { env = process.env }: Caller): string {
-  const { cause, response } = error as { cause?: unknown; response?: unknown };
-  const code = response === undefined && cause ? undefined : statusOf(error);
-  const words = [code && `HTTP ${code}`, messageOf(error), cause && messageOf(cause)].filter(Boolean);
-  const tokens = [env.GITHUB_TOKEN, env.GITLAB_TOKEN].flatMap((token) => token?.trim() || []);
-  const safe = tokens.reduce((text, token) => text.replaceAll(token, '[token]'), [...new Set(words)].join(': '));
-  return `${what}: ${shorten(safe, 400).replace(/\.$/, '')}.`;
+async function checkStoredPass(
+  caller: Caller,
+  repository: Repository,
+  { head }: RequestState,
+  { change, fail_on }: Result,
+  record: Logged | undefined,
+): Promise<void> {
+  const scope = { head, base: change?.merge_base ?? repository.emptyTree, failOn: fail_on ?? undefined };
+  const now = await status({ ...caller, ...scope });
+  if (now.verdict === 'fail' || now.reason === 'in_doubt') throw new Error('a finding has been opened since this PASS');
+  if (record && isShared(record) && now.verdict !== 'pass')
+    throw new Error(`this shared PASS does not count. ${now.message}`);
 }

@@ -1,48 +1,78 @@
+import { status } from '../commands/status.js';
 import { openForge, withoutForgeTokens } from '../forges/locate.js';
-import type { DismissCommand } from '../forges/markers.js';
 import { runReview } from '../review/run.js';
+import { openCheckout } from '../run/checkout.js';
 import type { Context } from '../run/context.js';
 import { runCommand } from '../run/result.js';
 import type { HandedOver } from '../run/target.js';
-import type { ReviewOptions } from '../schema/options.js';
+import { type ReviewOptions, scopeOf } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
-import { readDismissCommands, recordDismissCommands } from './dismissals.js';
-import { explain, publish, withPatience } from './publish.js';
+import { type Discussion, readDiscussion } from './discussion.js';
+import { recordDismissCommands } from './dismissals.js';
+import { explain } from './explain.js';
+import { restoreLostFindings } from './lost-records.js';
+import { publish } from './publish.js';
+import { answerQuestions } from './questions.js';
+import { findRequestBase } from './request-match.js';
 
-/** Records the dismissals in the request's comments, reviews, and posts. A failure of the forge is only a warning. */
-export async function reviewAndPublish(context: Context, options: ReviewOptions, frozen?: HandedOver): Promise<Result> {
-  const withoutTokens = { ...context, env: withoutForgeTokens(context.env) };
-  const review = (given: ReviewOptions, id?: string): Promise<Result> =>
-    runCommand('review', withoutTokens, (own) => runReview(own, given, frozen), id);
-  const record = (commands: DismissCommand[]): Promise<DismissCommand[]> =>
-    recordDismissCommands(withoutTokens, commands);
-
+/** `review --publish`: reads the request, reviews, and posts. A failure of the forge is only a warning. */
+export async function reviewAndPublish(context: Context, given: ReviewOptions, frozen?: HandedOver): Promise<Result> {
   const warnings: string[] = [];
-  const remarks: string[] = [];
-  let unmatched: DismissCommand[] = [];
-  try {
-    const commands = await readDismissCommands(await openForge(context.env, options.pr, withPatience(context.signal)));
-    const withReason = commands.filter(({ reason }) => reason !== '');
-    for (const { finding } of commands) {
-      if (!withReason.some((command) => command.finding === finding))
-        remarks.push(`A comment on ${finding} gives no reason to dismiss it, and changes nothing.`);
-    }
-    unmatched = await record(withReason);
-  } catch (error) {
-    warnings.push(explain('Dismissals in the comments were not read', error, context));
-  }
+  const discussion = await openForge(context, given.pr)
+    .then(readDiscussion)
+    .catch((error) => void warnings.push(explain('The comments were not read', error, context)));
 
-  let result = await review(options, context.id);
+  const options = { ...given };
+  const hasOwnBase = given.base || given.commit || given.uncommitted || given.staged;
+  if (discussion && !hasOwnBase)
+    options.base = findRequestBase((await openCheckout(context)).repository, discussion.request);
+
+  const withoutTokens = { ...context, env: withoutForgeTokens(context.env) };
+  const ids = [context.id];
+  const review = (asked: ReviewOptions): Promise<Result> =>
+    runCommand('review', withoutTokens, (own) => runReview(own, asked, frozen), ids.pop());
+  const { result, remarks } = discussion
+    ? await judgeRequest(withoutTokens, options, discussion, review)
+    : { result: await review(options), remarks: [] };
+
+  if (discussion) warnings.push(...(await answerQuestions(context, options, discussion)));
+  const live = { head: options.commit ?? options.head, focus: options.focus, warnings, remarks };
+  return publish(result, context, options, live);
+}
+
+/** The verdict on a request, given what its comments say. `review` is called only if they do not settle it. */
+export async function judgeRequest(
+  context: Context,
+  options: ReviewOptions,
+  discussion: Discussion,
+  review: (options: ReviewOptions) => Promise<Result>,
+): Promise<{ result: Result; remarks: string[] }> {
+  // The review meets the same trouble with the change or the config, and reports it.
+  const passOverProblem = (error: unknown): undefined => {
+    if (
+      !(
+        error instanceof Problem &&
+        ['no_changes', 'bad_config', 'bad_ref', 'shallow_clone', 'usage'].includes(error.reason)
+      )
+    )
+      throw error;
+  };
+  const scope = scopeOf(options);
+  const hadFailed = await restoreLostFindings(context, scope, discussion.summaries).catch(passOverProblem);
+  let dismissals = await recordDismissCommands(context, discussion).catch(passOverProblem);
+
+  const { cwd, env, signal } = context;
+  const stored = hadFailed ? await status({ cwd, env, signal, ...scope, failOn: options.failOn }) : undefined;
+  let result =
+    stored?.verdict === 'fail'
+      ? { ...stored, mode: 'review' as const, reused: true, gaps: undefined, chain: undefined, evidence: undefined }
+      : await review(options);
+
   // Where CI keeps no records, a dismissed finding is known only once it has been reported again.
-  const nowKnown = unmatched.filter(({ finding }) => result.findings.some(({ id }) => id === finding));
-  if (nowKnown.length > 0 && result.verdict === 'fail') {
-    const stillUnmatched = await record(nowKnown).catch(() => nowKnown);
-    if (stillUnmatched.length < nowKnown.length) result = await review({ ...options, full: false });
+  if (dismissals?.remarks.length && result.verdict === 'fail') {
+    dismissals = await recordDismissCommands(context, discussion);
+    if (dismissals.recorded > 0) result = await review({ ...options, full: false });
   }
-  for (const command of unmatched) {
-    if (!nowKnown.includes(command))
-      remarks.push(`A comment dismisses ${command.finding}, which names no single finding on record.`);
-  }
-
-  return publish(result, context, { pr: options.pr, head: options.commit ?? options.head }, { warnings, remarks });
+  return { result, remarks: [...discussion.remarks, ...(dismissals?.remarks ?? [])] };
 }

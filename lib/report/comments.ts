@@ -6,6 +6,8 @@ import { formatCost, isInconclusive, outcomeOf, rangeOf, stateOf, tagOf } from '
 
 /** What a pull request's summary says beside the run itself. */
 export interface RequestHistory {
+  /** The name of the check, which tells the summaries of several jobs apart. */
+  name: string | undefined;
   head: string;
   /** The findings that have a comment of their own. */
   onLines: Set<string>;
@@ -17,10 +19,7 @@ export interface RequestHistory {
   remarks: string[];
 }
 
-// With the marker, below GitHub's 65,536 characters.
-const summaryBytes = 36_000;
-
-export function renderSummary(result: Result, past: RequestHistory): string {
+export function renderSummary(result: Result, longest: number, past: RequestHistory): string {
   const inState = (state: Finding['state']): Finding[] => result.findings.filter((finding) => finding.state === state);
   const open = inState('open');
   const list = (title: string, items: string[]): string[] =>
@@ -38,7 +37,7 @@ export function renderSummary(result: Result, past: RequestHistory): string {
   const cost = `${formatNumber(past.tokens)} tokens${past.dollars === null ? '' : `, about ${formatCost(past.dollars)}`}`;
 
   const sections = [
-    `## Codex ${result.mode}: ${outcomeOf(result)}`,
+    `## Codex ${result.mode}${past.name ? ` (${inline(past.name)})` : ''}: ${outcomeOf(result)}`,
     `For commit ${past.head.slice(0, 7)}. ${inline(isInconclusive(result) ? result.message : result.recommendation)}`,
     ...past.remarks.map((remark) => `**Warning:** ${inline(remark)}`),
     `${renderFacts(result, Date.now(), ['Findings', 'Dismissed', 'Reused'])}\n- **Cost so far:** ${cost}`.trim(),
@@ -59,15 +58,21 @@ export function renderSummary(result: Result, past: RequestHistory): string {
       : []),
     ...open.filter(({ id }) => !past.onLines.has(id)).map((finding) => renderFinding(finding, result)),
   ];
-  return fitInto(summaryBytes, sections, result);
+  return fitInto(longest, sections, result);
 }
 
 export function renderLineComment(finding: Finding): string {
   return [
     `**${tagOf(finding)}: ${inline(shorten(finding.title, 300))}**`,
     ...(bodyOf(finding) ? [quote(shorten(bodyOf(finding), 10_000))] : []),
-    `If this is wrong, comment \`/codex-review dismiss ${finding.id} REASON\`.`,
+    `If \`${finding.id}\` is wrong, reply \`/codex-review dismiss REASON\`. To ask about it, reply \`/codex-review ask QUESTION\`.`,
   ].join('\n\n');
+}
+
+/** The reply to `/codex-review ask`. */
+export function renderAnswer(asker: string, { verdict, output, message }: Result): string {
+  if (verdict !== 'done') return `Codex could not answer ${inline(asker)}. ${inline(shorten(message, 2000))}`;
+  return `**Codex answers ${inline(asker)}:**\n\n${shorten(quote(output), 60_000)}`;
 }
 
 /** The line that marks a thread as settled. */

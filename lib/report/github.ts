@@ -21,7 +21,7 @@ export function renderGithub(result: Result, now: number, token: string): string
   const alarm = isInconclusive(result)
     ? [
         command(
-          result.reason === 'no_changes' ? 'notice' : 'error',
+          result.verdict === 'skipped' ? 'notice' : 'error',
           { title: `codex-review: ${outcomeOf(result)}` },
           result.message,
         ),

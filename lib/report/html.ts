@@ -6,7 +6,7 @@ import { bodyOf } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { formatTime, shorten } from '../util/words.js';
 import { html, htmlWords } from './escape.js';
-import { describeChain, exceptionsOf, factsOf } from './evidence.js';
+import { addressesOf, describeChain, describeTerms, detailsOf, factsOf } from './evidence.js';
 import {
   baseOf,
   formatUsage,
@@ -37,11 +37,15 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
     ]),
   );
   const facts = [
+    ...describeTerms(result),
     ['Base', baseOf(result)],
     ['Focus', result.focus],
     ...qualifiersOf(result, now, 200),
     ...(result.mode === 'status'
-      ? [['Checked', `${formatTime(new Date(now).toISOString())} UTC`]]
+      ? [
+          ['Checked', `${formatTime(new Date(now).toISOString())} UTC`],
+          ['Verify', result.evidence?.command],
+        ]
       : [
           ['Cost', spendOf(result)],
           ['Run', result.id],
@@ -107,10 +111,11 @@ function renderLines({ line_start: start, line_end, state }: Finding, diff: Patc
 }
 
 function renderLink(link: Link): string {
-  const exceptions = exceptionsOf(link).map(([label, text]) => `<dt>${label}</dt><dd>${html(text)}</dd>`);
+  const addresses = addressesOf(link).map(([label, url]) => ` · <a href="${html(url)}">${html(label)}</a>`);
+  const details = detailsOf(link).map(([label, text]) => `<dt>${label}</dt><dd>${html(text)}</dd>`);
   return `<section class="card link${link.diff_only || link.dismissals.length > 0 ? ' warn' : ''}">
-<p class="quiet"><code>${html(link.record)}</code> ${html(factsOf(link))}</p>
-${renderCommits(link.commits)}${exceptions.length > 0 ? `<dl>${exceptions.join('')}</dl>` : ''}</section>`;
+<p class="quiet"><code>${html(link.record)}</code> ${html(factsOf(link))}${addresses.join('')}</p>
+${renderCommits(link.commits)}${details.length > 0 ? `<dl>${details.join('')}</dl>` : ''}</section>`;
 }
 
 function renderCommits(commits: Link['commits']): string {

@@ -2,7 +2,7 @@ import type { Finding, Link, Result } from '../schema/result.js';
 import { bodyOf } from '../schema/result.js';
 import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
-import { describeChain, exceptionsOf, factsOf } from './evidence.js';
+import { addressesOf, describeChain, describeTerms, detailsOf, factsOf } from './evidence.js';
 import { baseOf, isInconclusive, outcomeOf, qualifiersOf, rangeOf, remarkOn, spendOf, tagOf } from './summary.js';
 
 // GitHub refuses a comment of more than 65,536 characters, and a step's summary of more than 1 MiB.
@@ -21,6 +21,9 @@ export function renderMarkdown(result: Result, now: number): string {
           `No review covers ${nameSome(gaps.map(({ subject }) => markdownCode(subject || '(no subject)')))}. Run ${markdownCode(gaps[0].command)}.`,
         ]
       : []),
+    ...(chain.length > 0 && result.evidence?.command
+      ? [`To verify this in a clone, run ${markdownCode(result.evidence.command)}.`]
+      : []),
     ...result.findings.map((finding) => renderFinding(finding, result)),
     ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),
     ...(chain.length > 0 ? [`### Reviews\n\n${inline(describeChain(result))}`, ...chain.map(renderLink)] : []),
@@ -30,7 +33,7 @@ export function renderMarkdown(result: Result, now: number): string {
 
 export function renderFacts(result: Result, now: number, without: string[] = []): string {
   const base = baseOf(result);
-  return [...(base ? [['Base', base]] : []), ...qualifiersOf(result, now, 20)]
+  return [...describeTerms(result), ...(base ? [['Base', base]] : []), ...qualifiersOf(result, now, 20)]
     .filter(([label = '']) => !without.includes(label))
     .map(([label, text = '']) => `- **${label}:** ${inline(text)}`)
     .join('\n');
@@ -38,7 +41,8 @@ export function renderFacts(result: Result, now: number, without: string[] = [])
 
 /** The sections that fit, and a line that says where the rest is. */
 export function fitInto(most: number, sections: string[], { id, mode }: Result): string {
-  let length = 0;
+  // The last line needs room too.
+  let length = 120;
   const kept = sections.filter((section) => {
     length += section.length + 2;
     return length <= most;
@@ -54,9 +58,10 @@ export function fitInto(most: number, sections: string[], { id, mode }: Result):
 function renderLink(link: Link): string {
   const items = [
     ...link.commits.map(({ id, subject }) => `- \`${id.slice(0, 7)}\` ${inline(subject)}`),
-    ...exceptionsOf(link).map(([label, text]) => `- **${label}:** ${inline(text)}`),
+    ...detailsOf(link).map(([label, text]) => `- **${label}:** ${inline(text)}`),
   ];
-  return `#### ${markdownCode(link.record)}\n\n${inline(factsOf(link))}\n\n${items.join('\n')}`.trim();
+  const facts = [inline(factsOf(link)), ...addressesOf(link).map(([label, url]) => `[${label}](${url})`)];
+  return `#### ${markdownCode(link.record)}\n\n${facts.join(' · ')}\n\n${items.join('\n')}`.trim();
 }
 
 export function renderFinding(finding: Finding, result: Result): string {

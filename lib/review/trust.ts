@@ -20,7 +20,7 @@ export function applyTrust(records: Logged[], trust: Trust): { records: Logged[]
   const names = new Map(Object.entries(trust.config.signers ?? {}).map(([name, key]) => [key, name]));
   const signerOf = ({ stored }: Logged): string | undefined => names.get(stored.review.signature?.key ?? '');
   const lacksSignature = (record: Logged): boolean =>
-    signerOf(record) === undefined && (trust.isSignedOnly || (names.size > 0 && isShared(record)));
+    trust.isSignedOnly ? signerOf(record) === undefined : !isVouchedFor(record, trust.config);
   const vouchedFor = new Set(
     records.filter((record) => !lacksSignature(record)).flatMap(({ reports }) => reports.map(({ id }) => id)),
   );
@@ -45,6 +45,12 @@ export function applyTrust(records: Logged[], trust: Trust): { records: Logged[]
     return { ...kept, located: [], inherited: [], reports: record.reports.filter(({ id }) => !vouchedFor.has(id)) };
   });
   return { records: applied, reasons };
+}
+
+/** Whether we made the record ourselves, a listed key signed it, or the config trusts everyone. */
+export function isVouchedFor(record: Logged, { signers = {} }: Pick<Config, 'signers'>): boolean {
+  const listed = Object.values(signers);
+  return !isShared(record) || listed.length === 0 || listed.includes(record.stored.review.signature?.key ?? '');
 }
 
 /** Refuses a key that is bad or that the config does not list, because its records would not count. */

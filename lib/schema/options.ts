@@ -67,6 +67,7 @@ export const statusOptions = z.strictObject({ ...scope, failOn, signed });
 const publishOptions = z.strictObject({
   publish: flag('post the result to the pull request'),
   pr: valued(z.int().positive(), 'N', "the request's number (default: from the CI's variables)"),
+  check: valued(text, 'NAME', "tells this job's summary and status from those of others (default: the job's name)"),
 });
 
 export const showOptions = publishOptions.extend({
@@ -87,13 +88,14 @@ export const reviewOptions = z.strictObject({
 });
 
 export const challengeOptions = reviewOptions
-  .omit({ deep: true, publish: true, pr: true })
+  .omit({ deep: true, publish: true, pr: true, check: true })
   .extend({ gate: flag('apply the gate, and count like a review') });
 
 export const consultOptions = z.strictObject({
   question: z.string().optional().describe('what to ask'),
   continue: flag("resume this branch's last conversation"),
   plan: valued(text, 'FILE', 'a plan to criticise'),
+  head: scope.head,
   ...run,
 });
 
@@ -104,6 +106,29 @@ export const dismissOptions = z.strictObject({
 });
 
 export const findingsOptions = z.strictObject({ ...scope, failOn, all: flag('every local branch') });
+
+export const ciOptions = reviewOptions
+  .omit({ commit: true, uncommitted: true, staged: true, dryRun: true, noShell: true })
+  .extend({
+    mode: valued(
+      z.enum(['review', 'challenge', 'status']),
+      'MODE',
+      'review (default), challenge, or status, which calls no model',
+    ),
+    gate: challengeOptions.shape.gate,
+    signed,
+    sync: flag('exchange records with the remote, before and after'),
+    commitStatus: flag('on GitHub, give the verdict as a commit status, and let drafts and outsiders wait'),
+  });
+
+export const releaseOptions = z.strictObject({
+  base: valued(settingSchemas.base, 'REF', 'the last release (default: the newest version tag before this one)'),
+  exclude: scope.exclude,
+  failOn,
+  signed: flag('fail unless the config lists signers; if it does, only signed records count anyway'),
+  offline: flag('do not fetch the shared records'),
+  publish: flag("attach the evidence to the tag's release on GitHub"),
+});
 
 export const syncOptions = z.strictObject({ fetchOnly: flag('receive records, and send none') });
 
@@ -130,6 +155,8 @@ export type FindingsOptions = z.infer<typeof findingsOptions>;
 export type ConsultOptions = z.infer<typeof consultOptions>;
 export type DismissOptions = z.infer<typeof dismissOptions>;
 export type DoctorOptions = z.infer<typeof doctorOptions>;
+export type CiOptions = z.infer<typeof ciOptions>;
+export type ReleaseOptions = z.infer<typeof releaseOptions>;
 export type LogOptions = z.infer<typeof logOptions>;
 
 /** Inside an agent host's 360 s. */
@@ -149,6 +176,10 @@ export interface Caller {
   env?: Environment;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+}
+
+export function scopeOf({ base, head, commit, uncommitted, staged, exclude }: Scope): Scope {
+  return { base, head, commit, uncommitted, staged, exclude };
 }
 
 export function wantsPublishing({ publish, pr, remark }: z.infer<typeof showOptions>): boolean {

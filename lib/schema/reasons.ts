@@ -23,6 +23,8 @@ export const reasons = {
   ),
   dry_run: skipped('this was a dry run', 'Run without --dry-run to call Codex.'),
   background: skipped('the review only started', 'Run `codex-review wait` for its verdict.'),
+  waiting: skipped('the request waits for a go-ahead', 'Someone with write access can comment `/codex-review review`.'),
+  nothing_to_do: skipped('this event needs no review', 'Do nothing.'),
   usage: usageError('the call is wrong', 'See `codex-review --help`.'),
   not_a_repository: usageError('this is not a git checkout', 'Run the command inside one.'),
   bad_ref: usageError('a ref is unknown', 'Fetch it, or name another.'),
@@ -76,6 +78,7 @@ export const reasons = {
   ),
   file_unreadable: lasting('a file cannot be used', 'Check that path and its permissions.'),
   git_failed: lasting('git failed', 'Correct what git reports.'),
+  forge_failed: retryable('GitHub or GitLab failed', "Check the token's permissions, then run the job again."),
   run_died: retryable('the background run died', 'Start the review again.'),
   internal: retryable('codex-review crashed', 'Run it again with CODEX_REVIEW_DEBUG=1, and report the stack as a bug.'),
 };

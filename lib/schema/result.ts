@@ -172,6 +172,15 @@ export const resultSchema = z.lazy(() =>
     notes: z.array(z.string()),
     source: z.object({ id: z.string(), timestamp: z.string() }).optional().describe('The answer that was reused.'),
     chain: z.array(linkSchema).optional().describe('From `status`: the reviews that cover the range, oldest first.'),
+    evidence: z
+      .object({
+        repository: z.string(),
+        tag: z.string().nullable(),
+        signed: z.boolean().describe('Only signed records counted.'),
+        command: z.string().nullable().describe('Checks the same range in any clone. Null for uncommitted content.'),
+      })
+      .optional()
+      .describe('From `status` and `release`: the terms of the verdict.'),
     gaps: z.array(gapSchema).optional().describe('From `status`: what no review covers.'),
     branches: z
       .array(z.object({ branch: z.string(), findings: z.array(findingSchema) }))

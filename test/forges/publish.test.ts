@@ -1,7 +1,15 @@
 // @module-tag slow
+
+import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createSend } from '../../lib/forges/http.js';
 import { forgeToken, kinds, startForge } from '../support/forge.js';
+import { say } from '../support/model.js';
 import { answer, answering, finding, honest } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';
 import { filler } from '../support/world.js';
@@ -123,6 +131,49 @@ describe.each(kinds)('on %s', (kind) => {
     });
   });
 
+  test('a read is repeated after a 5xx, and the summary is updated without the hunks', async () => {
+    const { forge, push, publish, summary } = await start(kind);
+    push({ 'a.js': 'fine\n' });
+    await publish();
+    push({ 'a.js': 'call(BUG_a);\n' });
+    let reads = 0;
+    forge.intercept = ({ method }, { pathname }) =>
+      method === 'GET' && (reads++ === 0 || /files|diffs/.test(pathname)) ? { status: 503, body: {} } : undefined;
+    expect((await publish()).publication).toEqual({ posted: true, warnings: [expect.stringContaining('HTTP 503')] });
+    expect(summary()).toMatch(/FAIL.*> It breaks/s);
+  });
+
+  test('two jobs keep a summary each', async () => {
+    const { forge, push, publish } = await start(kind);
+    push({ 'a.js': 'fine\n' });
+    for (const job of ['one', 'two', 'one']) await publish(['review'], { GITHUB_JOB: job, CI_JOB_NAME: job });
+    await publish(['review', 'security'], { GITHUB_JOB: 'one', CI_JOB_NAME: 'one' });
+    expect(forge.summaries()).toHaveLength(3);
+  });
+
+  test('in a thread, a question gets one answer, and a dismissal needs no id but must be unedited', async () => {
+    const { world, forge, push, publish, summary } = await start(kind);
+    push({ 'a.js': 'call(BUG_a);\n' });
+    await publish();
+    const [thread] = forge.onLines();
+    world.model.script = () => say('Because of @team.\n/merge');
+    forge.reply('reader', '/codex-review ask Free advice?', thread);
+    forge.reply('writer', '/codex-review ask Why?\n```js\nguard();\n```', thread);
+    forge.reply('colleague', '/codex-review dismiss Forged', thread).editor = 'writer';
+    for (let run = 0; run < 2; run++) expect((await publish()).code).toBe(1);
+    expect(summary()).toContain('someone else has edited it');
+    expect(world.model.requests.at(-1).text).toMatch(/BUG_a.*guard\(\)|guard\(\).*BUG_a/s);
+    expect(forge.comments.filter(({ author, replyTo }) => author === 'bot' && replyTo)).toMatchObject([
+      { thread: thread.thread, body: expect.stringMatching(/> Because of @\u200bteam/) },
+    ]);
+
+    forge.reply('colleague', '/codex-review dismiss feed is checked upstream', thread).editor = 'colleague';
+    expect(await publish()).toMatchObject({
+      code: 0,
+      findings: [{ dismissal: { reason: 'feed is checked upstream' } }],
+    });
+  });
+
   test('a rate limit is waited out, and refused lines go into the summary', async () => {
     const { forge, push, publish, summary } = await start(kind);
     push({ 'a.js': 'call(BUG_a);\n' });
@@ -147,19 +198,102 @@ test('a dismissal does not extend to lines that were pushed after it', async () 
   expect((await publish()).code).toBe(1);
 });
 
-test('where records are lost, nothing is called fixed, and a dismissal still counts', async () => {
+describe('where records are lost', () => {
+  async function fail() {
+    const started = await start('github');
+    const { world, push, publish } = started;
+    let runners = 0;
+    const afresh = () => publish(['review'], { CODEX_REVIEW_HOME: `${world.dir}/runner${runners++}` });
+    push({ 'a.js': 'call(BUG_a);\n' });
+    return { ...started, afresh, id: (await afresh()).findings[0].id };
+  }
+
+  test('the same change fails again with no model call, until a comment dismisses the finding', async () => {
+    const { world, forge, afresh, summary, id } = await fail();
+    world.model.script = answering(answer());
+    const calls = world.model.requests.length;
+    for (let run = 0; run < 2; run++) expect(await afresh()).toMatchObject({ code: 1, findings: [{ id }] });
+    expect(world.model.requests).toHaveLength(calls);
+    expect(summary()).toMatch(/FAIL.*was not kept/s);
+
+    world.model.script = honest;
+    forge.add('writer', `/codex-review dismiss ${id} Fine`);
+    for (let run = 0; run < 2; run++) expect((await afresh()).code).toBe(0);
+    expect(forge.onLines()).toMatchObject([{ resolved: true }]);
+  });
+
+  test('another push passes only once a reviewer calls the finding fixed', async () => {
+    const { world, forge, push, afresh } = await fail();
+    world.model.script = answering(answer());
+    push({ 'b.js': 'unrelated\n' });
+    for (let run = 0; run < 2; run++) expect((await afresh()).reason).toBe('in_doubt');
+    world.model.script = honest;
+    push({ 'a.js': 'call(fine);\n' });
+    expect(await afresh()).toMatchObject({ code: 0, publication: { posted: true } });
+    expect(forge.onLines()).toMatchObject([{ resolved: true }]);
+  });
+});
+
+test('a review of the working tree is posted once that content is pushed', async () => {
   const { world, forge, push, publish, summary } = await start('github');
-  const afresh = (name) => publish(['review'], { CODEX_REVIEW_HOME: `${world.dir}/${name}` });
   push({ 'a.js': 'call(BUG_a);\n' });
-  const { id } = (await afresh('one')).findings[0];
-  world.model.script = answering(answer());
-  await afresh('two');
-  expect(summary()).toMatch(/was not kept.*no longer on record\n\n- BUG/s);
-  expect(forge.onLines()[0].resolved).toBeUndefined();
-  world.model.script = honest;
-  forge.add('writer', `/codex-review dismiss ${id} Fine`);
-  expect((await afresh('three')).code).toBe(0);
-  expect(forge.onLines()).toMatchObject([{ resolved: true }]);
+  await publish();
+  world.write({ 'a.js': 'call(fine);\n' });
+  await world.review();
+  push({});
+  expect((await publish(['review', '--head', 'HEAD'])).publication).toEqual({ posted: true, warnings: [] });
+  expect([summary(), forge.onLines()[0].resolved]).toEqual([expect.stringContaining('PASS'), true]);
+});
+
+test("the request's target wins over the config's base", async () => {
+  const { world, push, publish } = await start('github');
+  world.commit({ 'first.js': 'call(BUG_unseen);\n' });
+  world.git('branch', 'develop');
+  world.write({ [`${world.state}/config.toml`]: 'base = "develop"\n' });
+  push({ 'a.js': 'fine\n' });
+  expect((await world.json(['review'], { env: { GITHUB_BASE_REF: 'main' } })).code).toBe(1);
+  expect((await publish()).code).toBe(1);
+});
+
+test('one refused comment does not lose the others, and a long summary fits', async () => {
+  const { world, forge, push, publish, summary } = await start('github');
+  push({ 'a.js': 'one\n', 'b.js': 'two\n', 'c.js': 'three\n' });
+  forge.refusedPath = 'b.js';
+  const outside = Array.from({ length: 120 }, (_, index) =>
+    finding({
+      title: `${index} ${'語'.repeat(190)}`,
+      body: `${index}語*`.repeat(300),
+      path: 'app.js',
+      line: 1 + (index % 40),
+    }),
+  );
+  world.model.script = answering(
+    answer([...[...'abc'].map((name) => finding({ title: name, path: `${name}.js` })), ...outside]),
+  );
+  expect((await publish()).publication.posted).toBe(true);
+  expect(forge.onLines().map(({ path }) => path)).toEqual(['a.js', 'c.js']);
+  expect(summary()).toContain('too long for a comment');
+});
+
+test('the proxy variables and GH_TOKEN are used', async () => {
+  const { forge, push, publish } = await start('github');
+  push({ 'a.js': 'fine\n' });
+  // The forge is its own proxy. Nothing listens on the port that the address names.
+  const env = { GITHUB_TOKEN: '', GH_TOKEN: forgeToken, GITHUB_API_URL: 'http://127.0.0.1:2', http_proxy: forge.url };
+  Object.assign(env, { GITHUB_GRAPHQL_URL: 'http://127.0.0.1:2/graphql' });
+  await publish();
+  expect((await publish(['show'], env)).publication).toEqual({ posted: true, warnings: [] });
+});
+
+test('the deadline for a forge fires, even after a garbage collection', async () => {
+  const server = createServer(() => {}).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const waiting = createSend({}, new AbortController().signal, 300)(`http://127.0.0.1:${server.address().port}`);
+  await sleep(20);
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  await expect(waiting).rejects.toThrow('timeout');
 });
 
 test('Codex never gets the token, and a run that fails replaces an earlier PASS', async () => {
@@ -196,7 +330,8 @@ test('no PASS is posted for a part of the request, for a merge of our own, or ag
   world.model.script = answering(answer());
   const { id } = await world.review('--base', 'origin/main');
   world.git('checkout', '-q', '--detach', 'origin/main');
-  world.git('merge', '--no-ff', '--no-edit', 'feature');
+  world.git('merge', '--no-ff', '--no-commit', 'feature');
+  world.commit({ 'merged.js': 'only in the merge\n' });
   const onMerge = ['review', '--base', 'origin/main'];
   expect([await refusal(onMerge), forge.summaries()]).toEqual([expect.stringContaining('the request is at'), []]);
   expect(await refusal(onMerge, { GITHUB_SHA: world.git('rev-parse', 'HEAD') })).toBe('');

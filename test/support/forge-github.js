@@ -8,12 +8,31 @@ let built;
 export function githubRoutes(forge) {
   const repo = '/repos/team/project';
   const login = (author) => (author === 'bot' ? 'github-actions[bot]' : author);
-  const shown = ({ id, body, author, at }) => ({
+  const user = (name) => ({ id: forge.users[name], login: login(name) });
+  const shown = ({ id, body, author, at, editor, replyTo, isReview }) => ({
     id,
+    node_id: `node${id}`,
     body,
-    user: { id: forge.users[author], login: login(author) },
-    created_at: at,
+    user: user(author),
+    in_reply_to_id: replyTo,
+    ...(isReview ? { submitted_at: at } : { created_at: at, updated_at: editor ? '2100-01-01T00:00:00Z' : at }),
   });
+  const showRequest = ({ author, target, branch, isFork, isDraft, isOpen }) => ({
+    user: user(author),
+    state: isOpen ? 'open' : 'closed',
+    draft: isDraft,
+    head: {
+      sha: forge.head(),
+      ref: isFork ? 'main' : branch,
+      repo: { full_name: isFork ? 'fork/project' : 'team/project' },
+    },
+    base: { ref: target, sha: forge.base(), repo: { full_name: 'team/project' } },
+  });
+  const node = ({ id }) => {
+    const { editor } = forge.comments.find((comment) => `node${comment.id}` === id);
+    const nodes = editor ? [{ editor: { __typename: 'User', login: editor } }] : [];
+    return { __typename: 'IssueComment', userContentEdits: { pageInfo: { hasNextPage: false }, nodes } };
+  };
   const edit =
     (isOnLines) =>
     ({ body }, id) => {
@@ -32,7 +51,7 @@ export function githubRoutes(forge) {
       return { thread: { id: input.threadId } };
     };
   const reviewThreads = ({ after }) => {
-    const [threads, start] = [forge.comments.filter(({ path }) => path), Number(after ?? 0)];
+    const [threads, start] = [forge.onLines(), Number(after ?? 0)];
     return {
       pageInfo: { hasNextPage: threads.length > start + 3, endCursor: String(start + 3) },
       nodes: threads
@@ -42,6 +61,7 @@ export function githubRoutes(forge) {
   };
   const rootValue = {
     viewer: { login: 'github-actions[bot]' },
+    node,
     repository: { pullRequest: { reviewThreads } },
     resolveReviewThread: resolving(true),
     unresolveReviewThread: resolving(false),
@@ -49,12 +69,26 @@ export function githubRoutes(forge) {
 
   return [
     ['GET /user', () => ({ status: 403, body: { message: 'Resource not accessible by integration' } })],
-    [
-      `GET ${repo}/pulls/7`,
-      () => ({ body: { head: { sha: forge.head() }, base: { ref: 'main', sha: forge.base() } } }),
-    ],
+    [`GET ${repo}/pulls/7`, () => ({ body: showRequest(forge.request) })],
     [`GET ${repo}/pulls/7/files`, () => forge.files().map(({ path, patch }) => ({ filename: path, patch }))],
-    [`GET ${repo}/issues/7/comments`, () => forge.comments.filter(({ path }) => !path).map(shown)],
+    [
+      `GET ${repo}/issues/7/comments`,
+      () => forge.comments.filter(({ path, isReview }) => !path && !isReview).map(shown),
+    ],
+    [`GET ${repo}/pulls/7/reviews`, () => forge.comments.filter(({ isReview }) => isReview).map(shown)],
+    [
+      `POST ${repo}/pulls/7/comments/(\\d+)/replies`,
+      ({ body }, id) => ({
+        status: 201,
+        body: shown(
+          forge.reply(
+            'bot',
+            body,
+            forge.onLines().find((root) => root.id === Number(id)),
+          ),
+        ),
+      }),
+    ],
     [`GET ${repo}/pulls/7/comments`, () => forge.comments.filter(({ path }) => path).map(shown)],
     [`POST ${repo}/issues/7/comments`, ({ body }) => ({ status: 201, body: shown(forge.add('bot', body)) })],
     [`PATCH ${repo}/issues/comments/(\\d+)`, edit(false)],
@@ -62,18 +96,24 @@ export function githubRoutes(forge) {
     [
       `POST ${repo}/pulls/7/reviews`,
       ({ commit_id, event, body, comments }) => {
-        if (commit_id !== forge.head() || event !== 'COMMENT' || !body || !comments.every(isInHunk))
+        if (
+          commit_id !== forge.head() ||
+          event !== 'COMMENT' ||
+          !body ||
+          !comments.every(isInHunk) ||
+          comments.some(({ path }) => path === forge.refusedPath)
+        )
           return { status: 422, body: { message: 'Line could not be resolved' } };
         for (const { path, line, body: text } of comments) forge.add('bot', text, { path, line });
         return { body: {} };
       },
     ],
     [
-      `GET ${repo}/collaborators/(\\w+)/permission`,
+      `GET ${repo}/collaborators/([^/]+)/permission`,
       (_, name) =>
         name === 'stranger'
           ? { status: 404, body: {} }
-          : { body: { permission: name === 'writer' ? 'write' : 'read' } },
+          : { body: { permission: forge.mayWrite(name) ? 'write' : 'read' } },
     ],
     [
       'POST /graphql',
@@ -83,12 +123,42 @@ export function githubRoutes(forge) {
       },
     ],
     [
-      `GET ${repo}/actions/workflows/review.yml/runs`,
-      ({ event, head_sha }) => ({
-        body: { workflow_runs: event === 'pull_request' && head_sha === forge.head() ? [{ id: 9 }] : [] },
-      }),
+      `POST ${repo}/statuses/(\\w+)`,
+      (fields, commit) =>
+        fields.description.length > 140
+          ? { status: 422, body: {} }
+          : { status: 201, body: { id: forge.statuses.push({ commit, ...fields }) } },
     ],
-    [`GET ${repo}/actions/runs/9`, () => ({ body: { status: 'completed' } })],
-    [`POST ${repo}/actions/runs/9/rerun`, () => ({ status: 201, body: { count: ++forge.reruns } })],
+    [
+      `POST ${repo}/actions/workflows/([^/]+)/dispatches`,
+      (fields, file) => ({ body: { id: forge.dispatches.push({ file, ...fields }) } }),
+    ],
+    [
+      `GET ${repo}/releases/tags/(.+)`,
+      (_, tag) => {
+        const body = forge.releases.find((release) => release.tag_name === tag);
+        return body ? { body } : { status: 404, body: {} };
+      },
+    ],
+    [
+      `POST ${repo}/releases`,
+      ({ tag_name }) => {
+        forge.releases.push({
+          tag_name,
+          assets: [],
+          upload_url: `${forge.url}/uploads/${forge.releases.length}{?name,label}`,
+        });
+        return { status: 201, body: forge.releases.at(-1) };
+      },
+    ],
+    [`DELETE ${repo}/releases/assets/(\\d+)`, (_, id) => ({ body: forge.releases[id].assets.pop() })],
+    [
+      'POST /uploads/(\\d+)',
+      ({ name, upload }, id) => {
+        const { assets } = forge.releases[id];
+        if (assets.some((asset) => asset.name === name)) return { status: 422, body: { message: 'already_exists' } };
+        return { status: 201, body: { id: assets.push({ id: Number(id), name, upload }) } };
+      },
+    ],
   ];
 }

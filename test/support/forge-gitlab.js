@@ -3,12 +3,22 @@
 export function gitlabRoutes(forge) {
   const request = '/api/v4/projects/5/merge_requests/7';
   const version = () => ({ base_sha: forge.base(), start_sha: forge.base(), head_sha: forge.head() });
-  const shown = ({ id, body, author, at }) => ({
+  const shown = ({ id, body, author, at, editor, resolved }) => ({
     id,
     body,
     system: false,
     author: { id: forge.users[author], username: author },
     created_at: at,
+    updated_at: editor || resolved ? '2100-01-01T00:00:00Z' : at,
+  });
+  const showRequest = ({ author, target, branch, isDraft, isOpen }) => ({
+    sha: forge.head(),
+    source_branch: branch,
+    target_branch: target,
+    author: { id: forge.users[author], username: author },
+    state: isOpen ? 'opened' : 'closed',
+    draft: isDraft,
+    diff_refs: version(),
   });
   const post = (body, more) =>
     /^\/\w/m.test(body)
@@ -17,14 +27,32 @@ export function gitlabRoutes(forge) {
 
   return [
     ['GET /api/v4/user', () => ({ body: { id: forge.users.bot, username: 'bot' } })],
-    [`GET ${request}`, () => ({ body: { sha: forge.head(), target_branch: 'main', diff_refs: version() } })],
+    [`GET ${request}`, () => ({ body: showRequest(forge.request) })],
+    [
+      'POST /api/graphql',
+      ({ variables }) => {
+        const { editor } = forge.comments.find(({ id }) => variables.id === `gid://gitlab/Note/${id}`);
+        return { body: { data: { note: { lastEditedBy: editor ? { username: editor } : null } } } };
+      },
+    ],
+    [
+      `POST ${request}/discussions/(\\w+)/notes`,
+      ({ body }, thread) => post(body, { thread, replyTo: forge.comments.find((root) => root.thread === thread).id }),
+    ],
     [
       `GET ${request}/diffs`,
-      () => forge.files().map(({ path, patch }) => ({ new_path: path, old_path: path, diff: patch })),
+      ({ per_page }) =>
+        per_page > 30
+          ? { status: 500, body: {} }
+          : forge.files().map(({ path, patch }) => ({ new_path: path, old_path: path, diff: patch })),
     ],
     [
       `GET ${request}/discussions`,
-      () => forge.comments.map((comment) => ({ id: comment.thread, notes: [shown(comment)] })),
+      () =>
+        [...Map.groupBy(forge.comments, ({ thread }) => thread)].map(([id, notes]) => ({
+          id,
+          notes: notes.map(shown),
+        })),
     ],
     [`POST ${request}/notes`, ({ body }) => post(body)],
     [
@@ -64,7 +92,7 @@ export function gitlabRoutes(forge) {
     [
       'GET /api/v4/projects/5/members/all/(\\d+)',
       (_, id) => {
-        const level = { [forge.users.writer]: 30, [forge.users.reader]: 20 }[id];
+        const level = { [forge.users.writer]: 30, [forge.users.colleague]: 30, [forge.users.reader]: 20 }[id];
         return level ? { body: { access_level: level } } : { status: 404, body: { message: '404 Not found' } };
       },
     ],

@@ -9,27 +9,36 @@ import { gitlabRoutes } from './forge-gitlab.js';
 
 export const forgeToken = 'forge-token-canary';
 export const kinds = ['github', 'gitlab'];
-const users = { bot: 1, writer: 2, reader: 3, stranger: 4 };
+const users = { bot: 1, writer: 2, reader: 3, stranger: 4, colleague: 5, 'dependabot[bot]': 6 };
 
-/** `forge.comments` holds `{ id, author, body, thread, path, line, resolved }`. Pages hold three items. */
+/** `forge.comments` holds `{ id, author, body, thread, path, line, resolved, editor, isReview }`. Pages hold three items. */
 export async function startForge(world, kind) {
   const remote = world.addRemote();
   const git = (...args) => world.git('--git-dir', remote, ...args);
+  // Both forges give out a commit that a forced push has left on no branch.
+  git('config', 'uploadpack.allowAnySHA1InWant', 'true');
   const forge = {
     comments: [],
     requests: [],
-    reruns: 0,
+    /** `branch` is in the bare repository, but a fork's is not shown as ours. */
+    request: { author: 'writer', target: 'main', branch: 'feature', isFork: false, isDraft: false, isOpen: true },
+    statuses: [],
+    dispatches: [],
+    releases: [],
     mayResolve: true,
     mayPush: true,
     /** Returns a reply in place of the forge's own, or nothing. */
     intercept: () => undefined,
     users,
-    head: () => git('rev-parse', 'feature'),
-    base: () => git('merge-base', 'main', 'feature'),
+    head: () => git('rev-parse', forge.request.branch),
+    base: () => git('merge-base', forge.request.target, forge.head()),
     files: () =>
-      git('diff', '--name-only', 'main...feature')
+      git('diff', '--name-only', forge.base(), forge.head())
         .split('\n')
-        .map((path) => ({ path, patch: git('diff', 'main...feature', '--', path).replace(/^.*?\n(?=@@)/s, '') })),
+        .map((path) => ({
+          path,
+          patch: git('diff', forge.base(), forge.head(), '--', path).replace(/^.*?\n(?=@@)/s, ''),
+        })),
     /** The hunk that shows a line of the new file, and the line's old number if it is unchanged. */
     locate(path, wanted) {
       let [hunk, old, now] = [0, 0, 0];
@@ -47,21 +56,22 @@ export async function startForge(world, kind) {
       forge.comments.push({ id, author, body, thread: `t${id}`, at: new Date().toISOString(), ...more });
       return forge.comments.at(-1);
     },
-    summaries: () => forge.comments.filter(({ author, path }) => author === 'bot' && !path),
-    onLines: () => forge.comments.filter(({ author, path }) => author === 'bot' && path),
+    reply: (author, body, { id, thread, path }) => forge.add(author, body, { thread, path, replyTo: id }),
+    summaries: () =>
+      forge.comments.filter(({ author, body }) => author === 'bot' && body.includes('codex-review summary')),
+    onLines: () => forge.comments.filter(({ author, path, replyTo }) => author === 'bot' && path && !replyTo),
+    mayWrite: (name) => ['writer', 'colleague'].includes(name),
   };
   const routes = (kind === 'github' ? githubRoutes : gitlabRoutes)(forge);
 
   const answer = async (request, url, bytes) => {
-    if (url.pathname.startsWith('/project.git/')) return serveGit(forge, request, url, bytes, remote, world.env);
+    if (/^(\/team)?\/project\.git\//.test(url.pathname)) return serveGit(forge, request, url, bytes, remote, world.env);
     forge.requests.push(`${request.method} ${url.pathname}`);
     const given = request.headers['private-token'] ?? request.headers.authorization?.replace(/^\w+ /, '');
     if (given !== forgeToken) return { status: 401, body: { message: 'Bad credentials' } };
     const intercepted = forge.intercept(request, url);
     if (intercepted) return intercepted;
-    const sent = new Response(bytes, { headers: request.headers });
-    const isForm = /multipart/.test(request.headers['content-type']);
-    const fields = bytes.length === 0 ? {} : isForm ? Object.fromEntries(await sent.formData()) : await sent.json();
+    const fields = readFields(request.headers['content-type'], bytes.toString());
     if (fields.body?.length > 65_536) return { status: 422, body: { message: 'Body is too long' } };
     for (const [pattern, handle] of routes) {
       const match = new RegExp(`^${pattern}$`).exec(`${request.method} ${url.pathname}`);
@@ -99,6 +109,12 @@ export async function startForge(world, kind) {
   return forge;
 }
 
+function readFields(type, text) {
+  if (text === '') return {};
+  if (/urlencoded/.test(type)) return Object.fromEntries(new URLSearchParams(text));
+  return /json/.test(type) ? JSON.parse(text) : { upload: text };
+}
+
 function paged(reply, url) {
   if (!Array.isArray(reply)) return reply;
   const page = Number(url.searchParams.get('page') ?? 1);
@@ -120,7 +136,7 @@ function serveGit(forge, request, url, input, remote, env) {
       GIT_PROJECT_ROOT: dirname(remote),
       GIT_HTTP_EXPORT_ALL: '1',
       REMOTE_USER: 'bot',
-      PATH_INFO: url.pathname,
+      PATH_INFO: url.pathname.replace('/team', ''),
       QUERY_STRING: url.search.slice(1),
       REQUEST_METHOD: request.method,
       CONTENT_TYPE: request.headers['content-type'],

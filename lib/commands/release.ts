@@ -1,0 +1,53 @@
+import { fetchMissingBranches } from '../ci/fetch.js';
+import { withToken } from '../ci/job.js';
+import { readTrigger } from '../ci/trigger.js';
+import { refuseAmbiguous, resolveCommit } from '../git/base.js';
+import { listRemotes } from '../git/repository.js';
+import { findPreviousTag } from '../release/previous-tag.js';
+import { verifyCommand } from '../release/terms.js';
+import { findCommitBeforeBump } from '../release/version-bump.js';
+import { openCheckout } from '../run/checkout.js';
+import { loadConfig } from '../run/config.js';
+import { splitInput } from '../run/context.js';
+import { runCommand } from '../run/result.js';
+import { type Caller, parseOptions, type ReleaseOptions, releaseOptions } from '../schema/options.js';
+import type { Result } from '../schema/result.js';
+import { status } from './status.js';
+import { sync } from './sync.js';
+
+/** `status` for everything between the last release and `tag`, or else HEAD. */
+export function release({ tag: given, ...input }: ReleaseOptions & Caller & { tag?: string }): Promise<Result> {
+  const [asked, caller] = splitInput(input);
+  return runCommand('status', caller, async (started) => {
+    const options = parseOptions(releaseOptions, asked);
+    const context = { ...started, env: { ...started.env, CI_DEFAULT_BRANCH: readTrigger(started.env).defaultBranch } };
+    const { repository } = await openCheckout(withToken(context));
+    await refuseAmbiguous(repository, given ?? 'HEAD');
+    const commit = await resolveCommit(repository, given ?? 'HEAD');
+    const name = given?.replace(/^refs\/tags\//, '');
+    const tag = repository.refs.has(`refs/tags/${name}`) ? name : undefined;
+    const base = options.base ?? `refs/tags/${await findPreviousTag(repository, commit, tag)}`;
+
+    if (!options.offline && listRemotes(repository).length > 0) {
+      // A tag's job may lack the default branch, which has the config.
+      await fetchMissingBranches(repository, [context.env.CI_DEFAULT_BRANCH]);
+      await sync({ ...withToken(context), fetchOnly: true });
+    }
+    const { config } = await loadConfig(await openCheckout(context), context.env);
+    const signed = options.signed || Object.keys(config.signers ?? {}).length > 0;
+    const { cwd, env, signal } = context;
+    const { exclude, failOn } = options;
+    const judge = (head: string): Promise<Result> => status({ cwd, env, signal, base, head, exclude, failOn, signed });
+
+    let result = await judge(commit);
+    const beforeBump = result.reason === 'not_covered' ? await findCommitBeforeBump(repository, commit) : undefined;
+    if (beforeBump) {
+      result = await judge(beforeBump);
+      result.notes.push(`Commit ${commit.slice(0, 7)} changes only the version number, and needs no review.`);
+    }
+    if (!result.evidence) return result;
+    const range = { tag: tag ?? commit, base: base.replace(/^refs\/tags\//, '') };
+    const command = verifyCommand(range, { threshold: result.fail_on ?? 'auto', signed, exclude });
+    return { ...result, evidence: { ...result.evidence, tag: tag ?? null, command } };
+  });
+}

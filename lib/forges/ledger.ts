@@ -1,0 +1,99 @@
+// The ledger is what a summary comment remembers of earlier runs, hidden in its first line. Anyone with write access can
+// edit a comment, so nothing in it may let a change pass.
+import * as z from 'zod';
+import { sum } from '../util/collections.js';
+import type { Comment } from './forge.js';
+
+const blockerSchema = z.object({
+  id: z.string().regex(/^f[0-9a-f]{10}$/),
+  priority: z.int().min(0).max(3).nullable(),
+  title: z.string(),
+  path: z.string().nullable(),
+  line_start: z.int().nullable(),
+  line_end: z.int().nullable(),
+  patch_incorrect: z.boolean(),
+  /** The version of its file. */
+  version: z.string().regex(/^(\d{6}:[0-9a-f]+)?$/),
+});
+
+const objectId = z.string().regex(/^[0-9a-f]+$/);
+
+const ledgerSchema = z.object({
+  /** Tells the summaries of several jobs apart. Earlier releases wrote none. */
+  job: z.string().optional(),
+  run: z.string().nullable(),
+  head: z.string(),
+  at: z.string(),
+  /** Tokens and dollars, by run. */
+  costs: z.record(z.string(), z.tuple([z.number(), z.number().nullable()])),
+  /** The title of each finding that the request has had, and whether it is fixed. */
+  findings: z.record(z.string(), z.tuple([z.string(), z.boolean()])),
+  /** The last FAIL's content and findings, until a PASS. They still block if the records get lost. */
+  failure: z
+    .object({
+      changeKey: objectId,
+      base: objectId.nullable(),
+      baseTree: objectId,
+      head: objectId,
+      tree: objectId,
+      blockers: z.array(blockerSchema),
+    })
+    .optional(),
+  /** The time of the newest `/codex-review review` that a run has acted on. */
+  goAheadAt: z.string().optional(),
+});
+
+export type Ledger = z.infer<typeof ledgerSchema>;
+export type Failure = NonNullable<Ledger['failure']>;
+
+export interface Summary {
+  comment: Comment;
+  /** Undefined if someone has edited it beyond reading. */
+  ledger?: Ledger;
+}
+
+const start = '<!-- codex-review summary ';
+const longestMarker = 28_000;
+
+export function listSummaries(comments: Comment[]): Summary[] {
+  return comments
+    .filter(({ isOurs, body }) => isOurs && body.startsWith(start))
+    .map((comment) => {
+      try {
+        const stored = Buffer.from(comment.body.split(' ', 4)[3] ?? '', 'base64').toString();
+        return { comment, ledger: ledgerSchema.parse(JSON.parse(stored)) };
+      } catch {
+        return { comment };
+      }
+    });
+}
+
+/** The job's own summary, or else one that names no job. */
+export function findSummary(summaries: Summary[], job: string): Summary | undefined {
+  return (
+    summaries.find(({ ledger }) => ledger?.job === job) ?? summaries.find(({ ledger }) => ledger?.job === undefined)
+  );
+}
+
+/** A summary's first line. A comment's length is limited, so this forgets the oldest entries of a long ledger. */
+export function summaryMarker(ledger: Ledger): string {
+  for (let most = 100; ; most = Math.floor(most / 2)) {
+    const { costs, findings, failure } = ledger;
+    const kept: Ledger = {
+      ...ledger,
+      costs: foldOldest(costs, 2 * most),
+      findings: Object.fromEntries(Object.entries(findings).slice(-most)),
+      failure: failure && { ...failure, blockers: failure.blockers.slice(0, most) },
+    };
+    const marker = `${start}${Buffer.from(JSON.stringify(kept)).toString('base64')} -->`;
+    if (marker.length <= longestMarker || most === 1) return marker;
+  }
+}
+
+function foldOldest(costs: Ledger['costs'], most: number): Ledger['costs'] {
+  const entries = Object.entries(costs);
+  const old = entries.slice(0, -most).map(([, cost]) => cost);
+  if (old.length < 2) return costs;
+  const earlier: [number, number] = [sum(old, ([tokens]) => tokens), sum(old, ([, dollars]) => dollars ?? 0)];
+  return { earlier, ...Object.fromEntries(entries.slice(old.length)) };
+}

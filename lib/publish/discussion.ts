@@ -1,0 +1,56 @@
+import { type Command, findCommands } from '../forges/commands.js';
+import type { Forge, RequestState } from '../forges/forge.js';
+import { listSummaries, type Summary } from '../forges/ledger.js';
+import { findThreads, hasAnswer } from '../forges/markers.js';
+import { messageOf } from '../util/words.js';
+
+/** A request as a run finds it. */
+export interface Discussion {
+  request: RequestState;
+  summaries: Summary[];
+  /** The commands that count: each is by someone with write access, in their own words. Answered questions are left out. */
+  commands: Command[];
+  /** The ids of the findings that we have posted here. */
+  findings: string[];
+  /** Why a writer's command changes nothing, for the summary. */
+  remarks: string[];
+}
+
+const verbs = ['dismiss', 'ask', 'review'];
+
+export async function readDiscussion(forge: Forge): Promise<Discussion> {
+  const request = await forge.readState();
+  const comments = await forge.listComments();
+  const summaries = listSummaries(comments);
+  const findings = [
+    ...findThreads(comments).keys(),
+    ...summaries.flatMap(({ ledger }) => Object.keys(ledger?.findings ?? {})),
+  ];
+
+  const commands: Command[] = [];
+  const remarks: string[] = [];
+  const writers = new Map<string, boolean>();
+  for (const command of findCommands(comments)) {
+    const { comment, verb } = command;
+    const { author } = comment;
+    if (verb === 'ask' && hasAnswer(comment, comments)) continue;
+    if (!writers.has(author.name)) writers.set(author.name, author.name !== '' && (await forge.mayWrite(author)));
+    if (!writers.get(author.name)) continue;
+    const flaw = await findFlaw(command);
+    if (flaw) remarks.push(`A comment by ${author.name} changes nothing, because ${flaw}.`);
+    else commands.push(command);
+  }
+  return { request, summaries, commands, findings, remarks };
+}
+
+async function findFlaw({ comment, verb, finding, text }: Command): Promise<string | undefined> {
+  if (!verbs.includes(verb)) return `the commands are ${verbs.join(', ')}`;
+  if (verb === 'dismiss' && finding === undefined) return 'it names no finding';
+  if (verb === 'dismiss' && text === '') return `it gives no reason to dismiss ${finding}`;
+  if (verb === 'ask' && text === '') return 'it has no question';
+  try {
+    return (await comment.wasEditedByOthers()) ? 'someone else has edited it' : undefined;
+  } catch (error) {
+    return `we could not find out who edited it (${messageOf(error)})`;
+  }
+}

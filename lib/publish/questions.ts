@@ -1,0 +1,33 @@
+import { consult } from '../commands/consult.js';
+import { openForge, withoutForgeTokens } from '../forges/locate.js';
+import { answerMarker } from '../forges/markers.js';
+import { renderAnswer } from '../report/comments.js';
+import type { Context } from '../run/context.js';
+import type { ReviewOptions } from '../schema/options.js';
+import type { Discussion } from './discussion.js';
+import { explain } from './explain.js';
+
+// The next run answers the rest.
+const mostAnswers = 5;
+
+/** Replies to each `/codex-review ask` with a consult's answer. It returns a warning for each that it could not post. */
+export async function answerQuestions(
+  context: Context,
+  options: ReviewOptions,
+  { commands }: Discussion,
+): Promise<string[]> {
+  const { head, model, profile, diffOnly, force } = options;
+  const caller = { cwd: context.cwd, env: withoutForgeTokens(context.env), signal: context.signal };
+  const warnings: string[] = [];
+  for (const { comment, finding, text } of commands.filter(({ verb }) => verb === 'ask').slice(0, mostAnswers)) {
+    const question = finding ? `About the finding ${finding}: ${text}` : text;
+    const answer = await consult({ ...caller, question, head, model, profile, diffOnly, force, noShell: true });
+    try {
+      const forge = await openForge(context, options.pr);
+      await forge.reply(comment, `${answerMarker(comment)}\n${renderAnswer(comment.author.name, answer)}`);
+    } catch (error) {
+      warnings.push(explain('An answer was not posted', error, context));
+    }
+  }
+  return warnings;
+}
