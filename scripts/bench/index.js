@@ -1,4 +1,4 @@
-// npm run bench [-- life overhead copy scale growth month interfaces]
+// npm run bench [-- life overhead copy scale growth sync month interfaces]
 import { availableParallelism, cpus } from 'node:os';
 import { copy } from './copy.js';
 import { growth } from './growth.js';
@@ -8,8 +8,9 @@ import { gitVersion } from './measure.js';
 import { month } from './month.js';
 import { overhead } from './overhead.js';
 import { scale } from './scale.js';
+import { sync } from './sync.js';
 
-const parts = { life, overhead, copy, scale, growth, month, interfaces };
+const parts = { life, overhead, copy, scale, growth, sync, month, interfaces };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 const unknown = names.find((name) => !Object.hasOwn(parts, name));
 if (unknown) throw new Error(`There is no part named ${unknown}. Choose from ${Object.keys(parts).join(', ')}.`);
