@@ -28,7 +28,7 @@ const indexSchema = z.custom<{ tip: string | null; blobs: string[]; copies: [str
 export type Summary = z.infer<typeof summarySchema>;
 
 /** The fullest copy that the remote has of a record. */
-export interface Copy extends Fullness {
+interface Copy extends Fullness {
   /** Set if any copy there has stand-ins. */
   hadStandIns?: true;
 }
