@@ -30,7 +30,7 @@ inputs:
     description: More arguments, such as --deep --exclude 'docs/**'. Quotes work, and no shell reads them.
     default: ""
   working-directory:
-    description: A folder of the checkout.
+    description: The folder of the checkout, if that is not the workspace. The whole repository is reviewed.
     default: .
   github-token:
     description: For the forge and for git. Codex never gets it.

@@ -1,4 +1,5 @@
-# Checks that signed reviews cover everything since the previous tag, and attaches the evidence to the release.
+# Checks that signed reviews cover everything since the previous tag, and attaches the evidence to the release,
+# which is created as a draft if there is none.
 # Give the job that ships `needs: evidence`.
 name: Release
 

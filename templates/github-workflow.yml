@@ -17,8 +17,9 @@ on:
   workflow_dispatch:
     inputs:
       pr:
-        description: The number of the pull request
-        required: true
+        description: The number of a pull request. Leave it empty to review what is unread since the last release.
+      base:
+        description: With no number, the tag to start from. By default, the last release.
 
 permissions: {}
 
@@ -35,8 +36,8 @@ jobs:
     # The secrets belong to this environment. GitHub takes the workflow for a review or a reply from the request itself,
     # so that job gets none, and starts this workflow again on the default branch.
     environment: ${{ !startsWith(github.event_name, 'pull_request_review') && 'codex-review' || '' }}
-    # One run at a time, so that each has the records of the one before.
-    concurrency: codex-review-${{ github.event.pull_request.number || github.event.issue.number || inputs.pr || github.sha }}
+    # One run at a time, so that each has the records of the one before. A job that only starts another need not queue.
+    concurrency: codex-review-${{ startsWith(github.event_name, 'pull_request_review') && github.run_id || github.event.pull_request.number || github.event.issue.number || inputs.pr || github.sha }}
     permissions:
       actions: write # To start this workflow again.
       contents: write # For the records, and to resolve threads.
@@ -54,6 +55,7 @@ jobs:
         with:
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
           signing-key: ${{ secrets.CODEX_REVIEW_SIGNING_KEY }}
+          base: ${{ inputs.base }}
           publish: true
           commit-status: true
           sync: true

@@ -49,7 +49,12 @@ test('every link leads to a file and a heading', () => {
         anchor &&
         read(target)
           .match(/(?<=^#+ ).*/gm)
-          .map((heading) => heading.toLowerCase().replaceAll(' ', '-'));
+          .map((heading) =>
+            heading
+              .toLowerCase()
+              .replace(/[^\w -]/g, '')
+              .replaceAll(' ', '-'),
+          );
       if (anchor) expect(headings, page).toContain(anchor);
     }
   }

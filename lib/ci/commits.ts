@@ -1,10 +1,16 @@
-import { currentBranch } from '../git/base.js';
+import { isAncestor } from '../git/base.js';
+import type { Repository } from '../git/repository.js';
+import { keys } from '../log/keys.js';
+import { openLog } from '../log/log.js';
+import { findPreviousTag } from '../release/previous-tag.js';
 import { openCheckout } from '../run/checkout.js';
 import { buildFailure } from '../run/result.js';
 import type { Result } from '../schema/result.js';
+import type { Project } from '../state/project.js';
 import { reportOn, setStatus } from './commit-status.js';
 import { fetchCommit, fetchEarlierCommits, fetchMissingBranches } from './fetch.js';
 import { type Job, passIfEmpty, receiveRecords, reviewOptionsOf, runMode, sendRecords, withToken } from './job.js';
+import type { Trigger } from './trigger.js';
 
 /** A job that posts no comments: for a merge group, a push, or a request without `--publish`. */
 export async function judgeCommits(job: Job): Promise<Result> {
@@ -19,18 +25,40 @@ async function judge(job: Job): Promise<Result> {
   const { repository, project } = await openCheckout(withToken(context));
   // The commit, and not what earlier steps left in the checkout.
   const head = options.head ?? trigger.head ?? 'HEAD';
-  const start = options.base ?? trigger.base;
-  const base = /^0{40,}$/.test(start ?? '') ? repository.emptyTree : start;
-
   // The config is read from the default branch.
   await fetchMissingBranches(repository, [trigger.defaultBranch, context.env.GITHUB_BASE_REF]);
   await fetchCommit(repository, head);
-  if (base && base !== repository.emptyTree) await fetchCommit(repository, base);
   await receiveRecords(job);
-  if (trigger.request) await fetchEarlierCommits(repository, project, currentBranch({ ...repository, branch: null }));
+  if (trigger.request) {
+    const { GITHUB_HEAD_REF: branch = context.env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME } = context.env;
+    await fetchEarlierCommits(repository, project, branch ?? null);
+  }
 
+  const base = options.base ?? (await findStart(repository, project, trigger, head));
   const result = await runMode(job, { ...reviewOptionsOf(options), head, base });
-  const hasRealBase = options.base === undefined && (trigger.request ?? trigger.base) !== undefined;
+  // Where the event does not say what changed, an empty change more likely means a wrong base.
+  const isBaseFromEvent = options.base === undefined && (trigger.request ?? trigger.base) !== undefined;
   const publication = { posted: false, warnings: await sendRecords(job) };
-  return { ...(hasRealBase ? passIfEmpty(result) : result), publication };
+  return { ...(isBaseFromEvent ? passIfEmpty(result) : result), publication };
+}
+
+async function findStart(
+  repository: Repository,
+  project: Project,
+  { base, queueTarget, defaultBranch, isCatchUp }: Trigger,
+  tip: string,
+): Promise<string | undefined> {
+  if (isCatchUp) return `refs/tags/${await findPreviousTag(repository, tip, undefined)}`;
+  if (base === undefined) return undefined;
+  if (/^0+$/.test(base)) return repository.emptyTree;
+  await fetchCommit(repository, base);
+  if (queueTarget) return base;
+  // If the job of an earlier push failed or was cancelled, this one starts where the last finished job ended.
+  for (const { head, stored } of openLog(project)
+    .find([keys.branch(defaultBranch ?? null)], 20)
+    .toReversed()) {
+    const isFinishedJob = stored.review.links !== undefined && ['pass', 'fail'].includes(stored.review.verdict);
+    if (isFinishedJob && head && (await isAncestor(repository, head, base))) return head;
+  }
+  return base;
 }

@@ -1,12 +1,11 @@
 // The job for a pull request or merge request. Whichever event started it, it brings the whole request up to date.
 import { basename } from 'node:path';
 import type { RequestState } from '../forges/forge.js';
-import { findSummary } from '../forges/ledger.js';
 import { openForge, openGithubRepository, withoutForgeTokens } from '../forges/locate.js';
 import { mainRemote } from '../git/repository.js';
 import { type Discussion, readDiscussion } from '../publish/discussion.js';
 import { explain } from '../publish/explain.js';
-import { identifyJob, publish } from '../publish/publish.js';
+import { publish } from '../publish/publish.js';
 import { answerQuestions } from '../publish/questions.js';
 import { judgeRequest } from '../publish/review.js';
 import { openCheckout } from '../run/checkout.js';
@@ -16,7 +15,7 @@ import { Problem } from '../schema/reasons.js';
 import { type Result, verdictOf } from '../schema/result.js';
 import { checkName, reportOn, setStatus, underWay } from './commit-status.js';
 import { fetchBranches, fetchCommit, fetchEarlierCommits } from './fetch.js';
-import { findGoAhead, type GoAhead } from './go-ahead.js';
+import { findRefusal } from './go-ahead.js';
 import { type Job, passIfEmpty, receiveRecords, reviewOptionsOf, runMode, sendRecords, withToken } from './job.js';
 
 interface Outcome {
@@ -25,41 +24,43 @@ interface Outcome {
   warnings: string[];
 }
 
-export async function judgePullRequest(given: Job, pr: number): Promise<Result> {
-  const { discussion, goAhead } = await readRequest(given, pr);
-  const { request } = discussion;
+export async function judgePullRequest(started: Job, pr: number): Promise<Result> {
+  // The comments may have a FAIL that the records have lost, so there is no verdict without them.
+  const failClosed = (error: unknown): never => {
+    throw new Problem('forge_failed', explain('The request was not read', error, started.context));
+  };
+  const forge = await openForge(started.context, pr).catch(failClosed);
+  const request = await forge.readState().catch(failClosed);
   if (!request.isOpen) throw new Problem('nothing_to_do', 'The request is closed.');
-  if (await handOver(given, discussion)) throw new Problem('nothing_to_do', 'A run on the default branch takes over.');
+  const discussion = await readDiscussion(forge, request).catch(async (error) => {
+    await setStatus(started, request.head, request.target, {
+      state: 'error',
+      description: 'The comments were not read',
+    });
+    return failClosed(error);
+  });
+  if (await handOver(started, discussion))
+    throw new Problem('nothing_to_do', 'A run on the default branch takes over.');
 
-  const context = { ...given.context, env: describeRequest(given.context.env, request) };
-  const job = { ...given, context };
-  const { options, trigger } = job;
-  // A commit status can go to the newest commit. A job's own result belongs to the commit that it was started for.
-  const head = options.commitStatus
-    ? request.head
-    : (options.head ?? trigger.head ?? context.env.CI_COMMIT_SHA ?? request.head);
-
-  const { result, remarks, warnings } = await judge(job, discussion, goAhead, head).catch(
+  const job = bindToRequest(started, request);
+  const { context, options } = job;
+  const head = chooseHead(job, request);
+  const refusal = await findRefusal(job, forge, discussion).catch(failClosed);
+  const { result, remarks, warnings } = await judge(job, discussion, refusal, head).catch(
     (error): Outcome => ({ result: buildFailure(context, error), remarks: [], warnings: [] }),
   );
   if (result.reason === 'nothing_to_do') return result;
-  const live = { head, focus: options.focus, warnings, remarks, goAheadAt: goAhead.at };
+
+  const live = { head, focus: options.focus, warnings, remarks };
   const published = await publish(result, context, { pr, check: checkName(job) }, live);
-  await setStatus(job, head, request.target, reportOn(result));
-  return published;
+  await setStatus(job, head, request.target, reportOn(published));
+  return answerQuestions(published, context, { ...reviewOptionsOf(options), head, pr }, discussion);
 }
 
-// The comments may have a FAIL that the records have lost, so there is no verdict without them.
-async function readRequest(job: Job, pr: number): Promise<{ discussion: Discussion; goAhead: GoAhead }> {
-  const { context, options } = job;
-  try {
-    const forge = await openForge(context, pr);
-    const discussion = await readDiscussion(forge);
-    const summary = findSummary(discussion.summaries, identifyJob(context.env, checkName(job), options.focus));
-    return { discussion, goAhead: await findGoAhead(job, forge, discussion, summary?.ledger) };
-  } catch (error) {
-    throw new Problem('forge_failed', explain('The request was not read', error, context));
-  }
+// A commit status can go to the newest commit. A job's own result belongs to the commit that it was started for.
+function chooseHead({ context, options, trigger }: Job, request: RequestState): string {
+  const startedFor = options.head ?? trigger.head ?? context.env.CI_COMMIT_SHA;
+  return options.commitStatus || startedFor === undefined ? request.head : startedFor;
 }
 
 // A reply in a thread starts a job that has no secrets. It can start the same workflow on the default branch, though.
@@ -82,12 +83,14 @@ async function handOver({ context, options, trigger }: Job, { request, commands 
 }
 
 // A job that a comment starts has the variables of the default branch. The records must name the request.
-function describeRequest(env: Environment, { number, branch, headRef, target }: RequestState): Environment {
-  if (!env.GITHUB_REPOSITORY) return env;
-  return { ...env, GITHUB_REF: headRef, GITHUB_HEAD_REF: branch ?? `pull/${number}`, GITHUB_BASE_REF: target };
+function bindToRequest(job: Job, { number, branch, headRef, target, author }: RequestState): Job {
+  const env: Environment = { ...job.context.env, CODEX_REVIEW_AUTHOR: author.name };
+  if (env.GITHUB_REPOSITORY)
+    Object.assign(env, { GITHUB_REF: headRef, GITHUB_HEAD_REF: branch ?? `pull/${number}`, GITHUB_BASE_REF: target });
+  return { ...job, context: { ...job.context, env } };
 }
 
-async function judge(job: Job, discussion: Discussion, { refusal }: GoAhead, head: string): Promise<Outcome> {
+async function judge(job: Job, discussion: Discussion, refusal: Problem | undefined, head: string): Promise<Outcome> {
   const { context, options, trigger } = job;
   const { request } = discussion;
   const { repository, project } = await openCheckout(withToken(context));
@@ -111,8 +114,7 @@ async function judge(job: Job, discussion: Discussion, { refusal }: GoAhead, hea
   const withoutTokens = { ...context, env: withoutForgeTokens(context.env) };
   const { result, remarks } = await judgeRequest(withoutTokens, asked, discussion, review);
 
-  const warnings = await answerQuestions(context, { ...asked, pr: request.number }, discussion);
-  if (result.verdict !== 'skipped') warnings.push(...(await sendRecords(job)));
+  const warnings = result.verdict === 'skipped' ? [] : await sendRecords(job);
   const notes = [...new Set([...context.notes, ...result.notes])];
   return { result: { ...(base === target ? passIfEmpty(result) : result), notes }, remarks, warnings };
 }

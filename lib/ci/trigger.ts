@@ -12,6 +12,8 @@ export interface Trigger {
   head: string | undefined;
   /** Where a merge group or a push to the default branch starts. All zeros for a first push. */
   base: string | undefined;
+  /** Someone started the job by hand on the default branch, to close the gaps since the last release. */
+  isCatchUp: boolean;
   /** The branch that a merge group goes into. */
   queueTarget: string | undefined;
   /** Set if a comment or a review started the job. */
@@ -36,6 +38,7 @@ export function readTrigger(env: Environment): Trigger {
       group?.head_sha ??
       (env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || (isDefaultPush ? env.GITHUB_SHA : undefined)),
     base: group?.base_sha ?? (isDefaultPush ? (event.before ?? env.CI_COMMIT_BEFORE_SHA) : undefined),
+    isCatchUp: ['workflow_dispatch', 'web'].includes(name) && branch === defaultBranch,
     queueTarget: group && (group.base_ref?.replace('refs/heads/', '') ?? defaultBranch),
     commenter: sender && (isFromReview || name === 'issue_comment') ? { id: sender.id, name: sender.login } : undefined,
     isFromReview,

@@ -1,5 +1,5 @@
 import { fetchMissingBranches } from '../ci/fetch.js';
-import { withToken } from '../ci/job.js';
+import { passIfEmpty, withToken } from '../ci/job.js';
 import { readTrigger } from '../ci/trigger.js';
 import { refuseAmbiguous, resolveCommit } from '../git/base.js';
 import { listRemotes } from '../git/repository.js';
@@ -40,11 +40,15 @@ export function release({ tag: given, ...input }: ReleaseOptions & Caller & { ta
     const judge = (head: string): Promise<Result> => status({ cwd, env, signal, base, head, exclude, failOn, signed });
 
     let result = await judge(commit);
-    const beforeBump = result.reason === 'not_covered' ? await findCommitBeforeBump(repository, commit) : undefined;
-    if (beforeBump) {
-      result = await judge(beforeBump);
-      result.notes.push(`Commit ${commit.slice(0, 7)} changes only the version number, and needs no review.`);
+    const bumps: string[] = [];
+    for (let head = commit; result.reason === 'not_covered';) {
+      const parent = await findCommitBeforeBump(repository, head);
+      if (parent === undefined) break;
+      bumps.push(`Commit ${head.slice(0, 7)} changes only the version number, and needs no review.`);
+      head = parent;
+      result = passIfEmpty(await judge(head));
     }
+    result.notes.push(...bumps);
     if (!result.evidence) return result;
     const range = { tag: tag ?? commit, base: base.replace(/^refs\/tags\//, '') };
     const command = verifyCommand(range, { threshold: result.fail_on ?? 'auto', signed, exclude });

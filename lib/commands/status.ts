@@ -1,4 +1,4 @@
-import { type Assessment, assess } from '../gate/assess.js';
+import { type Assessment, assess, isSettled } from '../gate/assess.js';
 import { judge } from '../gate/judge.js';
 import { countsForGate } from '../log/log.js';
 import { nameRepository, verifyCommand } from '../release/terms.js';
@@ -31,6 +31,10 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
     const coverage = isCovered
       ? { omitted: facts.change.omitted.length, wasAnyReviewed: hasReviewer(chain) }
       : explainUnread(history, assessment, command);
+    if (options.signed && !isSettled(assessment))
+      context.notes.add(
+        'Only a review with the signing key counts here. To get one, start the review workflow by hand, with no request number.',
+      );
     const links = await toLinks(chain, history, target, findings);
     const gaps = unreadCommits.map((commit) => ({
       commit: commit?.id ?? null,

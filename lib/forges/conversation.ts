@@ -1,4 +1,5 @@
 import { renderEnding, renderLineComment, renderSummary } from '../report/comments.js';
+import { Problem } from '../schema/reasons.js';
 import type { Finding, Result, Usage } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { shorten } from '../util/words.js';
@@ -18,7 +19,6 @@ export interface Publication {
   at: string;
   /** Set if the result is a FAIL. */
   failure: Failure | undefined;
-  goAheadAt: string | undefined;
   /** A stored run, which may be older than the one in the summary. */
   isReplay: boolean;
   /** It judged all of the request, and not one commit of it. */
@@ -45,8 +45,13 @@ export async function updateConversation(forge: Forge, publication: Publication,
   const threads = findThreads(comments);
   const before = summary?.ledger;
   if (isReplay && before?.head === head && before.at > at) throw new Error('the summary is of a later run');
-  const isForgotten = before?.failure?.blockers.some(({ id }) => !publication.hasFinding(id));
-  if (result.verdict === 'pass' && isForgotten) throw new Error('this run knew nothing of the findings in the summary');
+  const lacksBlocker = before?.failure?.blockers.some(({ id }) => !publication.hasFinding(id));
+  if (clearsFailure(result) && lacksBlocker)
+    throw new Problem(
+      'in_doubt',
+      "The request's summary has a blocking finding that this run knew nothing of.",
+      'Run `codex-review review --publish` again.',
+    );
   const ledger = updateLedger(publication, before);
   const current = new Map(result.findings.map((finding) => [finding.id, finding]));
 
@@ -64,7 +69,7 @@ export async function updateConversation(forge: Forge, publication: Publication,
   const titles = (isWanted: (id: string, isFixed: boolean) => boolean): [string, string][] =>
     Object.entries(ledger.findings).flatMap(([id, [title, isFixed]]) => (isWanted(id, isFixed) ? [[id, title]] : []));
   const costs = Object.values(ledger.costs);
-  const isForgetful = before?.run && !hasRun(before.run);
+  const isLastRunLost = before?.run && !hasRun(before.run);
   const marker = summaryMarker(ledger);
   const text = renderSummary(result, longestComment - marker.length, {
     name: publication.name,
@@ -76,7 +81,9 @@ export async function updateConversation(forge: Forge, publication: Publication,
     dollars: costs.some(([, dollars]) => dollars !== null) ? sum(costs, ([, dollars]) => dollars ?? 0) : null,
     remarks: [
       ...publication.remarks,
-      ...(isForgetful ? ['The record of the last run was not kept, so this run knew only its blocking findings.'] : []),
+      ...(isLastRunLost
+        ? ['The record of the last run was not kept, so this run knew only its blocking findings.']
+        : []),
     ],
   });
   const body = `${marker}\n${text}`;
@@ -133,6 +140,11 @@ async function restate(
   await forge.setResolved(comment, state !== 'open').catch(() => {});
 }
 
+// An emptied request passes, but no reviewer has said anything of its findings.
+function clearsFailure({ verdict, change }: Result): boolean {
+  return verdict === 'pass' && change?.files !== 0;
+}
+
 function updateLedger(publication: Publication, before?: Ledger): Ledger {
   const { result, job, head, at, rounds, isWhole, hasRun, hasFinding } = publication;
   const costs = { ...before?.costs };
@@ -140,7 +152,7 @@ function updateLedger(publication: Publication, before?: Ledger): Ledger {
     if (usage?.input_tokens) costs[id] ??= [usage.input_tokens + usage.output_tokens, usage.cost_usd];
 
   const findings = { ...before?.findings };
-  // A finding that the log has, and that no longer counts against the request, is gone from it.
+  // Each finding that the log has is first marked as fixed. Those that still count against the request are reset below.
   if (isWhole && ['pass', 'fail'].includes(result.verdict))
     for (const [id, [title, isFixed]] of Object.entries(findings)) findings[id] = [title, isFixed || hasFinding(id)];
   for (const { id, title, state } of result.findings) findings[id] = [shorten(title, 70), state === 'fixed'];
@@ -151,7 +163,7 @@ function updateLedger(publication: Publication, before?: Ledger): Ledger {
     at,
     costs,
     findings,
-    failure: result.verdict === 'pass' ? undefined : (publication.failure ?? before?.failure),
-    goAheadAt: publication.goAheadAt ?? before?.goAheadAt,
+    failure: clearsFailure(result) ? undefined : (publication.failure ?? before?.failure),
+    goAheadAt: before?.goAheadAt,
   };
 }

@@ -43,18 +43,27 @@ export async function startWorkflow({ client, project }: Github, file: string, r
   await client.request('POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches', fields);
 }
 
-/** Attaches a page to the tag's release, in place of one of the same name. It creates the release if there is none. */
+/**
+ * Attaches a page to the tag's release, in place of one of the same name. If there is none, it creates a draft: to
+ * publish is the team's step, and a published release may be immutable.
+ */
 export async function attachToRelease(
   { client, project }: Github,
   tag: string,
   name: string,
   page: string,
 ): Promise<void> {
-  const found = await client
+  const published = await client
     .request('GET /repos/{owner}/{repo}/releases/tags/{tag}', { ...project, tag })
     .catch(falseIfNotFound);
-  const { data: release } =
-    found || (await client.request('POST /repos/{owner}/{repo}/releases', { ...project, tag_name: tag }));
+  // Only the list has the drafts.
+  const listed =
+    !published &&
+    (await client.request('GET /repos/{owner}/{repo}/releases', { ...project, per_page: 100 }).catch(falseIfNotFound));
+  const found = published ? published.data : (listed ? listed.data : []).find(({ tag_name }) => tag_name === tag);
+  const release =
+    found ??
+    (await client.request('POST /repos/{owner}/{repo}/releases', { ...project, tag_name: tag, draft: true })).data;
   const earlier = release.assets.find((asset) => asset.name === name);
   if (earlier)
     await client.request('DELETE /repos/{owner}/{repo}/releases/assets/{asset_id}', {

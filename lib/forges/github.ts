@@ -82,7 +82,9 @@ export function openGithub({ client, query, project }: Github, number: number): 
     async wasEditedByOthers() {
       if (updated_at === created_at || !node_id) return false;
       const { pageInfo, nodes } = (await query<Edits>(editsQuery, { id: node_id })).node.userContentEdits;
-      return pageInfo.hasNextPage || nodes.some(({ editor }) => editor?.login !== user?.login);
+      // GraphQL leaves out the suffix of an app's name.
+      const names = [user?.login, user?.login.replace(/\[bot\]$/, '')];
+      return pageInfo.hasNextPage || nodes.some(({ editor }) => !names.includes(editor?.login));
     },
   });
 

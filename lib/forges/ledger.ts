@@ -1,8 +1,8 @@
 // The ledger is what a summary comment remembers of earlier runs, hidden in its first line. Anyone with write access can
-// edit a comment, so nothing in it may let a change pass.
+// edit a comment, so it never gives coverage or closes a finding.
 import * as z from 'zod';
 import { sum } from '../util/collections.js';
-import type { Comment } from './forge.js';
+import type { Comment, Forge } from './forge.js';
 
 const blockerSchema = z.object({
   id: z.string().regex(/^f[0-9a-f]{10}$/),
@@ -88,6 +88,17 @@ export function summaryMarker(ledger: Ledger): string {
     const marker = `${start}${Buffer.from(JSON.stringify(kept)).toString('base64')} -->`;
     if (marker.length <= longestMarker || most === 1) return marker;
   }
+}
+
+/** Notes in the summary that a `/codex-review review` has been acted on. */
+export async function useUpGoAhead(
+  forge: Forge,
+  summary: Summary | undefined,
+  used: Required<Pick<Ledger, 'job' | 'head' | 'goAheadAt'>>,
+): Promise<void> {
+  const marker = summaryMarker({ run: null, at: '', costs: {}, findings: {}, ...summary?.ledger, ...used });
+  const body = `${marker}\nCodex is reviewing commit ${used.head.slice(0, 7)}.`;
+  await (summary ? forge.edit(summary.comment, body) : forge.post(body));
 }
 
 function foldOldest(costs: Ledger['costs'], most: number): Ledger['costs'] {

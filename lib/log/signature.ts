@@ -51,7 +51,8 @@ export function hasFalseSignature(record: StoredRecord): boolean {
   }
 }
 
-// Everything is signed but the words and names that `sync` leaves out, none of which the gate reads.
+// All that the gate reads is signed. The rest includes what `sync` may leave out or write anew: the prose, the findings
+// that are only carried over from earlier rounds, and the names in `change`.
 function signedBytes({ timestamp, review }: StoredRecord): Buffer {
   const { checksum: _checksum, signature: _signature, withheld: _withheld, change, findings, branch, ...rest } = review;
   const reported = new Set(review.reports.map(({ id }) => id));

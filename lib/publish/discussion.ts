@@ -18,8 +18,7 @@ export interface Discussion {
 
 const verbs = ['dismiss', 'ask', 'review'];
 
-export async function readDiscussion(forge: Forge): Promise<Discussion> {
-  const request = await forge.readState();
+export async function readDiscussion(forge: Forge, request: RequestState): Promise<Discussion> {
   const comments = await forge.listComments();
   const summaries = listSummaries(comments);
   const findings = [
@@ -43,13 +42,18 @@ export async function readDiscussion(forge: Forge): Promise<Discussion> {
   return { request, summaries, commands, findings, remarks };
 }
 
-async function findFlaw({ comment, verb, finding, text }: Command): Promise<string | undefined> {
+async function findFlaw({ comment, verb, finding, threadStart, text }: Command): Promise<string | undefined> {
   if (!verbs.includes(verb)) return `the commands are ${verbs.join(', ')}`;
   if (verb === 'dismiss' && finding === undefined) return 'it names no finding';
   if (verb === 'dismiss' && text === '') return `it gives no reason to dismiss ${finding}`;
   if (verb === 'ask' && text === '') return 'it has no question';
   try {
-    return (await comment.wasEditedByOthers()) ? 'someone else has edited it' : undefined;
+    if (await comment.wasEditedByOthers()) return 'someone else has edited it';
+    // Otherwise the author could point a colleague's dismissal at another finding.
+    const mayBeRedirected = verb === 'dismiss' && (await threadStart?.wasEditedByOthers());
+    return mayBeRedirected
+      ? "someone has edited the finding's comment, so a dismissal there must name the id"
+      : undefined;
   } catch (error) {
     return `we could not find out who edited it (${messageOf(error)})`;
   }

@@ -1,9 +1,8 @@
 import { recordDismissal } from '../commands/dismiss.js';
-import type { Command } from '../forges/commands.js';
 import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
-import { openLog } from '../log/log.js';
-import { checkSigningKey, isVouchedFor } from '../review/trust.js';
+import { type Logged, openLog } from '../log/log.js';
+import { checkSigningKey, isVouchedFor, type Trust } from '../review/trust.js';
 import { openCheckout } from '../run/checkout.js';
 import { loadConfig } from '../run/config.js';
 import type { Context } from '../run/context.js';
@@ -38,14 +37,16 @@ export async function recordDismissCommands(context: Context, discussion: Discus
       outcome.remarks.push(`A comment dismisses ${finding}, which names no single finding on record.`);
       continue;
     }
-    const objection = config.dismissals === 'second-person' && objectAsSecondPerson(discussion, command, match);
+    const records = log.find([keys.finding(match)]).filter(({ dismissal }) => !dismissal);
+    const objection =
+      config.dismissals === 'second-person' &&
+      objectAsSecondPerson(discussion, comment.author.name, match, records, config);
     if (objection) {
       outcome.remarks.push(`${comment.author.name} cannot dismiss ${match}, because ${objection}.`);
       continue;
     }
 
     // The person saw the finding as it had been reviewed by then, and not in what came later.
-    const records = log.find([keys.finding(match)]).filter(({ dismissal }) => !dismissal);
     const first = records.findIndex(({ reports }) => reports.some((report) => report.id === match));
     const seen = records.filter(
       ({ stored }, index) => index === first || Date.parse(stored.timestamp) <= Date.parse(comment.createdAt),
@@ -63,8 +64,19 @@ export async function recordDismissCommands(context: Context, discussion: Discus
   return outcome;
 }
 
-function objectAsSecondPerson({ request, findings }: Discussion, { comment }: Command, id: string): string | undefined {
-  if (comment.author.name === request.author.name) return 'the config asks for someone other than the author';
-  // Otherwise an author could dismiss their own finding from a colleague's request.
-  return findings.includes(id) ? undefined : 'it was not reported on this request';
+function objectAsSecondPerson(
+  { request, findings }: Discussion,
+  person: string,
+  id: string,
+  records: Logged[],
+  config: Trust['config'],
+): string | undefined {
+  // The finding's own records count too, or its author could dismiss it from a colleague's request.
+  const jobs = records
+    .filter((record) => isVouchedFor(record, config))
+    .flatMap(({ stored }) => stored.review.links ?? []);
+  const authors = jobs.map(({ author }) => author);
+  if (person === request.author.name || authors.includes(person))
+    return 'the config asks for someone other than the author';
+  return jobs.length > 0 || findings.includes(id) ? undefined : 'CI has not reported it';
 }

@@ -46,9 +46,12 @@ export async function restoreLostFindings(context: Context, scope: Scope, summar
   const { config } = await loadConfig(checkout, context.env);
   const log = openLog(checkout.project);
   const lost: Failure[] = [];
+  const isReported = (id: string): boolean =>
+    log.find([keys.finding(id)]).some(({ reports }) => reports.some((report) => report.id === id));
   for (const { ledger } of summaries) {
-    const isKept = log.find([keys.id(ledger?.run ?? '')]).some((record) => isVouchedFor(record, config));
-    if (ledger?.failure && !isKept) lost.push(ledger.failure);
+    if (!ledger?.failure) continue;
+    const hasLastRun = log.find([keys.id(ledger.run ?? '')]).some((record) => isVouchedFor(record, config));
+    if (!hasLastRun || !ledger.failure.blockers.every(({ id }) => isReported(id))) lost.push(ledger.failure);
   }
   if (lost.length === 0) return false;
 

@@ -9,7 +9,8 @@ import { keys } from '../log/keys.js';
 import { isShared, type Logged, openLog } from '../log/log.js';
 import { openCheckout } from '../run/checkout.js';
 import type { Caller, Environment } from '../schema/options.js';
-import type { Result } from '../schema/result.js';
+import { Problem } from '../schema/reasons.js';
+import { type Result, verdictOf } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { explain } from './explain.js';
 import { describeFailure } from './lost-records.js';
@@ -30,7 +31,6 @@ export interface LiveRun {
   /** Warnings go to the user and into the summary, and remarks only into the summary. */
   warnings: string[];
   remarks: string[];
-  goAheadAt?: string;
 }
 
 /** Tells apart the summaries that several jobs keep on one request. */
@@ -71,7 +71,6 @@ export async function publish(
         head,
         at: record?.stored.timestamp ?? new Date().toISOString(),
         failure: await describeFailure(repository, result, head),
-        goAheadAt: live?.goAheadAt,
         isReplay: !live,
         isWhole,
         rounds: new Map(listRounds(log, result.id).map(({ id, stored }) => [id, stored.review.usage])),
@@ -90,7 +89,12 @@ export async function publish(
     return { ...result, publication: { posted: true, warnings: [...new Set(warnings)] } };
   } catch (error) {
     warn('The result was not published', error);
-    return { ...result, publication: { posted: false, warnings: [...new Set(warnings)] } };
+    const hasMissedFailure = live && error instanceof Problem && error.reason === 'in_doubt';
+    return {
+      ...result,
+      ...(hasMissedFailure && verdictOf(error)),
+      publication: { posted: false, warnings: [...new Set(warnings)] },
+    };
   }
 }
 

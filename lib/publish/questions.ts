@@ -4,21 +4,23 @@ import { answerMarker } from '../forges/markers.js';
 import { renderAnswer } from '../report/comments.js';
 import type { Context } from '../run/context.js';
 import type { ReviewOptions } from '../schema/options.js';
+import type { Result } from '../schema/result.js';
 import type { Discussion } from './discussion.js';
 import { explain } from './explain.js';
 
 // The next run answers the rest.
 const mostAnswers = 5;
 
-/** Replies to each `/codex-review ask` with a consult's answer. It returns a warning for each that it could not post. */
+/** Replies to each `/codex-review ask` with a consult's answer. It adds a warning to the result for each that it could not post. */
 export async function answerQuestions(
+  result: Result,
   context: Context,
   options: ReviewOptions,
   { commands }: Discussion,
-): Promise<string[]> {
+): Promise<Result> {
   const { head, model, profile, diffOnly, force } = options;
   const caller = { cwd: context.cwd, env: withoutForgeTokens(context.env), signal: context.signal };
-  const warnings: string[] = [];
+  const { posted = false, warnings = [] } = structuredClone(result.publication) ?? {};
   for (const { comment, finding, text } of commands.filter(({ verb }) => verb === 'ask').slice(0, mostAnswers)) {
     const question = finding ? `About the finding ${finding}: ${text}` : text;
     const answer = await consult({ ...caller, question, head, model, profile, diffOnly, force, noShell: true });
@@ -29,5 +31,5 @@ export async function answerQuestions(
       warnings.push(explain('An answer was not posted', error, context));
     }
   }
-  return warnings;
+  return { ...result, publication: { posted, warnings } };
 }

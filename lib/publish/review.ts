@@ -20,7 +20,7 @@ import { findRequestBase } from './request-match.js';
 export async function reviewAndPublish(context: Context, given: ReviewOptions, frozen?: HandedOver): Promise<Result> {
   const warnings: string[] = [];
   const discussion = await openForge(context, given.pr)
-    .then(readDiscussion)
+    .then(async (forge) => readDiscussion(forge, await forge.readState()))
     .catch((error) => void warnings.push(explain('The comments were not read', error, context)));
 
   const options = { ...given };
@@ -36,9 +36,9 @@ export async function reviewAndPublish(context: Context, given: ReviewOptions, f
     ? await judgeRequest(withoutTokens, options, discussion, review)
     : { result: await review(options), remarks: [] };
 
-  if (discussion) warnings.push(...(await answerQuestions(context, options, discussion)));
   const live = { head: options.commit ?? options.head, focus: options.focus, warnings, remarks };
-  return publish(result, context, options, live);
+  const published = await publish(result, context, options, live);
+  return discussion ? answerQuestions(published, context, options, discussion) : published;
 }
 
 /** The verdict on a request, given what its comments say. `review` is called only if they do not settle it. */
@@ -48,19 +48,9 @@ export async function judgeRequest(
   discussion: Discussion,
   review: (options: ReviewOptions) => Promise<Result>,
 ): Promise<{ result: Result; remarks: string[] }> {
-  // The review meets the same trouble with the change or the config, and reports it.
-  const passOverProblem = (error: unknown): undefined => {
-    if (
-      !(
-        error instanceof Problem &&
-        ['no_changes', 'bad_config', 'bad_ref', 'shallow_clone', 'usage'].includes(error.reason)
-      )
-    )
-      throw error;
-  };
   const scope = scopeOf(options);
-  const hadFailed = await restoreLostFindings(context, scope, discussion.summaries).catch(passOverProblem);
-  let dismissals = await recordDismissCommands(context, discussion).catch(passOverProblem);
+  const hadFailed = await restoreLostFindings(context, scope, discussion.summaries).catch(leaveToReview);
+  let dismissals = await recordDismissCommands(context, discussion).catch(leaveToReview);
 
   const { cwd, env, signal } = context;
   const stored = hadFailed ? await status({ cwd, env, signal, ...scope, failOn: options.failOn }) : undefined;
@@ -70,9 +60,17 @@ export async function judgeRequest(
       : await review(options);
 
   // Where CI keeps no records, a dismissed finding is known only once it has been reported again.
-  if (dismissals?.remarks.length && result.verdict === 'fail') {
+  const wereSomeRefused = dismissals !== undefined && dismissals.remarks.length > 0;
+  if (wereSomeRefused && result.verdict === 'fail') {
     dismissals = await recordDismissCommands(context, discussion);
     if (dismissals.recorded > 0) result = await review({ ...options, full: false });
   }
   return { result, remarks: [...discussion.remarks, ...(dismissals?.remarks ?? [])] };
+}
+
+// The review will meet the same trouble with the change or the config, and report it.
+function leaveToReview(error: unknown): undefined {
+  const reasons = ['no_changes', 'bad_config', 'bad_ref', 'shallow_clone', 'usage'];
+  if (error instanceof Problem && reasons.includes(error.reason)) return undefined;
+  throw error;
 }

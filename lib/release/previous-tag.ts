@@ -3,7 +3,7 @@ import { gitText, tryGit } from '../git/run.js';
 import { Problem } from '../schema/reasons.js';
 
 /**
- * The nearest version tag before the commit. Given the release's own tag, it must start in the same way, as `api-v` does.
+ * The nearest version tag before the commit. Given the release's own tag, it must start in the same way, as `api-v` does, and else with `v` or a digit.
  * Prereleases are passed over, because what they left unread ships now.
  */
 export async function findPreviousTag(
@@ -11,18 +11,16 @@ export async function findPreviousTag(
   commit: string,
   tag: string | undefined,
 ): Promise<string> {
-  const prefix = tag === undefined ? undefined : /^(.*?)\d+(\.\d|$)/.exec(tag)?.[1];
-  const pattern = prefix === undefined ? '*[0-9].[0-9]*' : `${prefix}[0-9]*`;
+  const prefix = /^(.*?)\d+(\.\d|$)/.exec(tag ?? '')?.[1];
+  const starts = prefix === undefined ? ['v[0-9]', '[0-9]*.[0-9]'] : [`${prefix}[0-9]`];
   const ownTags = (await gitText(repository, ['tag', '--points-at', commit])).split('\n').filter(Boolean);
-  const excluded = [...ownTags, '*.[0-9]*-*'].map((name) => `--exclude=${name}`);
-  const found = await tryGit(repository, [
-    'describe',
-    '--tags',
-    '--abbrev=0',
-    `--match=${pattern}`,
-    ...excluded,
-    commit,
-  ]);
+  // A prerelease has more than digits and dots in its version, as in 1.2.0-rc.1 or 1.2.0b1.
+  const prereleases = (prefix === undefined ? ['v', '[0-9]'] : [prefix]).map((start) => `${start}*[!0-9.]*`);
+  const filters = [
+    ...starts.map((start) => `--match=${start}*`),
+    ...[...ownTags, ...prereleases].map((name) => `--exclude=${name}`),
+  ];
+  const found = await tryGit(repository, ['describe', '--tags', '--abbrev=0', ...filters, commit]);
   if (found.ok) return found.stdout.toString().trim();
   if (repository.shallow) throw new Problem('shallow_clone', 'This clone has no earlier version tag.');
   throw new Problem(

@@ -71,7 +71,8 @@ export function renderLineComment(finding: Finding): string {
 
 /** The reply to `/codex-review ask`. */
 export function renderAnswer(asker: string, { verdict, output, message }: Result): string {
-  if (verdict !== 'done') return `Codex could not answer ${inline(asker)}. ${inline(shorten(message, 2000))}`;
+  if (verdict !== 'done')
+    return `Codex could not answer ${inline(asker)}. ${inline(shorten(message, 2000))} A new comment asks again.`;
   return `**Codex answers ${inline(asker)}:**\n\n${shorten(quote(output), 60_000)}`;
 }
 

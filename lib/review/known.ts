@@ -1,5 +1,6 @@
 import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
+import { readSigningKey } from '../log/signature.js';
 import type { ReviewerName } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { findMissingReviewers } from './deep.js';
@@ -25,7 +26,9 @@ export async function readKnown({ context, target, request }: Review): Promise<K
     effort,
     isDiffOnly: access === 'diff',
   };
-  const loaded = await loadHistory(context, target, isEnough, { config: target.config, isSignedOnly: false, question });
+  // A run that signs must not build on what a release will not count.
+  const isSignedOnly = readSigningKey(context.env) !== null && Object.keys(target.config.signers ?? {}).length > 0;
+  const loaded = await loadHistory(context, target, isEnough, { config: target.config, isSignedOnly, question });
   const records = selectRecords(request, loaded.records);
   const reusable = records.filter((record) => canReuse(request, record));
   const reusableIds = new Set(reusable.map(({ id }) => id));

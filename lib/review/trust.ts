@@ -29,7 +29,7 @@ export function applyTrust(records: Logged[], trust: Trust): { records: Logged[]
   const applied = records.map((record): Logged => {
     const signer = signerOf(record);
     const { dismissal } = record;
-    const reason = lacksSignature(record) ? 'no listed key signed it' : findShortfall(record, trust);
+    const reason = lacksSignature(record) ? 'no listed key signed it' : findShortfall(record, signer, trust);
     if (reason === undefined) return { ...record, signer, dismissal: dismissal && { ...dismissal, signer } };
 
     reasons.set(record, reason);
@@ -65,20 +65,34 @@ export function checkSigningKey({ env, notes }: Context, { signers = {} }: Confi
 }
 
 // A shared review must be at least what this run would do.
-function findShortfall(record: Logged, { config, question: wanted }: Trust): string | undefined {
+function findShortfall(
+  record: Logged,
+  signer: string | undefined,
+  { config, question: wanted }: Trust,
+): string | undefined {
   if (!isShared(record)) return undefined;
   if (record.dismissal) {
-    const needsComment = config.dismissals === 'second-person' && record.dismissal.source !== 'comment';
+    // Whoever has a listed key could claim a comment anyway.
+    const needsComment =
+      config.dismissals === 'second-person' && record.dismissal.source !== 'comment' && signer === undefined;
     return needsComment ? 'it was not given in a comment by a second person' : undefined;
   }
   const { question, model, diff_only, engine } = record.stored.review;
+  if ((diff_only || accessOf(record.stored) === 'diff') && !wanted.isDiffOnly) return 'its reviewer saw the diff only';
+  // The team's own job chose the rest, and a release must still verify after the config has moved on.
+  if (signer !== undefined) return undefined;
   if (question?.focus && question.focus !== wanted.focus) return 'it had a focus';
   if (question?.rules && question.rules !== wanted.rules) return 'it had rules of its own';
-  if ((diff_only || accessOf(record.stored) === 'diff') && !wanted.isDiffOnly) return 'its reviewer saw the diff only';
   // No model is asked where every file is omitted.
   if (engine === null) return undefined;
   if (wanted.model !== undefined && ![question?.model, model].includes(wanted.model))
     return `its model was not ${wanted.model}`;
-  if (wanted.effort !== undefined && question?.effort !== wanted.effort) return `its effort was not ${wanted.effort}`;
+  if (wanted.effort !== undefined && !isAtLeast(question?.effort ?? '', wanted.effort))
+    return `its effort was not ${wanted.effort}`;
   return undefined;
+}
+
+function isAtLeast(effort: string, wanted: string): boolean {
+  const order = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
+  return order.includes(wanted) ? order.indexOf(effort) >= order.indexOf(wanted) : effort === wanted;
 }

@@ -25,9 +25,9 @@ const detailsSchema = z.lazy(() =>
     previous: z.string().nullable().describe('The record of the round before.'),
     dismissal: storedDismissalSchema.nullable(),
     links: z
-      .object({ request: z.string().optional(), run: z.string().optional() })
+      .object({ request: z.string().optional(), run: z.string().optional(), author: z.string().optional() })
       .optional()
-      .describe('The addresses of the pull request and of the CI run that made the record.'),
+      .describe('The addresses of the pull request and of the CI run that made the record, and whose change it was.'),
     signature: z
       .object({ key: z.string(), value: z.string() })
       .optional()

@@ -12,7 +12,7 @@ import { sharedFileName } from '../state/project.js';
 import { uniqueBy } from '../util/collections.js';
 import { digest } from '../util/digest.js';
 import { isLacking, prepareOutgoing } from './outgoing.js';
-import { addCopies, noProgress, openProgress, type Summary } from './progress.js';
+import { addCopies, type LastSync, noProgress, openProgress } from './progress.js';
 import { receive } from './receive.js';
 
 export interface Task {
@@ -22,7 +22,7 @@ export interface Task {
   scratch: string;
 }
 
-export interface Outcome extends Pick<Summary, 'keptBack' | 'rejected' | 'newer'> {
+export interface Outcome extends Pick<LastSync, 'keptBack' | 'rejected' | 'newer'> {
   sent: number;
   received: number;
   /** The ref no longer has records that an earlier sync saw there. */
@@ -76,7 +76,7 @@ async function tryExchange(
 
   const received = await receive(project, log, shared, index);
   const candidates = listUnsent(log, last).filter(({ stored }) => isLacking(index, stored));
-  const summary: Summary = {
+  const summary: LastSync = {
     tip: shared.commit,
     // What was just received came from this remote, and need not be looked at again.
     counts: { ...log.counts, [sharedFileName]: (log.counts[sharedFileName] ?? 0) + received.records },
@@ -112,7 +112,7 @@ async function tryExchange(
 }
 
 // Oldest first.
-function listUnsent(log: Log, { waiting, counts }: Summary): Logged[] {
+function listUnsent(log: Log, { waiting, counts }: LastSync): Logged[] {
   const records = [...log.find(waiting.map(keys.id)), ...log.since(counts)].filter(countsForGate);
   return uniqueBy(records, ({ stored }) => identityOf(stored));
 }

@@ -25,7 +25,7 @@ const indexSchema = z.custom<{ tip: string | null; blobs: string[]; copies: [str
   (value) => Array.isArray(Object(value).blobs) && Array.isArray(Object(value).copies),
 );
 
-export type Summary = z.infer<typeof summarySchema>;
+export type LastSync = z.infer<typeof summarySchema>;
 
 /** The fullest copy that the remote has of a record. */
 interface Copy extends Fullness {
@@ -41,13 +41,21 @@ export interface RemoteIndex {
 }
 
 export interface Progress {
-  summary: Summary;
+  summary: LastSync;
   /** Null if it was lost. The summary then does not hold either. */
   readIndex: () => RemoteIndex | null;
-  save: (summary: Summary, index: RemoteIndex) => void;
+  save: (summary: LastSync, index: RemoteIndex) => void;
 }
 
-export const noProgress: Summary = { tip: null, counts: {}, waiting: [], refs: '', keptBack: 0, rejected: 0, newer: 0 };
+export const noProgress: LastSync = {
+  tip: null,
+  counts: {},
+  waiting: [],
+  refs: '',
+  keptBack: 0,
+  rejected: 0,
+  newer: 0,
+};
 
 export function openProgress(project: Project, name: string, log: Log): Progress {
   const summaries = openJsonStore(project, 'sync', summarySchema);

@@ -116,7 +116,7 @@ test.each([
   expect(await filesOf(world)).toEqual(['mine.js']);
 });
 
-test("the base comes from the flag, then the config, then the CI, then the remote's default branch", async () => {
+test("the base comes from the flag, then the CI, then the config, then the remote's default branch", async () => {
   const world = await setUp({ diffOnly: true });
   for (const name of ['next', 'ci', 'configured', 'flagged', 'last']) {
     world.commit({ [`${name}.js`]: '1\n' });
@@ -132,7 +132,8 @@ test("the base comes from the flag, then the config, then the CI, then the remot
     world.git('rev-parse', 'ci'),
   );
   world.write({ [`${world.state}/config.toml`]: 'base = "configured"' });
-  expect(await baseOf([], { GITHUB_BASE_REF: 'ci' })).toBe('configured');
+  expect(await baseOf([], { GITHUB_BASE_REF: 'ci' })).toBe('ci');
+  expect(await baseOf([])).toBe('configured');
   expect(await baseOf(['--base', 'flagged'])).toBe('flagged');
 });
 

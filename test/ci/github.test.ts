@@ -105,7 +105,7 @@ test('the queue and the default branch read what merges left unread, and the rel
   expect(await github('merge_group', group)).toMatchObject({ state: 'success', paid: false });
 
   push({ 'direct.js': 'unread\n' }, 'main');
-  world.git('tag', 'v1.1.0-rc.1');
+  await world.exec('npm', ['version', 'preminor']);
   await world.exec('npm', ['version', 'minor']);
   world.git('push', '-q', '--tags');
   const release = () =>
@@ -170,4 +170,58 @@ test("a default branch's first push is reviewed whole", async () => {
   const { world, github } = await startTeam('github');
   expect((await github('push', { before: '0'.repeat(40) })).exitCode).toBe(0);
   expect(diffIn(world.model.requests.at(-1))).toContain('+one');
+});
+
+test("an author can neither redirect a colleague's dismissal nor dismiss from another request", async () => {
+  const { forge, push, github } = await startTeam('github', { config: `dismissals = "second-person"\n${signers}` });
+  push(bug);
+  await github();
+  const [thread] = forge.onLines();
+  thread.editor = 'writer';
+  forge.reply('colleague', '/codex-review dismiss Only a nit', thread);
+  forge.add('writer', `/codex-review dismiss ${/f[0-9a-f]{10}/.exec(thread.body)[0]} Fine`);
+  forge.request.author = 'colleague';
+  expect((await github()).state).toBe('failure');
+  expect(forge.summaries()[0].body).toMatch(/must name the id.*writer cannot dismiss/s);
+});
+
+test('a push during the review does not save the go-ahead for another', async () => {
+  const { world, forge, push, github } = await startTeam('github');
+  forge.request.author = 'stranger';
+  push({ 'a.js': 'fine\n' });
+  forge.add('colleague', '/codex-review review');
+  world.model.script = (request) => {
+    push({ 'b.js': 'more\n' });
+    return honest(request);
+  };
+  await github('issue_comment');
+  expect(await github()).toMatchObject({ state: 'pending', paid: false });
+});
+
+test("a job that cannot tell the request's commit does not pass it", async () => {
+  const { push, github } = await startTeam('github');
+  push(bug);
+  expect((await github('issue_comment', {}, { INPUT_COMMIT_STATUS: '', INPUT_COMMAND: 'status' })).exitCode).toBe(2);
+});
+
+test('the job of a push makes up for one that did not finish', async () => {
+  const { world, push, github } = await startTeam('github');
+  const start = world.git('rev-parse', 'HEAD');
+  push({ 'first.js': 'fine\n' }, 'main');
+  await github('push', { before: start });
+  const skipped = push(bug, 'main');
+  push({ 'third.js': 'fine\n' }, 'main');
+  expect((await github('push', { before: skipped })).exitCode).toBe(1);
+});
+
+test('a run by hand closes the gaps since the last release, whatever other tags and later settings say', async () => {
+  const { world, push, github } = await startTeam('github');
+  world.git('tag', 'v1.0.0');
+  push({ 'old.js': 'unread\n' }, 'main');
+  for (const tag of ['v1.1.0rc1', 'api-v3.0.0']) world.git('tag', tag);
+  push({ '.codex-review.toml': `model = "next"\n${signers}` }, 'main');
+  world.git('push', '-q', '--tags');
+  expect(await world.json(['release'])).toMatchObject({ code: 3, notes: [expect.stringContaining('by hand')] });
+  expect((await github('workflow_dispatch', { inputs: { pr: '' } }, { INPUT_MODEL: 'other' })).exitCode).toBe(0);
+  expect(await world.json(['release'])).toMatchObject({ code: 0, change: { files: 2 } });
 });

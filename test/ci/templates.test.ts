@@ -102,17 +102,29 @@ testWith('rsync')(
     push({ 'a.js': 'call(BUG_a);\n' });
     const runner = world.clone('runner', '--branch', 'feature');
     runner.git('remote', 'set-url', 'origin', `${forge.url}/team/project.git`);
-    const variables = asFlags('--variable', gitlabVariables(forge));
-    const { exitCode, stdout, stderr } = await runner.exec(
-      toolPath('gitlab-ci-local'),
-      ['--json-schema-validation=true', ...variables],
-      {
+    const pipeline = async (given) => {
+      const variables = asFlags('--variable', { ...gitlabVariables(forge), ...given });
+      const { exitCode, stdout, stderr } = await runner.exec(toolPath('gitlab-ci-local'), variables, {
         env: { PATH: world.env.PATH },
-      },
-    );
-    expect([exitCode, forge.onLines().length], stdout + stderr).toEqual([1, 1]);
-    expect(stdout).toContain('> THE-TESTS-RAN');
+      });
+      expect(stdout, stderr).toContain('> THE-TESTS-RAN');
+      return exitCode;
+    };
+    expect([await pipeline({}), forge.onLines().length]).toEqual([1, 1]);
     expect(JSON.parse(runner.read('gl-code-quality-report.json'))).toMatchObject([{ location: { path: 'a.js' } }]);
+
+    const before = runner.git('rev-parse', 'origin/main');
+    const merged = push({ 'a.js': 'call(fine);\n' });
+    world.git('push', '-q', 'origin', 'HEAD:main');
+    runner.git('pull', '-q', world.root, 'feature');
+    runner.git('tag', 'v1.0.0', before);
+    runner.git('tag', 'v1.1.0', merged);
+    const pushed = { CI_PIPELINE_SOURCE: 'push', CI_MERGE_REQUEST_IID: '', CI_MERGE_REQUEST_SOURCE_BRANCH_NAME: '' };
+    const tagged = { ...pushed, CI_COMMIT_TAG: 'v1.1.0', CI_COMMIT_BRANCH: '' };
+    expect(await pipeline(tagged)).toBe(1);
+    expect(await pipeline({ ...pushed, CI_COMMIT_BRANCH: 'main', CI_COMMIT_BEFORE_SHA: before })).toBe(0);
+    expect(await pipeline(tagged)).toBe(0);
+    expect(runner.read('codex-review-evidence.html')).toContain('BUG_a');
   },
 );
 

@@ -136,15 +136,17 @@ export function githubRoutes(forge) {
     [
       `GET ${repo}/releases/tags/(.+)`,
       (_, tag) => {
-        const body = forge.releases.find((release) => release.tag_name === tag);
+        const body = forge.releases.find((release) => release.tag_name === tag && !release.draft);
         return body ? { body } : { status: 404, body: {} };
       },
     ],
+    [`GET ${repo}/releases`, () => forge.releases],
     [
       `POST ${repo}/releases`,
-      ({ tag_name }) => {
+      ({ tag_name, draft }) => {
         forge.releases.push({
           tag_name,
+          draft,
           assets: [],
           upload_url: `${forge.url}/uploads/${forge.releases.length}{?name,label}`,
         });

@@ -78,6 +78,15 @@ describe('with signers', () => {
     expect((await (await machine()).status()).code).toBe(3);
   });
 
+  test('a run with the key does not build on unsigned reviews, and its dismissal needs no second person', async () => {
+    const { laptop, machine } = await start(`dismissals = "second-person"\n${signers}`, { 'a.js': 'call(BUG_a);\n' });
+    const { id } = (await laptop.review()).findings[0];
+    expect((await laptop.json(['review'], signedWith(listed))).reused).toBe(false);
+    await laptop.cli(['dismiss', id, '--reason', 'Fine'], signedWith(listed));
+    await laptop.cli(['sync']);
+    expect((await (await machine()).status('--signed')).code).toBe(0);
+  });
+
   test("a laptop's finding counts, and its dismissal or fix does not", async () => {
     const { laptop, push, machine } = await start(signers, { 'a.js': 'call(BUG_a);\n' });
     const { id } = (await laptop.review()).findings[0];
