@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../lib/config/config.js';
+import { keys, signers } from './support/ci.js';
 import { commandsIn, wordsOf } from './support/commands.js';
 import { toolPath } from './support/full-suite.js';
 import { testWith } from './support/programs.js';
@@ -19,11 +20,21 @@ const read = (page) => readFileSync(join(projectRoot, page), 'utf8');
 const blockOf = (page, start) => new RegExp(`^\`\`\`\\w+\\n(${start}.*?)^\`\`\``, 'ms').exec(read(page))[1];
 
 async function project() {
-  const world = await setUp({ files: { 'app.js': 'one\n', 'plan.md': 'Edit app.js\n', 'findings.json': '[]' } });
+  const world = await setUp({
+    files: {
+      'app.js': 'one\n',
+      'plan.md': 'Edit app.js\n',
+      'findings.json': '[]',
+      'REVIEW.md': 'Be strict.\n',
+      '.codex-review.toml': signers,
+    },
+  });
+  world.env.CODEX_REVIEW_SIGNING_KEY = keys.private_key;
   putOnPath(world);
   world.addRemote();
   world.git('tag', 'v1.2.0');
   world.commit({ 'new.js': 'const value = BUG_minor_P2;\n' });
+  world.git('tag', 'v1.3.0');
   return world;
 }
 

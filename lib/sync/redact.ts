@@ -103,12 +103,16 @@ async function isAllPushed(repository: Repository, { ids }: Pushed, record: Logg
 }
 
 function stripResult({ stored }: Logged, pushed: Pushed, keepsBody: (id: string) => boolean): Result {
-  const { change, findings } = stored.review;
+  const { change, findings, format = 1 } = stored.review;
+  // Format 1 showed nothing of a lock file. In today's format, that is what `excluded` says.
+  const omitted = (change?.omitted ?? []).map((file) =>
+    format === 1 && file.reason === 'lock_file' ? { ...file, reason: 'excluded' as const } : file,
+  );
   return {
     ...toResult(stored as LogRecord),
     ...noProse,
     findings: (findings as Finding[]).map((finding) => (keepsBody(finding.id) ? finding : withoutBodies(finding))),
-    change: change && stripChange(change, pushed),
+    change: change && stripChange({ ...change, omitted }, pushed),
     access: accessOf(stored),
   };
 }
@@ -164,7 +168,7 @@ function stripQuestion({ review: { question, focus: maskedFocus } }: StoredRecor
   if (!question) return null;
   const { focus, model, effort, profile, rules, rubric } = question;
   // The digest is of the focus as it was typed, so it may go only if masking changed nothing.
-  const isSafe = !focus || focus === digest(maskedFocus);
+  const isSafe = focus ? focus === digest(maskedFocus) : !maskedFocus;
   return {
     focus: isSafe ? (focus ?? null) : 'withheld',
     model,

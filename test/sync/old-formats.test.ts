@@ -12,6 +12,8 @@ test.each([1, 2, 3])(
   { tags: ['slow'] },
   async (format) => {
     const world = await worldWithLog(format);
+    // Some of these reviews saw the diff only, which is enough only for a machine that would do the same.
+    world.env.CODEX_REVIEW_DIFF_ONLY = '1';
     world.git('push', '-q', '--all', 'origin');
     expect(await world.json(['sync'])).toMatchObject({ code: 0 });
     const clone = world.clone('ci');
