@@ -200,7 +200,7 @@ export function currentBranch({ branch, head, env }: Repository): string | null 
   );
 }
 
-function baseFromCi(env: Environment): string | undefined {
+export function baseFromCi(env: Environment): string | undefined {
   return (
     env.GITHUB_BASE_REF || env.CI_MERGE_REQUEST_DIFF_BASE_SHA || env.CI_MERGE_REQUEST_TARGET_BRANCH_NAME || undefined
   );

@@ -1,5 +1,6 @@
 import { status } from '../commands/status.js';
 import { openForge, withoutForgeTokens } from '../forges/locate.js';
+import { baseFromCi } from '../git/base.js';
 import { runReview } from '../review/run.js';
 import { openCheckout } from '../run/checkout.js';
 import type { Context } from '../run/context.js';
@@ -24,7 +25,7 @@ export async function reviewAndPublish(context: Context, given: ReviewOptions, f
     .catch((error) => void warnings.push(explain('The comments were not read', error, context)));
 
   const options = { ...given };
-  const hasOwnBase = given.base || given.commit || given.uncommitted || given.staged;
+  const hasOwnBase = given.base || given.commit || given.uncommitted || given.staged || baseFromCi(context.env);
   if (discussion && !hasOwnBase)
     options.base = findRequestBase((await openCheckout(context)).repository, discussion.request);
 
