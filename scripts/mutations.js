@@ -205,8 +205,8 @@ export const mutations = [
     ['unpushed records', ': !keptBack.has(id);', ': true;', 'sync/privacy', 'nothing of unpushed'],
     ['needed records', 'keptBack.delete(id)', 'void id', 'sync/privacy', 'still has'],
   ]),
-  ...inFile('gate', 'publish/dismissals.ts', [
-    ['only writers dismiss', 'if (mayWrite) ', '', 'forges/publish', 'github.*only a writer'],
+  ...inFile('gate', 'publish/discussion.ts', [
+    ['only writers dismiss', 'if (!writers.get(author.name)) continue;', '', 'forges/publish', 'github.*only a writer'],
   ]),
   ...inFile('isolation', 'publish/review.ts', [
     ["the forge's token", 'withoutForgeTokens(context.env)', 'context.env', 'forges/publish', 'never gets the token'],
