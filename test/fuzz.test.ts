@@ -45,8 +45,8 @@ function problemOr(parse) {
 const rendered =
   'Bad.\n\nFull review comments:\n\n- [P1] One — /r/a.js:1-2\n  Body\n\n- [P2] Two — /r/b.js:3-3\n  Body';
 
-test('any answer becomes one that can be stored', () => {
-  fc.assert(
+test('any answer becomes one that can be stored', async () => {
+  await fc.assert(
     fc.property(damaged(JSON.stringify(answer([finding()])), rendered, 'P1: a.js:3 is wrong'), (text) => {
       for (const parsed of [parseAnswer(text, 'inline'), parseNativeAnswer(undefined, text)])
         expect(answerSchema.parse(parsed)).toEqual(parsed);
@@ -55,7 +55,7 @@ test('any answer becomes one that can be stored', () => {
   );
 });
 
-test('a blocking finding survives any value in any other field', () => {
+test('a blocking finding survives any value in any other field', async () => {
   const fields = [
     'title',
     'body',
@@ -66,7 +66,7 @@ test('a blocking finding survives any value in any other field', () => {
     'prior_findings',
     'complete',
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...fields), fc.jsonValue(), (field, value) => {
       const content = answer([{ ...finding(), [field]: value }, value], { [field]: value });
       for (const parsed of [parseAnswer(JSON.stringify(content), 'inline'), parseNativeAnswer(content, '')]) {
@@ -77,8 +77,8 @@ test('a blocking finding survives any value in any other field', () => {
   );
 });
 
-test('only turn.completed completes a turn', () => {
-  fc.assert(
+test('only turn.completed completes a turn', async () => {
+  await fc.assert(
     fc.property(
       damaged(
         '{"type":"turn.completed","usage":{"input_tokens":1}}',
@@ -94,11 +94,11 @@ test('only turn.completed completes a turn', () => {
   );
 });
 
-test("users' files and hook input parse, or are refused with a message", () => {
+test("users' files and hook input parse, or are refused with a message", async () => {
   const sarif =
     '{"runs":[{"tool":{"driver":{"name":"x"}},"results":[{"message":{"text":"t"},"locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%20b"}}}]}]}]}';
   const push = `refs/heads/a ${'1'.repeat(40)} refs/heads/a ${'0'.repeat(40)}\n`;
-  fc.assert(
+  await fc.assert(
     fc.property(
       damaged(
         sarif,
@@ -121,8 +121,8 @@ test("users' files and hook input parse, or are refused with a message", () => {
   );
 });
 
-test('reading a patch loses no line', () => {
-  fc.assert(
+test('reading a patch loses no line', async () => {
+  await fc.assert(
     fc.property(
       damaged('diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,2 +1 @@\n a\n-b\n\\ No newline at end of file'),
       (text) => {
@@ -133,14 +133,14 @@ test('reading a patch loses no line', () => {
   );
 });
 
-test('two file names never read as one', () => {
+test('two file names never read as one', async () => {
   const name = fc
     .array(fc.constantFrom([0xe9], [0xe8], [0xc3, 0xa9], [0xef, 0xbf, 0xbd], [0x65], [0x39]), {
       minLength: 1,
       maxLength: 4,
     })
     .map((bytes) => Buffer.from([...bytes.flat(), 0]));
-  fc.assert(
+  await fc.assert(
     fc.property(name, name, (a, b) => {
       const [left, right] = splitFields(Buffer.concat([a, b]));
       expect([left === right, left]).toEqual([a.equals(b), splitFields(a)[0]]);

@@ -84,9 +84,9 @@ function verdictOn({ runs, shown, moved }, extra = [], threshold = 'P1') {
   return judge({ attempts, findings, threshold, coverage: shown ? read : new Problem('not_covered'), moved });
 }
 
-test('PASS exactly when every piece of evidence is there', () => {
+test('PASS exactly when every piece of evidence is there', async () => {
   let passes = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(situations, (situation) => {
       const isWhole = ({ events, exitCode }) =>
         exitCode === 0 &&
@@ -103,8 +103,8 @@ test('PASS exactly when every piece of evidence is there', () => {
   expect(passes).toBeGreaterThan(100);
 });
 
-test('adding a blocking finding never yields PASS', () => {
-  fc.assert(
+test('adding a blocking finding never yields PASS', async () => {
+  await fc.assert(
     fc.property(situations, fc.nat(3), fc.nat(3), (situation, a, b) => {
       const { verdict } = verdictOn(
         situation,

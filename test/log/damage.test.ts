@@ -104,7 +104,7 @@ test('damage in one file voids the earlier coverage in another, also where it is
 
 test('a changed byte leaves what the gate reads as it was, or is noticed', async () => {
   const { fail } = await overruled();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(fail.length - 1), fc.nat(255), (at, byte) => {
       const line = readLine(fail.slice(0, at) + String.fromCharCode(byte) + fail.slice(at + 1));
       expect(

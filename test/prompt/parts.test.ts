@@ -22,8 +22,8 @@ const patches = fc.array(fc.array(hunk, { minLength: 1, maxLength: 4 }), { minLe
   }),
 );
 
-test('the parts add up to exactly the diff, with its line numbers, and none is much over the limit', () => {
-  fc.assert(
+test('the parts add up to exactly the diff, with its line numbers, and none is much over the limit', async () => {
+  await fc.assert(
     fc.property(patches, fc.integer({ min: 200, max: 2000 }), (whole, limit) => {
       const parts = splitIntoParts(whole, limit);
       const joined = (pieces) => pieces.map((piece) => piece.text).join('');
@@ -45,8 +45,8 @@ test.each([
   expect(splitIntoParts(files)).toHaveLength(count);
 });
 
-test('the halves of a part add up to it', () => {
-  fc.assert(
+test('the halves of a part add up to it', async () => {
+  await fc.assert(
     fc.property(patches, (whole) => {
       const joined = (pieces) => pieces.map((piece) => piece.text).join('');
       const halves = halve(whole);
@@ -57,8 +57,8 @@ test('the halves of a part add up to it', () => {
   );
 });
 
-test('no content, focus, name or finding can spell a marker', () => {
-  fc.assert(
+test('no content, focus, name or finding can spell a marker', async () => {
+  await fc.assert(
     fc.property(patches, text, (whole, words) => {
       const entries = [{ path: `x\n${words}`, from: '', to: 'a' }];
       const write = promptWriter({

@@ -16,12 +16,12 @@ test('code stays code', () => {
   );
 });
 
-test('whatever stands around backticks, nothing outside code is markup, a mention, a marker or a command', () => {
+test('whatever stands around backticks, nothing outside code is markup, a mention, a marker or a command', async () => {
   const pieces =
     '`,``,```,~~~,\n,\n\n, ,    ,\\,|,1. ,- ,> ,a,@team,![i](x),[l](x),<img src=x>,<!-- codex-review ,/merge,#1,\r,$'.split(
       ',',
     );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 14 }), (parts) => {
       for (const text of [quote(parts.join('')), `- ${inline(parts.join(''))} \`id\``]) {
         const tokens = tokensOf(text);

@@ -15,7 +15,7 @@ export async function runChaos({ kills, seed }) {
     world.model.delay = () => 30;
     const state = { world, finished: new Set(), durations: {} };
     const tally = { runs: 0, killed: 0, byKind: { review: 0, stalled: 0, append: 0, sync: 0 } };
-    const points = fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: kills * 10 });
+    const points = await fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: kills * 10 });
     while (tally.killed < kills) {
       const kind = Object.keys(tally.byKind)[tally.killed % 4];
       const wasKilled = await strike(state, kind, tally.runs, points[tally.runs] / 1000);
