@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../schema/options.js';
+import { withDeadline } from '../util/deadline.js';
 import { EnvHttpProxyAgent, fetch } from './clients.js';
 
 type Options = NonNullable<Parameters<typeof fetch>[1]>;
@@ -10,11 +11,11 @@ const mostTries = 4;
 const longestWaitSeconds = 90;
 
 /**
- * A `fetch` for one stretch of work with a forge, which ends after `patienceMs`. It uses the proxy variables, waits as
+ * A `fetch` for one stretch of work with a forge, which ends after `patienceSeconds`. It uses the proxy variables, waits as
  * long as a rate limit asks, and repeats what is safe to repeat when the server fails.
  */
-export function createSend(env: Environment, interrupt: AbortSignal | undefined, patienceMs = 240_000): Send {
-  const signal = AbortSignal.any([AbortSignal.timeout(patienceMs), ...(interrupt ? [interrupt] : [])]);
+export function createSend(env: Environment, interrupt: AbortSignal | undefined, patienceSeconds = 240): Send {
+  const signal = withDeadline(interrupt, patienceSeconds);
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
     httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',

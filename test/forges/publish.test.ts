@@ -289,7 +289,7 @@ test('the deadline for a forge fires, even after a garbage collection', async ()
   const server = createServer(() => {}).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
-  const waiting = createSend({}, new AbortController().signal, 300)(`http://127.0.0.1:${server.address().port}`);
+  const waiting = createSend({}, new AbortController().signal, 0.3)(`http://127.0.0.1:${server.address().port}`);
   await sleep(20);
   setFlagsFromString('--expose-gc');
   runInNewContext('gc')();
