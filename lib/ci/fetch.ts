@@ -2,7 +2,7 @@
 import { findToken, isGitlab } from '../forges/locate.js';
 import { branchRefs, findCommit } from '../git/base.js';
 import { mainRemote, type Repository } from '../git/repository.js';
-import { git, tryGit, withoutHooks } from '../git/run.js';
+import { bareFetch, git, tryGit } from '../git/run.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import type { Environment } from '../schema/options.js';
@@ -53,8 +53,7 @@ export async function fetchCommit(repository: Repository, commit: string, ref?: 
 }
 
 function fetchCommand(repository: Repository, refspecs: string[]): string[] {
-  const flags = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
-  return [...withoutHooks, 'fetch', ...flags, '--', mainRemote(repository), ...refspecs];
+  return [...bareFetch, '--', mainRemote(repository), ...refspecs];
 }
 
 /** After an amend, the remote has the reviewed commit on no branch. With it, only the edit since needs a review. */

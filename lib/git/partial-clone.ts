@@ -1,6 +1,6 @@
 // A partial clone fetches a file when it is first read, with a connection for each. We fetch what we need in one.
 import type { Repository } from './repository.js';
-import { type GitPlace, gitText, tryGit, withoutHooks } from './run.js';
+import { bareFetch, type GitPlace, gitText, tryGit } from './run.js';
 
 /** The blobs of these trees that a partial clone has not fetched. Asking does not fetch them. */
 export async function listUnfetched(repository: Repository, trees: string[]): Promise<Set<string>> {
@@ -20,13 +20,11 @@ export function createPrefetch(repository: Repository, trees: string[]): GitPlac
     const unfetched = await listing;
     const missing = blobs.filter((blob) => unfetched.has(blob) && !fetches.has(blob));
     if (missing.length > 0) {
-      const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--filter=blob:none'];
       const args = [
-        ...withoutHooks,
         '-c',
         'fetch.negotiationAlgorithm=noop',
-        'fetch',
-        ...flags,
+        ...bareFetch,
+        '--filter=blob:none',
         '--stdin',
         '--',
         remote,

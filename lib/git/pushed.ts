@@ -1,7 +1,7 @@
 import { ABSENT, type Commit, idOf } from '../schema/change.js';
 import { listFiles, selectCommits } from './entries.js';
 import { findCommits, type Repository } from './repository.js';
-import { gitText, tryGit, withoutHooks } from './run.js';
+import { bareFetch, gitText, tryGit } from './run.js';
 
 /** What a remote is known to have, from `floor` on. */
 export interface Pushed {
@@ -97,15 +97,14 @@ async function fetchMissingTips(
   const missing = [...likelyRefs].filter((name) => refs.has(name) && !present.has(refs.get(name) as string));
   if (missing.length > 0) {
     // If this fails, the records of that content wait for the next sync.
-    const flags = [
-      '--quiet',
-      '--no-tags',
-      '--no-write-fetch-head',
-      '--no-recurse-submodules',
+    await tryGit(repository, [
+      ...bareFetch,
       '--no-filter',
       '--refmap=',
-    ];
-    await tryGit(repository, [...withoutHooks, 'fetch', ...flags, '--', address, ...missing.slice(0, mostArguments)]);
+      '--',
+      address,
+      ...missing.slice(0, mostArguments),
+    ]);
     present = await findCommits(repository, tips);
   }
   return tips.filter((tip) => present.has(tip));

@@ -51,6 +51,16 @@ const fullDiskLine = /^(?!remote:).*(No space left on device|Disk quota exceeded
 /** For commands that write an index or push: there is no folder of hooks at this path. */
 export const withoutHooks: string[] = ['-c', 'core.hooksPath=/dev/null'];
 
+/** A fetch that brings only what it is asked for, and runs no hook. */
+export const bareFetch: string[] = [
+  ...withoutHooks,
+  'fetch',
+  '--quiet',
+  '--no-tags',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+];
+
 export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const outcome = await tryGit(place, args, options);
   if (!outcome.ok) throw gitFailure(args, outcome.stderr);

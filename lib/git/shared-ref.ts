@@ -7,7 +7,7 @@ import { digest } from '../util/digest.js';
 import { blobOf, visitBlobs, writeBlob } from './blobs.js';
 import { listFiles } from './entries.js';
 import type { Repository } from './repository.js';
-import { type GitPlace, git, gitText, pathBytes, splitFields, tryGit, withoutHooks } from './run.js';
+import { bareFetch, type GitPlace, git, gitText, pathBytes, splitFields, tryGit, withoutHooks } from './run.js';
 
 export const defaultSharedRef = 'refs/codex-review/log';
 
@@ -115,8 +115,7 @@ async function fetchTip(mirror: GitPlace, { remote, ref }: SharedRef, tip: strin
   const readOwnTip = async (): Promise<string> =>
     (await tryGit(mirror, ['rev-parse', '--verify', '--quiet', 'HEAD'])).stdout.toString().trim();
   if ((await readOwnTip()) === tip) return tip;
-  const flags = ['--quiet', '--depth=1', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
-  await git(mirror, [...withoutHooks, 'fetch', ...flags, '--', remote, `+${ref}:refs/heads/log`]);
+  await git(mirror, [...bareFetch, '--depth=1', '--refmap=', '--', remote, `+${ref}:refs/heads/log`]);
   return readOwnTip();
 }
 
