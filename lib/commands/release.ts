@@ -6,6 +6,7 @@ import { listRemotes } from '../git/repository.js';
 import { findPreviousTag } from '../release/previous-tag.js';
 import { verifyCommand } from '../release/terms.js';
 import { findCommitBeforeBump } from '../release/version-bump.js';
+import { hasSigners } from '../review/trust.js';
 import { openCheckout } from '../run/checkout.js';
 import { loadConfig } from '../run/config.js';
 import { splitInput } from '../run/context.js';
@@ -34,7 +35,7 @@ export function release({ tag: given, ...input }: ReleaseOptions & Caller & { ta
       await sync({ ...withToken(context), fetchOnly: true });
     }
     const { config } = await loadConfig(await openCheckout(context), context.env);
-    const signed = options.signed || Object.keys(config.signers ?? {}).length > 0;
+    const signed = options.signed || hasSigners(config);
     const { cwd, env, signal } = context;
     const { exclude, failOn } = options;
     const judge = (head: string): Promise<Result> => status({ cwd, env, signal, base, head, exclude, failOn, signed });

@@ -5,6 +5,7 @@ import { nameRepository, verifyCommand } from '../release/terms.js';
 import { describeChain, hasReviewer, loggedRecords } from '../review/chain.js';
 import { type History, loadHistory } from '../review/history.js';
 import { toLinks } from '../review/links.js';
+import { hasSigners } from '../review/trust.js';
 import { type Context, splitInput } from '../run/context.js';
 import { keepForReport } from '../run/frozen.js';
 import { buildResult, runCommand } from '../run/result.js';
@@ -63,7 +64,7 @@ export async function assessTarget(
   const threshold = options.failOn ?? target.config.fail_on;
   const criteria = { threshold, isExcluded: target.isExcluded, canCover: () => true };
   const { config } = target;
-  if (options.signed && Object.keys(config.signers ?? {}).length === 0)
+  if (options.signed && !hasSigners(config))
     throw new Problem(
       'usage',
       '--signed needs a [signers] table in .codex-review.toml on the default branch.',

@@ -6,6 +6,7 @@ import { digest } from '../util/digest.js';
 import { findMissingReviewers } from './deep.js';
 import { type History, loadHistory } from './history.js';
 import { canReuse, type Request, type Review, selectRecords } from './request.js';
+import { hasSigners } from './trust.js';
 
 /** What the log says of a change before the reviewer is asked. */
 export interface Known extends History {
@@ -27,7 +28,7 @@ export async function readKnown({ context, target, request }: Review): Promise<K
     isDiffOnly: access === 'diff',
   };
   // A run that signs must not build on what a release will not count.
-  const isSignedOnly = readSigningKey(context.env) !== null && Object.keys(target.config.signers ?? {}).length > 0;
+  const isSignedOnly = readSigningKey(context.env) !== null && hasSigners(target.config);
   const loaded = await loadHistory(context, target, isEnough, { config: target.config, isSignedOnly, question });
   const records = selectRecords(request, loaded.records);
   const reusable = records.filter((record) => canReuse(request, record));

@@ -47,6 +47,10 @@ export function applyTrust(records: Logged[], trust: Trust): { records: Logged[]
   return { records: applied, reasons };
 }
 
+export function hasSigners({ signers = {} }: Pick<Config, 'signers'>): boolean {
+  return Object.keys(signers).length > 0;
+}
+
 /** Whether we made the record ourselves, a listed key signed it, or the config trusts everyone. */
 export function isVouchedFor(record: Logged, { signers = {} }: Pick<Config, 'signers'>): boolean {
   const listed = Object.values(signers);
