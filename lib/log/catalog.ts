@@ -4,12 +4,13 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
+import type { StoredRecord } from '../schema/record.js';
 import { logFiles, type Project } from '../state/project.js';
 import { readBlocks, splitLines } from '../util/blocks.js';
 import { readIfPresent } from '../util/files.js';
 import { openSealed, seal } from '../util/sealed.js';
 import { keysOf } from './keys.js';
-import { contentIdsOf, readLine, toEvidence, type Unreadable } from './line.js';
+import { contentIdsOf, type Line, readLine, toEvidence, type Unreadable } from './line.js';
 
 interface UnreadableLine extends Unreadable {
   offset: number;
@@ -29,27 +30,35 @@ export interface FileIndex {
   positions: Float64Array;
   /** Pairs of a key's CRC-32 and the number of a record that has that key. */
   keys: Uint32Array;
+  /** For each record, 1 once its signature has been found to be right. */
+  verified: Uint8Array;
   unreadable: UnreadableLine[];
   /** The ids of the last review's content, for a damaged line that is appended later. */
   lastContentIds: string[];
 }
 
+const cacheName = 'catalog.bin';
 // Another version of Node may not read what this one serialised. Raise the number when the keys or fields change.
-const cacheFormat = crc32(`5 ${process.versions.v8}`);
+const cacheFormat = crc32(`6 ${process.versions.v8}`);
 
-/** The index of each log file, by its path from the project's folder. */
-export function openCatalog(project: Project): Map<string, FileIndex> {
-  const cacheFile = join(project.folder, 'catalog.bin');
-  const cached = loadCache(cacheFile);
+export type Catalog = Map<string, FileIndex>;
+
+/** The index of each log file, by its path from the project's folder. `validated` has records by their line's text. */
+export function openCatalog(project: Project, validated = new Map<string, StoredRecord>()): Catalog {
+  const read = (text: string): Line => {
+    const record = validated.get(text);
+    return record ? { kind: 'record', record } : readLine(text);
+  };
+  const cached = loadCatalog(project);
   const catalog = new Map<string, FileIndex>();
   let hasChanged = false;
   for (const file of logFiles(project)) {
     const name = relative(project.folder, file);
-    const index = refresh(file, cached.get(name));
+    const index = refresh(file, cached.get(name), read);
     catalog.set(name, index);
     hasChanged ||= index !== cached.get(name);
   }
-  if (hasChanged) saveCache(cacheFile, catalog);
+  if (hasChanged) saveCatalog(project, catalog);
   return catalog;
 }
 
@@ -75,18 +84,18 @@ export function addChecksums({ keys }: FileIndex, checksums: Set<number>): void 
   for (let at = 0; at < keys.length; at += 2) checksums.add(keys[at] as number);
 }
 
-function refresh(file: string, cached: FileIndex | undefined): FileIndex {
+function refresh(file: string, cached: FileIndex | undefined, read: (text: string) => Line): FileIndex {
   const stats = statSync(file, { bigint: true });
   const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join();
   if (cached?.stamp === stamp) return cached;
 
-  const index = indexNewLines(file, cached && wasOnlyAppendedTo(file, cached) ? cached : emptyIndex());
+  const index = indexNewLines(file, cached && wasOnlyAppendedTo(file, cached) ? cached : emptyIndex(), read);
   // File times are coarse, so a file that was just written could change again and keep its stamp.
   const isStampReliable = Date.now() - Number(stats.ctimeMs) > 20;
   return { ...index, stamp: isStampReliable ? stamp : '', modified: new Date(Number(stats.mtimeMs)).toISOString() };
 }
 
-function indexNewLines(file: string, known: FileIndex): FileIndex {
+function indexNewLines(file: string, known: FileIndex, read: (text: string) => Line): FileIndex {
   const positions: number[] = [];
   const keys: number[] = [];
   const { unreadable } = known;
@@ -96,7 +105,7 @@ function indexNewLines(file: string, known: FileIndex): FileIndex {
 
   for (const block of readBlocks(file, size)) {
     for (const { offset, length, text } of splitLines(block, size)) {
-      const line = readLine(text);
+      const line = read(text);
       if (line.kind === 'foreign') continue;
       if (line.kind !== 'record') {
         // A damaged line that names no content is taken to be about the same content as the review before it.
@@ -124,6 +133,7 @@ function indexNewLines(file: string, known: FileIndex): FileIndex {
     crc,
     positions: concat(new Float64Array(known.positions.length + positions.length), known.positions, positions),
     keys: concat(new Uint32Array(known.keys.length + keys.length), known.keys, keys),
+    verified: concat(new Uint8Array(recordNumber), known.verified, []),
     unreadable,
     lastContentIds,
   };
@@ -153,25 +163,30 @@ function emptyIndex(): FileIndex {
     crc: 0,
     positions,
     keys: new Uint32Array(),
+    verified: new Uint8Array(),
     unreadable: [],
     lastContentIds: [],
   };
 }
 
-function concat<List extends Float64Array | Uint32Array>(target: List, first: List, second: number[]): List {
+function concat<List extends Float64Array | Uint32Array | Uint8Array>(
+  target: List,
+  first: List,
+  second: number[],
+): List {
   target.set(first);
   target.set(second, first.length);
   return target;
 }
 
-function loadCache(file: string): Map<string, FileIndex> {
-  const body = openSealed(readIfPresent(file), cacheFormat);
+function loadCatalog({ folder }: Project): Catalog {
+  const body = openSealed(readIfPresent(join(folder, cacheName)), cacheFormat);
   return body ? deserialize(body) : new Map();
 }
 
-function saveCache(file: string, catalog: Map<string, FileIndex>): void {
+export function saveCatalog({ folder }: Project, catalog: Catalog): void {
   try {
-    writeFileSync(file, seal(serialize(catalog), cacheFormat), { mode: 0o600 });
+    writeFileSync(join(folder, cacheName), seal(serialize(catalog), cacheFormat), { mode: 0o600 });
   } catch {
     // A full or read-only disk costs only the time to read the log again.
   }

@@ -7,7 +7,6 @@ import { checksumOf } from './formats/common.js';
 import { format1Schema, readFormat1 } from './formats/format-1.js';
 import { format2Schema, readFormat2 } from './formats/format-2.js';
 import { format3Schema, readFormat3 } from './formats/format-3.js';
-import { hasFalseSignature } from './signature.js';
 
 /** A line that is or may be ours, and that this release cannot read. It may have been a FAIL. */
 export interface Unreadable {
@@ -44,7 +43,10 @@ const formats = new Map<unknown, Format>([
 ]);
 const newestFormat = 3;
 
-/** Tells our records from other tools' lines. Whatever may have been one of ours counts as damaged. */
+/**
+ * Tells our records from other tools' lines. Whatever may have been one of ours counts as damaged.
+ * It does not check a signature. The log does that when a record is first used.
+ */
 export function readLine(text: string): Line {
   const line = text.trim();
   if (line === '') return { kind: 'foreign' };
@@ -85,5 +87,5 @@ function isValid(value: Partial<StoredRecord>): value is StoredRecord {
   const { timestamp, review } = value;
   if (typeof timestamp !== 'string' || !review) return false;
   const hasValidFields = formats.get(review.format)?.schema.safeParse(review).success ?? false;
-  return hasValidFields && review.checksum === checksumOf(review) && !hasFalseSignature(value as StoredRecord);
+  return hasValidFields && review.checksum === checksumOf(review);
 }

@@ -5,11 +5,21 @@ import type { RecordedReview } from '../schema/evidence.js';
 import { byTime, identityOf, isGated, type StoredRecord } from '../schema/record.js';
 import { logFile, type Project, sharedFileName } from '../state/project.js';
 import { sum } from '../util/collections.js';
-import { addChecksums, countRecords, type FileIndex, findByChecksums, openCatalog, positionOf } from './catalog.js';
+import {
+  addChecksums,
+  type Catalog,
+  countRecords,
+  type FileIndex,
+  findByChecksums,
+  openCatalog,
+  positionOf,
+  saveCatalog,
+} from './catalog.js';
 import { isOlderThan, listUnreadable, type UnreadableInLog } from './damage.js';
 import { compareFullness, fullnessOf } from './fullness.js';
 import { keys, keysOf } from './keys.js';
 import { toEvidence } from './line.js';
+import { hasFalseSignature, withoutSignature } from './signature.js';
 import { readUnfinished } from './unfinished.js';
 
 /** What the gate reads of a record, with the line that it came from. */
@@ -71,7 +81,7 @@ export function openLog(project: Project, judged: string[] = []): Log {
   });
   const catalog = openCatalog(project);
   const unreadable = listUnreadable(catalog);
-  const load = createLoader(project, unreadable, judged);
+  const load = createLoader(project, catalog, unreadable, judged);
 
   const find = (wantedKeys: string[], newest = Number.POSITIVE_INFINITY): Logged[] => {
     if (wantedKeys.length === 0) return [];
@@ -112,6 +122,7 @@ export function openLog(project: Project, judged: string[] = []): Log {
 // Each record is parsed once, and is the same object every time.
 function createLoader(
   project: Project,
+  catalog: Catalog,
   unreadable: UnreadableInLog[],
   judged: string[],
 ): (addresses: Address[]) => Logged[] {
@@ -121,12 +132,23 @@ function createLoader(
     ({ name }) => name,
   );
 
-  const read = (descriptor: number, { file, index, number }: Address): Logged => {
+  // Checking a signature takes longer than all the rest, and most of a team's records are never used on this machine.
+  let hasNewlyVerified = false;
+  const dropFalseSignature = (record: StoredRecord, { index, number }: Address): StoredRecord => {
+    if (record.review.signature === undefined || index.verified[number] === 1) return record;
+    if (hasFalseSignature(record)) return withoutSignature(record);
+    index.verified[number] = 1;
+    hasNewlyVerified = true;
+    return record;
+  };
+
+  const read = (descriptor: number, address: Address): Logged => {
+    const { file, index, number } = address;
     const { offset, length } = positionOf(index, number);
     const bytes = Buffer.allocUnsafe(length);
     readSync(descriptor, bytes, 0, length, offset);
     // The catalog has validated these bytes.
-    const stored = JSON.parse(bytes.toString().trim()) as StoredRecord;
+    const stored = dropFalseSignature(JSON.parse(bytes.toString().trim()), address);
     const record: Logged = { ...toEvidence(stored), stored, file };
     const sameContent = [record.tree, record.changeKey, ...judged].flatMap((name) => linesByName.get(name ?? '') ?? []);
     const voiding = sameContent.find(({ line }) => isOlderThan(line, stored, file, offset));
@@ -148,12 +170,14 @@ function createLoader(
         closeSync(descriptor);
       }
     }
+    if (hasNewlyVerified) saveCatalog(project, catalog);
+    hasNewlyVerified = false;
     return records;
   };
 }
 
 // The checksums are collected on first use, because most commands never ask.
-function createKeyFilter(catalog: Map<string, FileIndex>, unfinished: Logged[]): (key: string) => boolean {
+function createKeyFilter(catalog: Catalog, unfinished: Logged[]): (key: string) => boolean {
   let checksums: Set<number> | undefined;
   const collect = (): Set<number> => {
     const all = new Set(unfinished.flatMap(keysOf).map((key) => crc32(key)));

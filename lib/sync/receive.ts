@@ -1,10 +1,11 @@
 import type { SharedLog } from '../git/shared-ref.js';
 import { appendLines, toLines } from '../log/append.js';
+import { openCatalog } from '../log/catalog.js';
 import { fullnessOf, isFuller } from '../log/fullness.js';
 import { keys } from '../log/keys.js';
-import { isShared, type Log } from '../log/log.js';
+import { isShared, type Log, type Logged } from '../log/log.js';
 import { readBatches } from '../log/received.js';
-import { hasFalseSignature } from '../log/signature.js';
+import { hasFalseSignature, withoutSignature } from '../log/signature.js';
 import { identityOf, isGated, type StoredRecord } from '../schema/record.js';
 import { type Project, sharedFile } from '../state/project.js';
 import { addTitleHashes, indexFindings } from './finding-ids.js';
@@ -24,11 +25,12 @@ export interface Received {
 export async function receive(project: Project, log: Log, shared: SharedLog, index: RemoteIndex): Promise<Received> {
   const unread = [...new Set(shared.files.values()).difference(index.blobs)].filter(Boolean);
   const { records, markers, newer, rejected } = readBatches(await shared.read(unread), new Date().toISOString());
-  const theirs = records.filter((record) => isGated(record) || record.review.dismissal !== null);
+  const relevant = records.filter((record) => isGated(record) || record.review.dismissal !== null);
+  const known = log.find(relevant.map(({ review }) => keys.id(review.id)));
+  const theirs = dropFalseSignaturesOfCopies(relevant, known);
   for (const blob of unread) index.blobs.add(blob);
   addCopies(index, theirs);
 
-  const known = log.find(theirs.map(({ review }) => keys.id(review.id)));
   const ownIds = new Set(known.filter((record) => !isShared(record)).map(({ stored }) => identityOf(stored)));
   const fullest = new Map(known.map(({ stored }) => [identityOf(stored), fullnessOf(stored)]));
   const incoming = new Map<string, StoredRecord>();
@@ -43,9 +45,23 @@ export async function receive(project: Project, log: Log, shared: SharedLog, ind
   const restored = [...incoming.values()].map((record) => restore(record, realIds));
   const marked = new Set(log.unreadable.map(({ id }) => id));
   const unmarked = markers.filter((marker) => !marked.has(marker.damaged_on_remote ?? marker.newer_on_remote ?? ''));
-  if (restored.length + unmarked.length > 0)
-    await appendLines(sharedFile(project), toLines([...restored, ...unmarked]));
+  if (restored.length + unmarked.length > 0) {
+    const byLine = new Map(restored.map((record) => [JSON.stringify(record), record]));
+    await appendLines(sharedFile(project), [...byLine.keys(), toLines(unmarked)].join('\n'));
+    // Otherwise the next command would parse and validate them all again.
+    openCatalog(project, byLine);
+  }
   return { records: restored.length, rejected: rejected + records.length - theirs.length, newer };
+}
+
+// The log checks a signature only when it uses the record. Where there are copies we cannot wait for that, because a
+// forged one could take the place of the real one.
+function dropFalseSignaturesOfCopies(records: StoredRecord[], known: Logged[]): StoredRecord[] {
+  const byId = Map.groupBy([...records, ...known.map(({ stored }) => stored)], ({ review }) => review.id);
+  return records.map((record) => {
+    const hasCopies = (byId.get(record.review.id)?.length ?? 0) > 1;
+    return hasCopies && hasFalseSignature(record) ? withoutSignature(record) : record;
+  });
 }
 
 // Others refer to our unpushed content by its stand-ins, as when they dismiss a finding in it.

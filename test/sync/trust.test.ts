@@ -114,6 +114,20 @@ describe('with signers', () => {
     expect((await (await machine()).status()).code).toBe(3);
   });
 
+  test('an edited copy cannot take the place of a signed FAIL', async () => {
+    const { laptop, remote, machine } = await start(signers, { 'a.js': 'call(BUG_a);\n' });
+    await laptop.json(['review'], signedWith(listed));
+    await laptop.cli(['sync']);
+    const real = sharedText(laptop, remote).trim();
+    const record = JSON.parse(real);
+    record.review = withChecksum({ ...record.review, reports: [], verdict: 'pass' });
+    laptop.git('switch', '-q', '--orphan', 'forged');
+    laptop.commit({ 'both.jsonl': `${JSON.stringify(record)}\n${real}\n` });
+    laptop.git('push', '-qf', 'origin', 'HEAD:refs/codex-review/log');
+    const clone = await machine();
+    expect([(await clone.status('--signed')).code, (await clone.status('--signed')).code]).toEqual([1, 1]);
+  });
+
   test.each([
     ['not a key', 'is not a private key'],
     [listed.public_key, 'is not a private key'],
