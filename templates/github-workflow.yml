@@ -18,8 +18,10 @@ on:
     inputs:
       pr:
         description: The number of a pull request. Leave it empty to review what is unread since the last release.
+      tag:
+        description: With no number, the release whose check failed. By default, the default branch as it is now.
       base:
-        description: With no number, the tag to start from. By default, the last release.
+        description: With no number, the tag to start from. By default, the release before.
 
 permissions: {}
 

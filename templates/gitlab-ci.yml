@@ -31,7 +31,8 @@ codex-review:
   extends: .codex-review
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-    # Reviews what merges left unread. Started by hand, it goes back to the last release.
+    # Reviews what merges left unread. Started by hand, it goes back to the last release,
+    # or covers the release that the variable CODEX_REVIEW_TAG names.
     - if: $CI_PIPELINE_SOURCE =~ /^(push|web)$/ && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   # One run at a time, so that each has the records of the one before.
   resource_group: codex-review-$CI_COMMIT_REF_SLUG

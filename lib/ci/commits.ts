@@ -1,4 +1,4 @@
-import { isAncestor } from '../git/base.js';
+import { isAncestor, resolveCommit } from '../git/base.js';
 import type { Repository } from '../git/repository.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
@@ -24,7 +24,7 @@ async function judge(job: Job): Promise<Result> {
   const { context, options, trigger } = job;
   const { repository, project } = await openCheckout(withToken(context));
   // The commit, and not what earlier steps left in the checkout.
-  const head = options.head ?? trigger.head ?? 'HEAD';
+  const head = options.head ?? trigger.head ?? (trigger.tag ? `refs/tags/${trigger.tag}` : 'HEAD');
   // The config is read from the default branch.
   await fetchMissingBranches(repository, [trigger.defaultBranch, context.env.GITHUB_BASE_REF]);
   await fetchCommit(repository, head);
@@ -45,10 +45,10 @@ async function judge(job: Job): Promise<Result> {
 async function findStart(
   repository: Repository,
   project: Project,
-  { base, queueTarget, defaultBranch, isCatchUp }: Trigger,
+  { base, queueTarget, defaultBranch, isCatchUp, tag }: Trigger,
   tip: string,
 ): Promise<string | undefined> {
-  if (isCatchUp) return `refs/tags/${await findPreviousTag(repository, tip, undefined)}`;
+  if (isCatchUp) return `refs/tags/${await findPreviousTag(repository, await resolveCommit(repository, tip), tag)}`;
   if (base === undefined) return undefined;
   if (/^0+$/.test(base)) return repository.emptyTree;
   await fetchCommit(repository, base);

@@ -14,6 +14,8 @@ export interface Trigger {
   base: string | undefined;
   /** Someone started the job by hand on the default branch, to close the gaps since the last release. */
   isCatchUp: boolean;
+  /** The release whose gaps it closes, if that is tagged already. */
+  tag: string | undefined;
   /** The branch that a merge group goes into. */
   queueTarget: string | undefined;
   /** Set if a comment or a review started the job. */
@@ -29,6 +31,7 @@ export function readTrigger(env: Environment): Trigger {
   const branch = env.CI_COMMIT_BRANCH ?? env.GITHUB_REF?.replace('refs/heads/', '');
   const isDefaultPush = name === 'push' && branch === defaultBranch;
   const isFromReview = name.startsWith('pull_request_review');
+  const isCatchUp = ['workflow_dispatch', 'web'].includes(name) && branch === defaultBranch;
   const { sender, merge_group: group } = event;
   return {
     defaultBranch,
@@ -38,7 +41,8 @@ export function readTrigger(env: Environment): Trigger {
       group?.head_sha ??
       (env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || (isDefaultPush ? env.GITHUB_SHA : undefined)),
     base: group?.base_sha ?? (isDefaultPush ? (event.before ?? env.CI_COMMIT_BEFORE_SHA) : undefined),
-    isCatchUp: ['workflow_dispatch', 'web'].includes(name) && branch === defaultBranch,
+    isCatchUp,
+    tag: (isCatchUp && (event.inputs?.tag ?? env.CODEX_REVIEW_TAG)?.trim()) || undefined,
     queueTarget: group && (group.base_ref?.replace('refs/heads/', '') ?? defaultBranch),
     commenter: sender && (isFromReview || name === 'issue_comment') ? { id: sender.id, name: sender.login } : undefined,
     isFromReview,

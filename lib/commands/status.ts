@@ -34,7 +34,7 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
       : explainUnread(history, assessment, command);
     if (options.signed && !isSettled(assessment))
       context.notes.add(
-        'Only a review with the signing key counts here. To get one, start the review workflow by hand, with no request number.',
+        "Only a review with the signing key counts here. To get one, start the review workflow by hand, with no request number, and with the release's tag if it has one.",
       );
     const links = await toLinks(chain, history, target, findings);
     const gaps = unreadCommits.map((commit) => ({

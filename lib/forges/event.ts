@@ -7,7 +7,7 @@ export interface GithubEvent {
   pull_request?: { number?: number; head?: { sha?: string } };
   issue?: { number?: number; pull_request?: object };
   merge_group?: { head_sha: string; base_sha: string; base_ref?: string };
-  inputs?: { pr?: string };
+  inputs?: { pr?: string; tag?: string };
   /** Who caused the event. */
   sender?: { id: number; login: string };
   /** The commit that the branch had before a push. */

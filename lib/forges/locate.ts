@@ -1,5 +1,6 @@
 // Finds the forge and the request from the CI's variables.
 import type { Caller, Environment } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
 import { readGithubEvent } from './event.js';
 import type { Forge } from './forge.js';
 import type { Github } from './github-repository.js';
@@ -19,7 +20,11 @@ export function findRequestNumber(env: Environment): number | undefined {
   if (isGitlab(env)) return Number(env.CI_MERGE_REQUEST_IID) || undefined;
   const { pull_request, issue, inputs } = readGithubEvent(env);
   const inRef = /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? '')?.[1];
-  return Number(pull_request?.number ?? (issue?.pull_request ? issue.number : (inputs?.pr ?? inRef))) || undefined;
+  const text = String(
+    pull_request?.number ?? (issue?.pull_request ? issue.number : (inputs?.pr ?? inRef)) ?? '',
+  ).trim();
+  if (!/^(#?\d+)?$/.test(text)) throw new Problem('usage', `The input pr is "${text}", and not a number.`, '');
+  return Number(text.replace('#', '')) || undefined;
 }
 
 /** The request with this number, or else the one that the variables name. It throws where one of them is missing. */

@@ -214,6 +214,18 @@ test('the job of a push makes up for one that did not finish', async () => {
   expect((await github('push', { before: skipped })).exitCode).toBe(1);
 });
 
+test('a run by hand can close the gaps of a tag that the branch has moved on from', async () => {
+  const { world, push, github } = await startTeam('github');
+  world.git('tag', 'v1.0.0');
+  push({ 'old.js': 'unread\n' }, 'main');
+  world.git('tag', 'v1.1.0');
+  push({ 'old.js': 'later\n' }, 'main');
+  world.git('push', '-q', '--tags');
+  expect(await github('workflow_dispatch', { inputs: { pr: 'v1.1.0' } })).toMatchObject({ exitCode: 2, paid: false });
+  await github('workflow_dispatch', { inputs: { tag: 'v1.1.0' } });
+  expect((await world.json(['release', 'v1.1.0'])).code).toBe(0);
+});
+
 test('a run by hand closes the gaps since the last release, whatever other tags and later settings say', async () => {
   const { world, push, github } = await startTeam('github');
   world.git('tag', 'v1.0.0');
