@@ -1,6 +1,6 @@
 // Decides whether a job may spend money on a request.
 import type { Forge } from '../forges/forge.js';
-import { findSummary, useUpGoAhead } from '../forges/ledger.js';
+import { findSummary, useUpGoAhead, versionOf } from '../forges/ledger.js';
 import type { Discussion } from '../publish/discussion.js';
 import { identifyJob } from '../publish/publish.js';
 import { Problem } from '../schema/reasons.js';
@@ -22,14 +22,17 @@ export async function findRefusal(
   const goAheadAt = times.sort().at(-1) ?? '';
   if (goAheadAt > (summary?.ledger?.goAheadAt ?? '')) {
     // Before the review, because a push during it keeps its result from being posted.
-    await useUpGoAhead(forge, summary, { job: id, head: request.head, goAheadAt });
+    await useUpGoAhead(forge, summary, { job: id, head: request.head, goAheadAt, approved: versionOf(request) });
     return undefined;
   }
 
   // If this commit has had no run yet, the stranger's comment may have displaced that run, and stands in for it.
-  const hasHadRun = summary?.ledger?.head === request.head;
+  const hasHadRun = summary?.ledger?.tried === versionOf(request);
   if (trigger.commenter && hasHadRun && !(await forge.mayWrite(trigger.commenter)))
     return new Problem('nothing_to_do', 'Only someone with write access can start a review.');
+
+  // The approved run may have ended without a verdict.
+  if (summary?.ledger?.approved === versionOf(request)) return undefined;
 
   // Under `pull_request`, an outsider's job has no key to spend, and no comment or change of state starts it again.
   if (!options.commitStatus && context.env.GITHUB_EVENT_NAME === 'pull_request') return undefined;

@@ -1,5 +1,6 @@
 // The job for a pull request or merge request. Whichever event started it, it brings the whole request up to date.
 import { basename } from 'node:path';
+import { hasSigners } from '../config/config.js';
 import type { RequestState } from '../forges/forge.js';
 import { openForge, openGithubRepository, withoutForgeTokens } from '../forges/locate.js';
 import { mainRemote } from '../git/repository.js';
@@ -9,6 +10,7 @@ import { publish } from '../publish/publish.js';
 import { answerQuestions } from '../publish/questions.js';
 import { judgeRequest } from '../publish/review.js';
 import { openCheckout } from '../run/checkout.js';
+import { loadConfig } from '../run/config.js';
 import { buildFailure } from '../run/result.js';
 import type { Environment, ReviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
@@ -64,11 +66,11 @@ function chooseHead({ context, options, trigger }: Job, request: RequestState): 
 }
 
 // A reply in a thread starts a job that has no secrets. It can start the same workflow on the default branch, though.
-async function handOver({ context, options, trigger }: Job, { request, commands }: Discussion): Promise<boolean> {
+async function handOver({ context, options, trigger }: Job, { request, commanders }: Discussion): Promise<boolean> {
   const { CODEX_API_KEY: key, GITHUB_WORKFLOW_REF: workflow } = context.env;
   const { isFromReview, defaultBranch, commenter } = trigger;
   if (!isFromReview || !options.commitStatus || key || !workflow || !defaultBranch) return false;
-  if (!commands.some(({ comment }) => comment.author.name === commenter?.name))
+  if (!commanders.has(commenter?.name ?? ''))
     throw new Problem('nothing_to_do', 'This comment has no command that counts.');
   try {
     const { startWorkflow } = await import('../forges/github-repository.js');
@@ -76,8 +78,12 @@ async function handOver({ context, options, trigger }: Job, { request, commands 
     await startWorkflow(await openGithubRepository(context), file, defaultBranch, request.number);
     return true;
   } catch (error) {
-    // A dismissal needs no key, so this job may still do all that is asked.
-    context.notes.add(explain('The workflow was not started on the default branch', error, context));
+    const message = explain('The workflow was not started on the default branch', error, context);
+    // This job could record a dismissal, but not sign it. The request would turn green, and its release would fail.
+    const { config } = await loadConfig(await openCheckout(context), context.env);
+    if (hasSigners(config) && !context.env.CODEX_REVIEW_SIGNING_KEY)
+      throw new Problem('forge_failed', message, 'Comment `/codex-review review` in the conversation.');
+    context.notes.add(message);
     return false;
   }
 }
@@ -112,9 +118,9 @@ async function judge(job: Job, discussion: Discussion, refusal: Problem | undefi
   };
   const asked = { ...reviewOptionsOf(options), head, base };
   const withoutTokens = { ...context, env: withoutForgeTokens(context.env) };
-  const { result, remarks } = await judgeRequest(withoutTokens, asked, discussion, review);
+  const { result, remarks, hasNewDismissals } = await judgeRequest(withoutTokens, asked, discussion, review);
 
-  const warnings = result.verdict === 'skipped' ? [] : await sendRecords(job);
+  const warnings = result.verdict === 'skipped' && !hasNewDismissals ? [] : await sendRecords(job);
   const notes = [...new Set([...context.notes, ...result.notes])];
   return { result: { ...(base === target ? passIfEmpty(result) : result), notes }, remarks, warnings };
 }

@@ -1,12 +1,12 @@
 import { fetchMissingBranches } from '../ci/fetch.js';
 import { passIfEmpty, withToken } from '../ci/job.js';
 import { readTrigger } from '../ci/trigger.js';
+import { hasSigners } from '../config/config.js';
 import { refuseAmbiguous, resolveCommit } from '../git/base.js';
 import { listRemotes } from '../git/repository.js';
 import { findPreviousTag } from '../release/previous-tag.js';
 import { verifyCommand } from '../release/terms.js';
 import { findCommitBeforeBump } from '../release/version-bump.js';
-import { hasSigners } from '../review/trust.js';
 import { openCheckout } from '../run/checkout.js';
 import { loadConfig } from '../run/config.js';
 import { splitInput } from '../run/context.js';

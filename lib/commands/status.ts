@@ -1,3 +1,4 @@
+import { hasSigners } from '../config/config.js';
 import { type Assessment, assess, isSettled } from '../gate/assess.js';
 import { judge } from '../gate/judge.js';
 import { countsForGate } from '../log/log.js';
@@ -5,7 +6,6 @@ import { nameRepository, verifyCommand } from '../release/terms.js';
 import { describeChain, hasReviewer, loggedRecords } from '../review/chain.js';
 import { type History, loadHistory } from '../review/history.js';
 import { toLinks } from '../review/links.js';
-import { hasSigners } from '../review/trust.js';
 import { type Context, splitInput } from '../run/context.js';
 import { keepForReport } from '../run/frozen.js';
 import { buildResult, runCommand } from '../run/result.js';

@@ -85,6 +85,10 @@ export function mergeConfig(files: ConfigFile[]): Config {
   return Object.assign(defaults, ...files, { prices, shell });
 }
 
+export function hasSigners({ signers = {} }: Pick<Config, 'signers'>): boolean {
+  return Object.keys(signers).length > 0;
+}
+
 export function parseConfig(bytes: Uint8Array | null, name: string, next = 'Correct the file.'): ConfigFile {
   if (bytes === null) return {};
   const parsed = fileSchema.safeParse(parseToml(decodeText(bytes, name, 'bad_config'), name, next), {

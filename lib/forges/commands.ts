@@ -52,7 +52,7 @@ function readDismissal(words: string, isInThread: boolean): { id?: string; reaso
   const id = first.toLowerCase();
   // In a thread the id is optional, so it must be told from words such as "feed".
   const looksLikeId = /^f[0-9a-f]{3,10}$/.test(id) && (/\d/.test(id) || id.length > 6);
-  const namesId = id !== '' && (!isInThread || looksLikeId);
+  const namesId = isInThread ? looksLikeId : /^f[0-9a-f]+$/.test(id);
   const reason = namesId ? rest.trim() : words;
   const given = reason.replace(/^--reason[ =]*/, '');
   // People type the command's own flags, and ask for help. None of that may pass for a reason to dismiss.

@@ -5,7 +5,7 @@ import { sum } from '../util/collections.js';
 import { shorten } from '../util/words.js';
 import { type Forge, type Spot, statusOf } from './forge.js';
 import { findSpot } from './hunks.js';
-import { type Failure, findSummary, type Ledger, listSummaries, summaryMarker } from './ledger.js';
+import { type Failure, findSummary, type Ledger, listSummaries, summaryMarker, versionOf } from './ledger.js';
 import { findThreads, type Thread, threadBody } from './markers.js';
 
 /** A run, with what the log knows around it. */
@@ -16,6 +16,7 @@ export interface Publication {
   /** The name of its check, if it has one. */
   name: string | undefined;
   head: string;
+  target: string | undefined;
   at: string;
   /** Set if the result is a FAIL. */
   failure: Failure | undefined;
@@ -165,5 +166,7 @@ function updateLedger(publication: Publication, before?: Ledger): Ledger {
     findings,
     failure: clearsFailure(result) ? undefined : (publication.failure ?? before?.failure),
     goAheadAt: before?.goAheadAt,
+    approved: before?.approved,
+    tried: result.reason === 'waiting' ? before?.tried : versionOf(publication),
   };
 }

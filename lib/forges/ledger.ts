@@ -2,7 +2,7 @@
 // edit a comment, so it never gives coverage or closes a finding.
 import * as z from 'zod';
 import { sum } from '../util/collections.js';
-import type { Comment, Forge } from './forge.js';
+import type { Comment, Forge, RequestState } from './forge.js';
 
 const blockerSchema = z.object({
   id: z.string().regex(/^f[0-9a-f]{10}$/),
@@ -41,6 +41,9 @@ const ledgerSchema = z.object({
     .optional(),
   /** The time of the newest `/codex-review review` that a run has acted on. */
   goAheadAt: z.string().optional(),
+  /** The `versionOf` the request that it was used for, and of the last one on which a run did more than wait. */
+  approved: z.string().optional(),
+  tried: z.string().optional(),
 });
 
 export type Ledger = z.infer<typeof ledgerSchema>;
@@ -66,6 +69,11 @@ export function listSummaries(comments: Comment[]): Summary[] {
         return { comment };
       }
     });
+}
+
+/** Changes whenever the request's diff may. */
+export function versionOf({ head, target }: Pick<RequestState, 'head' | 'target'>): string {
+  return `${head} ${target}`;
 }
 
 /** The job's own summary, or else one that names no job. */
@@ -94,10 +102,12 @@ export function summaryMarker(ledger: Ledger): string {
 export async function useUpGoAhead(
   forge: Forge,
   summary: Summary | undefined,
-  used: Required<Pick<Ledger, 'job' | 'head' | 'goAheadAt'>>,
+  used: Required<Pick<Ledger, 'job' | 'head' | 'goAheadAt' | 'approved'>>,
 ): Promise<void> {
   const marker = summaryMarker({ run: null, at: '', costs: {}, findings: {}, ...summary?.ledger, ...used });
-  const body = `${marker}\nCodex is reviewing commit ${used.head.slice(0, 7)}.`;
+  // The findings stay, in case this job is cancelled.
+  const text = summary?.comment.body.replace(/^.*\n?/, '') ?? `Codex is reviewing commit ${used.head.slice(0, 7)}.`;
+  const body = `${marker}\n${text}`;
   await (summary ? forge.edit(summary.comment, body) : forge.post(body));
 }
 

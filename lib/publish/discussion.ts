@@ -10,6 +10,8 @@ export interface Discussion {
   summaries: Summary[];
   /** The commands that count: each is by someone with write access, in their own words. Answered questions are left out. */
   commands: Command[];
+  /** The writers who gave a command, whether or not it counts. */
+  commanders: Set<string>;
   /** The ids of the findings that we have posted here. */
   findings: string[];
   /** Why a writer's command changes nothing, for the summary. */
@@ -39,7 +41,8 @@ export async function readDiscussion(forge: Forge, request: RequestState): Promi
     if (flaw) remarks.push(`A comment by ${author.name} changes nothing, because ${flaw}.`);
     else commands.push(command);
   }
-  return { request, summaries, commands, findings, remarks };
+  const commanders = new Set(writers.keys().filter((name) => writers.get(name)));
+  return { request, summaries, commands, commanders, findings, remarks };
 }
 
 async function findFlaw({ comment, verb, finding, threadStart, text }: Command): Promise<string | undefined> {

@@ -1,10 +1,10 @@
 import { recordDismissal } from '../commands/dismiss.js';
+import type { Config } from '../config/config.js';
 import { matchFindingIds } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { type Logged, openLog } from '../log/log.js';
-import { checkSigningKey, isVouchedFor, type Trust } from '../review/trust.js';
-import { openCheckout } from '../run/checkout.js';
-import { loadConfig } from '../run/config.js';
+import { checkSigningKey, isVouchedFor } from '../review/trust.js';
+import type { Checkout } from '../run/checkout.js';
 import type { Context } from '../run/context.js';
 import { digest } from '../util/digest.js';
 import type { Discussion } from './discussion.js';
@@ -17,12 +17,15 @@ export interface Dismissals {
 }
 
 /** Records the dismissals that the request's comments ask for. */
-export async function recordDismissCommands(context: Context, discussion: Discussion): Promise<Dismissals> {
+export async function recordDismissCommands(
+  context: Context,
+  checkout: Checkout,
+  config: Config,
+  discussion: Discussion,
+): Promise<Dismissals> {
   const outcome: Dismissals = { recorded: 0, remarks: [] };
   const commands = discussion.commands.filter(({ verb }) => verb === 'dismiss');
   if (commands.length === 0) return outcome;
-  const checkout = await openCheckout(context);
-  const { config } = await loadConfig(checkout, context.env);
   // A record with the wrong key would never count, and would keep the comment from being recorded again.
   checkSigningKey(context, config);
   const log = openLog(checkout.project);
@@ -69,14 +72,21 @@ function objectAsSecondPerson(
   person: string,
   id: string,
   records: Logged[],
-  config: Trust['config'],
+  config: Config,
 ): string | undefined {
-  // The finding's own records count too, or its author could dismiss it from a colleague's request.
-  const jobs = records
-    .filter((record) => isVouchedFor(record, config))
-    .flatMap(({ stored }) => stored.review.links ?? []);
-  const authors = jobs.map(({ author }) => author);
-  if (person === request.author.name || authors.includes(person))
-    return 'the config asks for someone other than the author';
+  if (person === request.author.name) return 'the config asks for someone other than the author';
+  const jobs = records.filter((record) => record.stored.review.links && isVouchedFor(record, config));
+  // Otherwise the finding's author could dismiss it from a colleague's request.
+  const own = jobs.find((job) => job.stored.review.links?.author === person && blamesChange(job, id));
+  if (own) {
+    const { request: address, run } = own.stored.review.links ?? {};
+    return `CI found it in a change of theirs (${address ?? run})`;
+  }
   return jobs.length > 0 || findings.includes(id) ? undefined : 'CI has not reported it';
+}
+
+// Someone who merely merges a known finding, or builds on a base that has it, is not its author.
+function blamesChange({ reports, confirmed, unanswered, stored }: Logged, id: string): boolean {
+  if (reports.some((report) => report.id === id)) return true;
+  return stored.review.links?.request !== undefined && [...confirmed, ...unanswered].includes(id);
 }

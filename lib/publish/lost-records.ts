@@ -1,5 +1,7 @@
 // A FAIL must outlast its record, or running the job again would be a way to pass. The record is missing where CI does
 // not sync, and after someone has rewound the shared ref. The summary comment then still has the blocking findings.
+
+import type { Config } from '../config/config.js';
 import type { Failure, Summary } from '../forges/ledger.js';
 import { changeKey, listEntries, listFiles } from '../git/entries.js';
 import type { Repository } from '../git/repository.js';
@@ -9,8 +11,6 @@ import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import { createReminder } from '../log/reminder.js';
 import { isVouchedFor } from '../review/trust.js';
-import { openCheckout } from '../run/checkout.js';
-import { loadConfig } from '../run/config.js';
 import type { Context } from '../run/context.js';
 import { openTarget } from '../run/target.js';
 import { ABSENT } from '../schema/change.js';
@@ -18,7 +18,7 @@ import type { ReportedFinding } from '../schema/evidence.js';
 import type { Scope } from '../schema/options.js';
 import type { StoredRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
-import { logFile } from '../state/project.js';
+import { logFile, type Project } from '../state/project.js';
 import { shorten } from '../util/words.js';
 
 /** What the summary must remember of a FAIL on the commit `head`. */
@@ -39,12 +39,9 @@ export async function describeFailure(
   return { changeKey: changeKey(entries), base, baseTree, head, tree, blockers };
 }
 
-/** Puts the findings of lost records back in the log. It returns whether this very change is one that had failed. */
-export async function restoreLostFindings(context: Context, scope: Scope, summaries: Summary[]): Promise<boolean> {
-  if (!summaries.some(({ ledger }) => ledger?.failure)) return false;
-  const checkout = await openCheckout(context);
-  const { config } = await loadConfig(checkout, context.env);
-  const log = openLog(checkout.project);
+/** The FAILs that the summaries remember, and that the log does not have in full. */
+export function findLostFailures(project: Project, config: Config, summaries: Summary[]): Failure[] {
+  const log = openLog(project);
   const lost: Failure[] = [];
   const isReported = (id: string): boolean =>
     log.find([keys.finding(id)]).some(({ reports }) => reports.some((report) => report.id === id));
@@ -53,8 +50,11 @@ export async function restoreLostFindings(context: Context, scope: Scope, summar
     const hasLastRun = log.find([keys.id(ledger.run ?? '')]).some((record) => isVouchedFor(record, config));
     if (!hasLastRun || !ledger.failure.blockers.every(({ id }) => isReported(id))) lost.push(ledger.failure);
   }
-  if (lost.length === 0) return false;
+  return lost;
+}
 
+/** Puts their findings back in the log. It returns whether this very change is one that had failed. */
+export async function restoreFindings(context: Context, scope: Scope, lost: Failure[]): Promise<boolean> {
   const { change, project } = await openTarget(context, scope);
   const { key, tree, baseTree, base, tip } = change;
   const current = { changeKey: key, tree, baseTree, base: base.commit, head: tip.commit, branch: tip.branch };

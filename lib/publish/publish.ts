@@ -69,6 +69,7 @@ export async function publish(
         job: identifyJob(repository.env, check, live ? live.focus : result.focus),
         name: check === 'codex-review' ? undefined : check,
         head,
+        target: request.target,
         at: record?.stored.timestamp ?? new Date().toISOString(),
         failure: await describeFailure(repository, result, head),
         isReplay: !live,

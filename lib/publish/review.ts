@@ -3,6 +3,7 @@ import { openForge, withoutForgeTokens } from '../forges/locate.js';
 import { baseFromCi } from '../git/base.js';
 import { runReview } from '../review/run.js';
 import { openCheckout } from '../run/checkout.js';
+import { loadConfig } from '../run/config.js';
 import type { Context } from '../run/context.js';
 import { runCommand } from '../run/result.js';
 import type { HandedOver } from '../run/target.js';
@@ -10,9 +11,9 @@ import { type ReviewOptions, scopeOf } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { type Discussion, readDiscussion } from './discussion.js';
-import { recordDismissCommands } from './dismissals.js';
+import { type Dismissals, recordDismissCommands } from './dismissals.js';
 import { explain } from './explain.js';
-import { restoreLostFindings } from './lost-records.js';
+import { findLostFailures, restoreFindings } from './lost-records.js';
 import { publish } from './publish.js';
 import { answerQuestions } from './questions.js';
 import { findRequestBase } from './request-match.js';
@@ -42,16 +43,29 @@ export async function reviewAndPublish(context: Context, given: ReviewOptions, f
   return discussion ? answerQuestions(published, context, options, discussion) : published;
 }
 
+export interface Judged {
+  result: Result;
+  remarks: string[];
+  hasNewDismissals: boolean;
+}
+
 /** The verdict on a request, given what its comments say. `review` is called only if they do not settle it. */
 export async function judgeRequest(
   context: Context,
   options: ReviewOptions,
   discussion: Discussion,
   review: (options: ReviewOptions) => Promise<Result>,
-): Promise<{ result: Result; remarks: string[] }> {
+): Promise<Judged> {
   const scope = scopeOf(options);
-  const hadFailed = await restoreLostFindings(context, scope, discussion.summaries).catch(leaveToReview);
-  let dismissals = await recordDismissCommands(context, discussion).catch(leaveToReview);
+  const checkout = await openCheckout(context);
+  const config = (await loadConfig(checkout, context.env).catch(leaveToReview))?.config;
+  if (!config) return { result: await review(options), remarks: discussion.remarks, hasNewDismissals: false };
+  const recordDismissals = (): Promise<Dismissals> => recordDismissCommands(context, checkout, config, discussion);
+
+  const lost = findLostFailures(checkout.project, config, discussion.summaries);
+  const hadFailed = lost.length > 0 && (await restoreFindings(context, scope, lost).catch(leaveToReview));
+  let dismissals = await recordDismissals().catch(leaveToReview);
+  const hasNewDismissals = dismissals !== undefined && dismissals.recorded > 0;
 
   const { cwd, env, signal } = context;
   const stored = hadFailed ? await status({ cwd, env, signal, ...scope, failOn: options.failOn }) : undefined;
@@ -63,10 +77,10 @@ export async function judgeRequest(
   // Where CI keeps no records, a dismissed finding is known only once it has been reported again.
   const wereSomeRefused = dismissals !== undefined && dismissals.remarks.length > 0;
   if (wereSomeRefused && result.verdict === 'fail') {
-    dismissals = await recordDismissCommands(context, discussion);
+    dismissals = await recordDismissals();
     if (dismissals.recorded > 0) result = await review({ ...options, full: false });
   }
-  return { result, remarks: [...discussion.remarks, ...(dismissals?.remarks ?? [])] };
+  return { result, remarks: [...discussion.remarks, ...(dismissals?.remarks ?? [])], hasNewDismissals };
 }
 
 // The review will meet the same trouble with the change or the config, and report it.

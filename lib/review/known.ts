@@ -1,3 +1,4 @@
+import { hasSigners } from '../config/config.js';
 import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
 import { readSigningKey } from '../log/signature.js';
@@ -6,7 +7,6 @@ import { digest } from '../util/digest.js';
 import { findMissingReviewers } from './deep.js';
 import { type History, loadHistory } from './history.js';
 import { canReuse, type Request, type Review, selectRecords } from './request.js';
-import { hasSigners } from './trust.js';
 
 /** What the log says of a change before the reviewer is asked. */
 export interface Known extends History {

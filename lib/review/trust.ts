@@ -38,6 +38,7 @@ export function applyTrust(records: Logged[], trust: Trust): { records: Logged[]
       covered: false,
       fix: null,
       accepted: [],
+      // Taking a dismissal back can only block, so it counts from anyone, as a finding does.
       dismissal: dismissal?.undoes ? dismissal : null,
     };
     if (!lacksSignature(record)) return kept;
@@ -45,10 +46,6 @@ export function applyTrust(records: Logged[], trust: Trust): { records: Logged[]
     return { ...kept, located: [], inherited: [], reports: record.reports.filter(({ id }) => !vouchedFor.has(id)) };
   });
   return { records: applied, reasons };
-}
-
-export function hasSigners({ signers = {} }: Pick<Config, 'signers'>): boolean {
-  return Object.keys(signers).length > 0;
 }
 
 /** Whether we made the record ourselves, a listed key signed it, or the config trusts everyone. */

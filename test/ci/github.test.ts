@@ -48,7 +48,7 @@ test.each([
   ['a fork', { author: 'stranger', isFork: true, branch: 'refs/pull/7/head' }, 'no write access'],
   ['Dependabot', { author: 'dependabot[bot]' }, 'no write access'],
   ['a draft', { isDraft: true }, 'draft'],
-])('%s waits for a go-ahead, which is good for one run', async (_, request, reason) => {
+])('%s waits for a go-ahead, which is good for one commit', async (_, request, reason) => {
   const { forge, push, github } = await startTeam('github');
   Object.assign(forge.request, request);
   push({ 'a.js': 'fine\n' });
@@ -183,6 +183,40 @@ test("an author can neither redirect a colleague's dismissal nor dismiss from an
   forge.request.author = 'colleague';
   expect((await github()).state).toBe('failure');
   expect(forge.summaries()[0].body).toMatch(/must name the id.*writer cannot dismiss/s);
+});
+
+test('a go-ahead outlasts a run that failed, and a dismissal on a waiting request is kept', async () => {
+  const { world, forge, push, github } = await startTeam('github');
+  forge.request.author = 'stranger';
+  push(bug);
+  forge.add('colleague', '/codex-review review');
+  expect((await github('issue_comment', {}, { CODEX_REVIEW_SIGNING_KEY: 'wrong' })).state).toBe('error');
+  expect((await github('issue_comment')).state).toBe('failure');
+
+  push({ 'b.js': 'more\n' });
+  forge.reply('colleague', '/codex-review dismiss Intended', forge.onLines()[0]);
+  expect(await github('issue_comment')).toMatchObject({ paid: false });
+  await world.cli(['sync']);
+  expect((await world.status('--head', 'HEAD^')).code).toBe(0);
+});
+
+test("a stranger's comment stands in for the run that it displaced", async () => {
+  const { forge, push, github } = await startTeam('github');
+  forge.request.isDraft = true;
+  push(bug);
+  await github();
+  forge.request.isDraft = false;
+  expect((await github('issue_comment', { by: 'stranger' })).state).toBe('failure');
+});
+
+test('a job that can neither sign a dismissal nor hand it over sets no green status', async () => {
+  const { forge, push, github } = await startTeam('github');
+  push(bug);
+  await github();
+  forge.reply('colleague', '/codex-review dismiss Intended', forge.onLines()[0]);
+  forge.intercept = (_, url) => (url.pathname.endsWith('dispatches') ? { status: 403, body: {} } : undefined);
+  const outcome = await github('pull_request_review_comment', { by: 'colleague' }, noKey);
+  expect(outcome).toMatchObject({ exitCode: 3, state: undefined });
 });
 
 test('a push during the review does not save the go-ahead for another', async () => {
