@@ -33,13 +33,9 @@ export async function readPatches(
   const sections = stdout.toString('utf8', end + 2).split(/(?<=\n)(?=diff --git )/);
   const patches: Patch[] = [];
   let section = 0;
-  for (let index = 0; index < fields.length;) {
-    const status = fields[index++]?.split(' ')[4]?.[0];
-    const renamedFrom = status === 'R' ? fields[index++] : undefined;
-    // A file that became a link, or the reverse, is printed as a deletion and a creation.
-    const next = section + (status === 'T' ? 2 : 1);
-    patches.push({ path: fields[index++] as string, renamedFrom, text: tidy(sections.slice(section, next).join('')) });
-    section = next;
+  for (const { path, renamedFrom, sectionCount } of readListing(fields)) {
+    patches.push({ path, renamedFrom, text: tidy(sections.slice(section, section + sectionCount).join('')) });
+    section += sectionCount;
   }
 
   const shown = new Set(patches.flatMap((patch) => [patch.path, patch.renamedFrom]));
@@ -58,11 +54,8 @@ export async function measurePatches(
   const listed = splitFields(await git(repository, [...diffTree, '-M', `-l${renameLimit}`, ...trees]));
   const shares: { path: string; bytes: number }[] = [];
   // One share for each section of the patch, in the order of the listing.
-  for (let index = 0; index < listed.length;) {
-    const status = listed[index++]?.split(' ')[4]?.[0];
-    if (status === 'R') index++;
-    const path = listed[index++] as string;
-    for (let sections = status === 'T' ? 2 : 1; sections > 0; sections--) shares.push({ path, bytes: 0 });
+  for (const { path, sectionCount } of readListing(listed)) {
+    for (let section = 0; section < sectionCount; section++) shares.push({ path, bytes: 0 });
   }
 
   const marker = '\ndiff --git ';
@@ -84,6 +77,16 @@ export async function measurePatches(
     },
   );
   return shares;
+}
+
+// Each file is ":<modes and ids> <status>", then its old path if it was renamed, then its path.
+function* readListing(fields: string[]): Generator<{ path: string; renamedFrom?: string; sectionCount: number }> {
+  for (let index = 0; index < fields.length;) {
+    const status = fields[index++]?.split(' ')[4]?.[0];
+    const renamedFrom = status === 'R' ? fields[index++] : undefined;
+    // A file that became a link, or the reverse, is printed as a deletion and a creation.
+    yield { path: fields[index++] as string, renamedFrom, sectionCount: status === 'T' ? 2 : 1 };
+  }
 }
 
 // Neither git's guess at the enclosing function nor whole object ids are worth their tokens.
