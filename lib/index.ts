@@ -4,6 +4,7 @@ export { findings } from './commands/findings.js';
 export { readLog } from './commands/records.js';
 export { challenge, review } from './commands/review.js';
 export { status } from './commands/status.js';
+export type { Finding } from './schema/finding.js';
 export type {
   Caller as Context,
   ChallengeOptions,
@@ -17,4 +18,4 @@ export type {
 } from './schema/options.js';
 export type { Reason } from './schema/reasons.js';
 export type { LogRecord } from './schema/record.js';
-export { exitCodeOf, type Finding, type Result } from './schema/result.js';
+export { exitCodeOf, type Result } from './schema/result.js';

@@ -62,7 +62,7 @@ export const mutations = [
     ['a finding in doubt', 'doubtful.length > 0', 'false', scenarios, 'guard is taken out'],
     ['content that moved', 'moved.length > 0', 'false', properties],
   ]),
-  ...inFile('gate', 'schema/result.ts', [
+  ...inFile('gate', 'schema/finding.ts', [
     ['the threshold', 'priority <= Number', 'priority < Number', properties],
     ['a P2 in an incorrect patch', 'patch_incorrect ? 2 : 1', '1', 'review/gate'],
   ]),

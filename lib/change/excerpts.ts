@@ -1,7 +1,7 @@
 import { listFiles } from '../git/entries.js';
 import type { Repository } from '../git/repository.js';
 import { ABSENT, type VersionedFile } from '../schema/change.js';
-import type { Finding } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
 import { shorten } from '../util/words.js';
 import { openTexts } from './texts.js';
 

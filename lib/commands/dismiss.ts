@@ -15,9 +15,10 @@ import { appendRecord } from '../run/record.js';
 import { buildResult, runCommand } from '../run/result.js';
 import { ABSENT } from '../schema/change.js';
 import { type Dismissal, emptyRecord, type ReportedFinding } from '../schema/evidence.js';
+import { type Finding, placeOf } from '../schema/finding.js';
 import { type Caller, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { type Finding, placeOf, type Result } from '../schema/result.js';
+import type { Result } from '../schema/result.js';
 
 /** Records that findings do not block, until the lines that they point to change. `undo` takes that back. */
 export function dismiss(input: DismissOptions & Caller): Promise<Result> {

@@ -3,6 +3,7 @@ import { openCheckout } from '../run/checkout.js';
 import { type Context, splitInput } from '../run/context.js';
 import { buildResult, runCommand } from '../run/result.js';
 import { openTarget } from '../run/target.js';
+import { type Finding, isBlocking } from '../schema/finding.js';
 import {
   type Caller,
   type FindingsOptions,
@@ -11,7 +12,7 @@ import {
   type StatusOptions,
 } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { type Finding, isBlocking, type Result, type Verdict } from '../schema/result.js';
+import type { Result, Verdict } from '../schema/result.js';
 import { uniqueBy } from '../util/collections.js';
 import { count } from '../util/words.js';
 import { assessTarget } from './status.js';

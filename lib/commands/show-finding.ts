@@ -5,8 +5,9 @@ import type { Log, Logged } from '../log/log.js';
 import { openCheckout } from '../run/checkout.js';
 import { buildResult, runCommand } from '../run/result.js';
 import type { ReportedFinding } from '../schema/evidence.js';
+import type { Finding } from '../schema/finding.js';
 import type { Caller } from '../schema/options.js';
-import type { Finding, FindingEvent, Result } from '../schema/result.js';
+import type { FindingEvent, Result } from '../schema/result.js';
 import { count } from '../util/words.js';
 import { describeList, listFindings } from './findings.js';
 

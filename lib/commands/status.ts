@@ -10,9 +10,10 @@ import { type Context, splitInput } from '../run/context.js';
 import { keepForReport } from '../run/frozen.js';
 import { buildResult, runCommand } from '../run/result.js';
 import { openTarget, reviewCommand, type Target } from '../run/target.js';
+import type { Finding, Threshold } from '../schema/finding.js';
 import { type Caller, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import type { Finding, Result, Threshold } from '../schema/result.js';
+import type { Result } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
 
 /** Says whether this exact content is reviewed and clear. It never calls Codex. */

@@ -5,8 +5,8 @@ import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
 import type { Discussed } from '../prompt/prompts.js';
 import type { CheckoutOrFolder } from '../run/checkout.js';
+import type { Finding } from '../schema/finding.js';
 import { readPatch } from '../schema/patch.js';
-import type { Finding } from '../schema/result.js';
 
 const mostFindings = 10;
 const around = 25;

@@ -1,7 +1,7 @@
 // An anchor is the fingerprint of the lines that a finding points to. It finds those lines again after they move.
 import { findRenamedAnywhere, linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Anchor, ReportedFinding } from '../schema/evidence.js';
-import type { Finding } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
 import {
   chooseProbes,
   countGained,

@@ -1,7 +1,7 @@
 import { editsOf, linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Entry } from '../schema/change.js';
 import type { ReportedFinding } from '../schema/evidence.js';
-import type { Finding } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
 import { createAnchor, spanOf } from './anchor.js';
 import { countGained, fingerprintOf, isDistinct, tokensOf } from './fingerprint.js';
 

@@ -1,6 +1,6 @@
 import { linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Dismissal } from '../schema/evidence.js';
-import type { Finding } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
 import { anchorOf, hasSameWholeLines } from './anchor.js';
 import { countWholeLines } from './fingerprint.js';
 import type { FindingHistory } from './history.js';

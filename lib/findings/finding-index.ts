@@ -1,4 +1,4 @@
-import type { Finding } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
 import { type Place, spanOf } from './anchor.js';
 import { titleKey } from './same-defect.js';
 

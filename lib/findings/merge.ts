@@ -1,6 +1,6 @@
 import { changes, linesAt, type Range, versionAt } from '../coverage/range.js';
 import type { Answer, Report } from '../schema/answer.js';
-import { bySeverity, type Finding } from '../schema/result.js';
+import { bySeverity, type Finding } from '../schema/finding.js';
 import { digest } from '../util/digest.js';
 import { createAnchor } from './anchor.js';
 import { createFindingIndex, distanceBetween } from './finding-index.js';

@@ -1,4 +1,4 @@
-import type { Finding } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
 import { stemsOf, wordOverlap } from '../util/words.js';
 
 type Wording = Pick<Finding, 'title' | 'body'>;

@@ -2,7 +2,7 @@
 import { changes, isSameContent, type Range, versionAt } from '../coverage/range.js';
 import { ABSENT } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
-import { bySeverity, type Finding } from '../schema/result.js';
+import { bySeverity, type Finding } from '../schema/finding.js';
 import { memoize, uniqueBy } from '../util/collections.js';
 import { findWhereAdded, type Place, relocate } from './anchor.js';
 import { areLinesInBase, blameFor } from './blame.js';

@@ -1,6 +1,7 @@
 import { renderEnding, renderLineComment, renderSummary } from '../report/comments.js';
+import type { Finding } from '../schema/finding.js';
 import { Problem } from '../schema/reasons.js';
-import type { Finding, Result, Usage } from '../schema/result.js';
+import type { Result, Usage } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { shorten } from '../util/words.js';
 import { type Forge, type Spot, statusOf } from './forge.js';

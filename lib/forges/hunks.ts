@@ -1,5 +1,5 @@
+import type { Finding } from '../schema/finding.js';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
-import type { Finding } from '../schema/result.js';
 import type { Spot } from './forge.js';
 
 /** As much of a finding's lines as one hunk shows. A forge refuses a comment anywhere else. */

@@ -2,7 +2,7 @@ import { type Coverage, findCoverage } from '../coverage/coverage.js';
 import type { Range } from '../coverage/range.js';
 import { findUnfixed, type UnfixedFinding } from '../findings/track.js';
 import type { RecordedReview } from '../schema/evidence.js';
-import { bySeverity, type Finding, isSevereEnough, type Threshold } from '../schema/result.js';
+import { bySeverity, type Finding, isSevereEnough, type Threshold } from '../schema/finding.js';
 
 export interface Criteria {
   threshold: Threshold | null;

@@ -5,7 +5,7 @@ import { changes, editsOf, hasReviewedCommit, isSameContent, type Range, version
 import { type Edits, pathsOfWork } from '../findings/describe-fix.js';
 import { ABSENT, type Entry } from '../schema/change.js';
 import type { RecordedReview } from '../schema/evidence.js';
-import { bodyOf, type Finding } from '../schema/result.js';
+import { bodyOf, type Finding } from '../schema/finding.js';
 import { memoize } from '../util/collections.js';
 
 /** Why there is no such edit: the content is the same, it was only rebased or merged, or only hidden files changed. */

@@ -1,14 +1,7 @@
 import type { Answer } from '../schema/answer.js';
+import { type Finding, isBlocking, isSevereEnough, placeOf, type Threshold } from '../schema/finding.js';
 import { Problem } from '../schema/reasons.js';
-import {
-  type Finding,
-  isBlocking,
-  isSevereEnough,
-  placeOf,
-  type Threshold,
-  type Verdict,
-  verdictOf,
-} from '../schema/result.js';
+import { type Verdict, verdictOf } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
 
 /** One call to Codex, as the gate sees it. */

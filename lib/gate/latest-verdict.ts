@@ -2,7 +2,7 @@
 // a round's verdicts mean for the earlier findings that are still open.
 import type { UnfixedFinding } from '../findings/track.js';
 import type { RoundEvidence } from '../schema/evidence.js';
-import { type Finding, isSevereEnough } from '../schema/result.js';
+import { type Finding, isSevereEnough } from '../schema/finding.js';
 import type { Attempt } from './judge.js';
 
 /** The ids of the open findings that explain a "patch is incorrect", because nothing more severe does. */

@@ -10,7 +10,7 @@ import type { UnfixedFinding } from '../findings/track.js';
 import type { Answer } from '../schema/answer.js';
 import { ABSENT, type Entry, type Texts, type VersionedFile } from '../schema/change.js';
 import type { EditSample, RecordedReview, ReportedFinding, ReviewedEntry, RoundEvidence } from '../schema/evidence.js';
-import { bySeverity, type Finding } from '../schema/result.js';
+import { bySeverity, type Finding } from '../schema/finding.js';
 import { createEditCheck, type NoEdit } from './edited-since.js';
 import { type Attempt, isAnswered } from './judge.js';
 import { blocksOnlyByVerdict, findAccepted, findObjected } from './latest-verdict.js';

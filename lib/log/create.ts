@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RecordedReview } from '../schema/evidence.js';
+import type { Finding } from '../schema/finding.js';
 import type { Details, StoredRecord } from '../schema/record.js';
-import type { Finding, Result } from '../schema/result.js';
+import type { Result } from '../schema/result.js';
 import { withChecksum } from './formats/common.js';
 import { pickEvidence } from './formats/format-3.js';
 

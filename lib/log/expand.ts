@@ -1,6 +1,8 @@
 // Turns stored records back into what users see.
+
+import type { Finding } from '../schema/finding.js';
 import { accessOf, type LogRecord } from '../schema/record.js';
-import { createResult, type Finding, type Result, resultSchema } from '../schema/result.js';
+import { createResult, type Result, resultSchema } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { toFinding } from './formats/common.js';
 import { keys } from './keys.js';

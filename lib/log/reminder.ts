@@ -1,6 +1,7 @@
 import { emptyRecord, type RecordedReview } from '../schema/evidence.js';
+import type { Finding } from '../schema/finding.js';
 import type { StoredRecord } from '../schema/record.js';
-import { createResult, type Finding } from '../schema/result.js';
+import { createResult } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { createRecord } from './create.js';
 

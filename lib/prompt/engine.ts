@@ -1,6 +1,6 @@
+import type { ReviewerName } from '../schema/finding.js';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { ReviewerName } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import type { Briefing } from './prompts.js';
 

@@ -1,6 +1,7 @@
+import type { Finding, ReviewerName } from '../schema/finding.js';
 import type { Patch } from '../schema/patch.js';
 import { Problem } from '../schema/reasons.js';
-import type { Access, Finding, ReviewerName } from '../schema/result.js';
+import type { Access } from '../schema/result.js';
 import { count, formatBytes } from '../util/words.js';
 import { chooseReviewers, type Rubric, type Situation } from './engine.js';
 import { halve, type Piece, splitIntoParts } from './parts.js';

@@ -1,7 +1,7 @@
 // What a release's evidence says about itself.
 import { mainRemote, type Repository } from '../git/repository.js';
 import { quoteForShell } from '../run/target.js';
-import type { Threshold } from '../schema/result.js';
+import type { Threshold } from '../schema/finding.js';
 
 /** The remote's host and path, without a password. Undefined for a folder, whose path would name this machine. */
 export function nameRepository(repository: Repository): string | undefined {

@@ -1,4 +1,5 @@
-import { bodyOf, type Finding, type Result } from '../schema/result.js';
+import { bodyOf, type Finding } from '../schema/finding.js';
+import type { Result } from '../schema/result.js';
 import { formatNumber, shorten } from '../util/words.js';
 import { markdownCode } from './escape.js';
 import { fitInto, inline, quote, renderFacts, renderFinding } from './markdown.js';

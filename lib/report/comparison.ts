@@ -1,6 +1,6 @@
 import type { Comparison } from '../compare/match.js';
 import type { Remark } from '../compare/parse.js';
-import { placeOf } from '../schema/result.js';
+import { placeOf } from '../schema/finding.js';
 import { line } from './escape.js';
 
 export function agreementOf({ both, onlyOurs, onlyTheirs }: Comparison<Remark>): {

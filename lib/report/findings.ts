@@ -1,5 +1,6 @@
 import type picocolors from 'picocolors';
-import { bodyOf, type Finding, type Result } from '../schema/result.js';
+import { bodyOf, type Finding } from '../schema/finding.js';
+import type { Result } from '../schema/result.js';
 import { formatTime, shorten } from '../util/words.js';
 import { block, line, plain } from './escape.js';
 import { rangeOf, remarkOn, tagOf } from './summary.js';

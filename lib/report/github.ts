@@ -1,4 +1,5 @@
-import { bodyOf, exitCodeOf, type Result } from '../schema/result.js';
+import { bodyOf } from '../schema/finding.js';
+import { exitCodeOf, type Result } from '../schema/result.js';
 import { shorten } from '../util/words.js';
 import { plain } from './escape.js';
 import { blockingFindings, isInconclusive, outcomeOf, tagOf } from './summary.js';

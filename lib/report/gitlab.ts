@@ -1,5 +1,5 @@
+import { bodyOf } from '../schema/finding.js';
 import type { Result } from '../schema/result.js';
-import { bodyOf } from '../schema/result.js';
 import { line } from './escape.js';
 import { isInconclusive, outcomeOf, tagOf } from './summary.js';
 

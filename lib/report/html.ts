@@ -1,8 +1,9 @@
 import styles from '../../templates/report.css?raw';
+import type { Finding } from '../schema/finding.js';
+import { bodyOf } from '../schema/finding.js';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
-import type { Finding, Link, Result } from '../schema/result.js';
-import { bodyOf } from '../schema/result.js';
+import type { Link, Result } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { formatTime, shorten } from '../util/words.js';
 import { html, htmlWords } from './escape.js';

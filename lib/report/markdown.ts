@@ -1,5 +1,6 @@
-import type { Finding, Link, Result } from '../schema/result.js';
-import { bodyOf } from '../schema/result.js';
+import type { Finding } from '../schema/finding.js';
+import { bodyOf } from '../schema/finding.js';
+import type { Link, Result } from '../schema/result.js';
 import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
 import { addressesOf, describeChain, describeTerms, detailsOf, factsOf } from './evidence.js';

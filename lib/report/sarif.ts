@@ -1,5 +1,6 @@
 import type { Log, Result as SarifResult } from 'sarif';
-import { bodyOf, type Finding, isBlocking, type Result } from '../schema/result.js';
+import { bodyOf, type Finding, isBlocking } from '../schema/finding.js';
+import type { Result } from '../schema/result.js';
 import { plain } from './escape.js';
 import { isInconclusive, outcomeOf, tagOf } from './summary.js';
 

@@ -1,5 +1,6 @@
+import { type Finding, placeOf } from '../schema/finding.js';
 import { reasons } from '../schema/reasons.js';
-import { describeReason, type Finding, placeOf, type Result, type Usage } from '../schema/result.js';
+import { describeReason, type Result, type Usage } from '../schema/result.js';
 import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.

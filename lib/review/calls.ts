@@ -6,8 +6,8 @@ import type { Part, Plan } from '../prompt/plan.js';
 import type { Reviewer } from '../reviewer/reviewer.js';
 import type { Context } from '../run/context.js';
 import type { Answer } from '../schema/answer.js';
+import type { ReviewerName } from '../schema/finding.js';
 import { Problem, type Reason } from '../schema/reasons.js';
-import type { ReviewerName } from '../schema/result.js';
 import type { Review } from './request.js';
 
 /** One finished call to Codex. */

@@ -3,7 +3,7 @@ import type { Unread } from '../coverage/gaps.js';
 import type { Range } from '../coverage/range.js';
 import type { Assessment } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
-import type { ReviewerName } from '../schema/result.js';
+import type { ReviewerName } from '../schema/finding.js';
 
 const deepReviewers: ReviewerName[] = ['native', 'review', 'challenge'];
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Part, Plan } from '../prompt/plan.js';
 import { instructionsFor } from '../prompt/prompts.js';
 import { type Answer, answerSchema } from '../schema/answer.js';
-import type { ReviewerName } from '../schema/result.js';
+import type { ReviewerName } from '../schema/finding.js';
 import { openJsonStore } from '../state/json-store.js';
 import { digest } from '../util/digest.js';
 import type { Review } from './request.js';

@@ -2,7 +2,7 @@ import { hasSigners } from '../config/config.js';
 import { type Assessment, assess, type Criteria, isSettled } from '../gate/assess.js';
 import type { Logged } from '../log/log.js';
 import { readSigningKey } from '../log/signature.js';
-import type { ReviewerName } from '../schema/result.js';
+import type { ReviewerName } from '../schema/finding.js';
 import { digest } from '../util/digest.js';
 import { findMissingReviewers } from './deep.js';
 import { type History, loadHistory } from './history.js';

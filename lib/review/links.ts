@@ -4,8 +4,9 @@ import { expand } from '../log/expand.js';
 import type { Log, Logged } from '../log/log.js';
 import type { Target } from '../run/target.js';
 import type { Commit, Entry } from '../schema/change.js';
+import type { Finding } from '../schema/finding.js';
 import { accessOf } from '../schema/record.js';
-import type { Finding, Link } from '../schema/result.js';
+import type { Link } from '../schema/result.js';
 import { memoize } from '../util/collections.js';
 import type { History } from './history.js';
 

@@ -14,8 +14,9 @@ import { caveatsOf, type FolderContent, gatherCopy } from '../reviewer/folder.js
 import { summarise } from '../run/target.js';
 import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { ReviewedEntry } from '../schema/evidence.js';
+import type { Finding } from '../schema/finding.js';
 import type { Patch } from '../schema/patch.js';
-import type { Access, Finding, Omission, Result } from '../schema/result.js';
+import type { Access, Omission, Result } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { settleAll } from '../util/settle-all.js';
 import type { Known } from './known.js';

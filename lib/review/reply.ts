@@ -1,6 +1,6 @@
 import type { Attempt } from '../gate/judge.js';
 import type { Answer } from '../schema/answer.js';
-import type { ReviewerName } from '../schema/result.js';
+import type { ReviewerName } from '../schema/finding.js';
 import { sum } from '../util/collections.js';
 
 /** What came back for one part, or for several together. */

@@ -4,9 +4,10 @@ import { wantedAccess, wantedEffort } from '../reviewer/choices.js';
 import type { RuleFile } from '../rules/read.js';
 import type { Context } from '../run/context.js';
 import type { Target } from '../run/target.js';
+import type { Threshold } from '../schema/finding.js';
 import type { ChallengeOptions, ReviewOptions } from '../schema/options.js';
 import { isGated } from '../schema/record.js';
-import type { Access, Threshold } from '../schema/result.js';
+import type { Access } from '../schema/result.js';
 import { digest } from '../util/digest.js';
 import { readGivenRules } from './rules.js';
 

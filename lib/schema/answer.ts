@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { findingSchema } from './result.js';
+import { findingSchema } from './finding.js';
 
 const lineRange = z.strictObject({ start: z.int(), end: z.int() });
 

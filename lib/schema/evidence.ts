@@ -1,6 +1,6 @@
 // What a record contains for the gate. Source code appears in it only as hashes.
 import * as z from 'zod';
-import type { Finding } from './result.js';
+import type { Finding } from './finding.js';
 
 const version = z.string().describe('One version of a file, as "mode:blob". Empty where there is no file.');
 const entry = { path: z.string(), from: version, to: version };

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { thresholdSchema } from './finding.js';
 import { Problem } from './reasons.js';
-import { thresholdSchema } from './result.js';
 
 // Each option is declared once, here. The flags, their help, the MCP tools and the docs derive from it.
 const text = z.string().trim().min(1, 'it cannot be empty');

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { evidenceSchema, storedDismissalSchema } from './evidence.js';
-import { type Access, type Finding, findingSchema, resultSchema, reviewerSchema } from './result.js';
+import { type Finding, findingSchema, reviewerSchema } from './finding.js';
+import { type Access, resultSchema } from './result.js';
 
 const detailsSchema = z.lazy(() =>
   z.object({

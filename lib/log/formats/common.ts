@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { RecordedReview } from '../../schema/evidence.js';
-import type { Finding } from '../../schema/result.js';
+import type { Finding } from '../../schema/finding.js';
 import { digest } from '../../util/digest.js';
 
 /** The fields that the gate reads in a record of any format. Every other field may hold anything. */

@@ -13,8 +13,9 @@ import { addFindingRecords, findReviews } from '../../../lib/log/lookup.js';
 import type { Answer } from '../../../lib/schema/answer.js';
 import type { Entry, FileVersion, VersionedFile } from '../../../lib/schema/change.js';
 import { emptyRecord, type Quote, type RecordedReview } from '../../../lib/schema/evidence.js';
+import type { Finding } from '../../../lib/schema/finding.js';
 import { Problem } from '../../../lib/schema/reasons.js';
-import type { Finding, Verdict } from '../../../lib/schema/result.js';
+import type { Verdict } from '../../../lib/schema/result.js';
 
 /** What git would say of a change. */
 export interface Change extends Omit<Range, 'probes' | 'texts'> {

@@ -1,7 +1,7 @@
 // Scripted reviewers. None reads the code: each says what the scenario needs it to say.
 import type { Answer, Report } from '../../../lib/schema/answer.js';
 import type { Quote } from '../../../lib/schema/evidence.js';
-import type { Finding } from '../../../lib/schema/result.js';
+import type { Finding } from '../../../lib/schema/finding.js';
 
 /** Gets the earlier findings. Whatever it leaves out is as in a complete answer that finds nothing. */
 export type Reviewer = (told: Finding[], quotes: Map<string, Quote>) => Partial<Answer>;
