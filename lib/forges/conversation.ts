@@ -158,6 +158,11 @@ function updateLedger(publication: Publication, before?: Ledger): Ledger {
   if (isWhole && ['pass', 'fail'].includes(result.verdict))
     for (const [id, [title, isFixed]] of Object.entries(findings)) findings[id] = [title, isFixed || hasFinding(id)];
   for (const { id, title, state } of result.findings) findings[id] = [shorten(title, 70), state === 'fixed'];
+
+  const failure = clearsFailure(result) ? undefined : (publication.failure ?? before?.failure);
+  const failures = [...(before?.earlier ?? []), ...(before?.failure ? [before.failure] : [])];
+  const ended = { ...before?.ended };
+  for (const { id, ended_dismissal } of result.findings) if (ended_dismissal) ended[id] = ended_dismissal.at;
   return {
     job,
     run: hasRun(result.id) ? result.id : (before?.run ?? null),
@@ -165,7 +170,9 @@ function updateLedger(publication: Publication, before?: Ledger): Ledger {
     at,
     costs,
     findings,
-    failure: clearsFailure(result) ? undefined : (publication.failure ?? before?.failure),
+    failure,
+    earlier: failures.filter(({ changeKey }) => changeKey !== failure?.changeKey),
+    ended,
     goAheadAt: before?.goAheadAt,
     approved: before?.approved,
     tried: result.reason === 'waiting' ? before?.tried : versionOf(publication),

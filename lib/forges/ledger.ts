@@ -18,6 +18,15 @@ const blockerSchema = z.object({
 
 const objectId = z.string().regex(/^[0-9a-f]+$/);
 
+const failureSchema = z.object({
+  changeKey: objectId,
+  base: objectId.nullable(),
+  baseTree: objectId,
+  head: objectId,
+  tree: objectId,
+  blockers: z.array(blockerSchema),
+});
+
 const ledgerSchema = z.object({
   /** Tells the summaries of several jobs apart. Earlier releases wrote none. */
   job: z.string().optional(),
@@ -29,16 +38,11 @@ const ledgerSchema = z.object({
   /** The title of each finding that the request has had, and whether it is fixed. */
   findings: z.record(z.string(), z.tuple([z.string(), z.boolean()])),
   /** The last FAIL's content and findings, until a PASS. They still block if the records get lost. */
-  failure: z
-    .object({
-      changeKey: objectId,
-      base: objectId.nullable(),
-      baseTree: objectId,
-      head: objectId,
-      tree: objectId,
-      blockers: z.array(blockerSchema),
-    })
-    .optional(),
+  failure: failureSchema.optional(),
+  /** The FAILs before that, oldest first. Each blocks again if its very content comes back. */
+  earlier: z.array(failureSchema).optional(),
+  /** For each finding whose dismissal has ended: the time of that dismissal. */
+  ended: z.record(z.string(), z.string()).optional(),
   /** The time of the newest `/codex-review review` that a run has acted on. */
   goAheadAt: z.string().optional(),
   /** The `versionOf` the request that it was used for, and of the last one on which a run did more than wait. */
@@ -86,12 +90,15 @@ export function findSummary(summaries: Summary[], job: string): Summary | undefi
 /** A summary's first line. A comment's length is limited, so this forgets the oldest entries of a long ledger. */
 export function summaryMarker(ledger: Ledger): string {
   for (let most = 100; ; most = Math.floor(most / 2)) {
-    const { costs, findings, failure } = ledger;
+    const { costs, findings, failure, earlier = [], ended = {} } = ledger;
+    const trim = (failed: Failure): Failure => ({ ...failed, blockers: failed.blockers.slice(0, most) });
     const kept: Ledger = {
       ...ledger,
       costs: foldOldest(costs, 2 * most),
       findings: Object.fromEntries(Object.entries(findings).slice(-most)),
-      failure: failure && { ...failure, blockers: failure.blockers.slice(0, most) },
+      failure: failure && trim(failure),
+      earlier: earlier.slice(Math.max(0, earlier.length - Math.floor(most / 5))).map(trim),
+      ended: Object.fromEntries(Object.entries(ended).slice(-most)),
     };
     const marker = `${start}${Buffer.from(JSON.stringify(kept)).toString('base64')} -->`;
     if (marker.length <= longestMarker || most === 1) return marker;

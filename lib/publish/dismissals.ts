@@ -49,6 +49,15 @@ export async function recordDismissCommands(
       continue;
     }
 
+    // If the records were lost, nothing else would keep an old comment from applying to the edited lines.
+    const hasEnded = discussion.summaries.some(({ ledger }) => comment.createdAt <= (ledger?.ended?.[match] ?? ''));
+    if (hasEnded) {
+      outcome.remarks.push(
+        `The dismissal of ${match} by ${comment.author.name} has ended. A new comment can renew it.`,
+      );
+      continue;
+    }
+
     // The person saw the finding as it had been reviewed by then, and not in what came later.
     const first = records.findIndex(({ reports }) => reports.some((report) => report.id === match));
     const seen = records.filter(

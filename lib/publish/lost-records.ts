@@ -40,31 +40,44 @@ export async function describeFailure(
 }
 
 /** The FAILs that the summaries remember, and that the log does not have in full. */
-export function findLostFailures(project: Project, config: Config, summaries: Summary[]): Failure[] {
+export interface LostFailures {
+  latest: Failure[];
+  earlier: Failure[];
+}
+
+export function findLostFailures(project: Project, config: Config, summaries: Summary[]): LostFailures {
   const log = openLog(project);
-  const lost: Failure[] = [];
   const isReported = (id: string): boolean =>
     log.find([keys.finding(id)]).some(({ reports }) => reports.some((report) => report.id === id));
+  const lacksFinding = ({ blockers }: Failure): boolean => !blockers.every(({ id }) => isReported(id));
+  const lost: LostFailures = { latest: [], earlier: [] };
   for (const { ledger } of summaries) {
+    lost.earlier.push(...(ledger?.earlier ?? []).filter(lacksFinding));
     if (!ledger?.failure) continue;
     const hasLastRun = log.find([keys.id(ledger.run ?? '')]).some((record) => isVouchedFor(record, config));
-    if (!hasLastRun || !ledger.failure.blockers.every(({ id }) => isReported(id))) lost.push(ledger.failure);
+    if (!hasLastRun || lacksFinding(ledger.failure)) lost.latest.push(ledger.failure);
   }
   return lost;
 }
 
 /** Puts their findings back in the log. It returns whether this very change is one that had failed. */
-export async function restoreFindings(context: Context, scope: Scope, lost: Failure[]): Promise<boolean> {
+export async function restoreFindings(
+  context: Context,
+  scope: Scope,
+  { latest, earlier }: LostFailures,
+): Promise<boolean> {
+  if (latest.length + earlier.length === 0) return false;
   const { change, project } = await openTarget(context, scope);
   const { key, tree, baseTree, base, tip } = change;
   const current = { changeKey: key, tree, baseTree, base: base.commit, head: tip.commit, branch: tip.branch };
+  const lost = [...earlier.filter(({ changeKey }) => changeKey === key), ...latest];
   const reminders: StoredRecord[] = [];
   for (const { blockers, ...failed } of lost) {
     reminders.push(createReminder({ ...failed, branch: tip.branch }, { reports: blockers.map(toReport) }));
     // The content has changed since, so a reviewer must say what became of them.
     if (failed.changeKey !== key) reminders.push(createReminder(current, { unanswered: blockers.map(({ id }) => id) }));
   }
-  await appendLines(logFile(project, tip.branch), toLines(reminders));
+  if (reminders.length > 0) await appendLines(logFile(project, tip.branch), toLines(reminders));
   return lost.some((failure) => failure.changeKey === key);
 }
 

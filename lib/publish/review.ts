@@ -63,7 +63,7 @@ export async function judgeRequest(
   const recordDismissals = (): Promise<Dismissals> => recordDismissCommands(context, checkout, config, discussion);
 
   const lost = findLostFailures(checkout.project, config, discussion.summaries);
-  const hadFailed = lost.length > 0 && (await restoreFindings(context, scope, lost).catch(leaveToReview));
+  const hadFailed = await restoreFindings(context, scope, lost).catch(leaveToReview);
   let dismissals = await recordDismissals().catch(leaveToReview);
   const hasNewDismissals = dismissals !== undefined && dismissals.recorded > 0;
 
