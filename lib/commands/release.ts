@@ -37,8 +37,9 @@ export function release({ tag: given, ...input }: ReleaseOptions & Caller & { ta
     const { config } = await loadConfig(await openCheckout(context), context.env);
     const signed = options.signed || hasSigners(config);
     const { cwd, env, signal } = context;
-    const { exclude, failOn } = options;
-    const judge = (head: string): Promise<Result> => status({ cwd, env, signal, base, head, exclude, failOn, signed });
+    const { exclude, only, failOn } = options;
+    const judge = (head: string): Promise<Result> =>
+      status({ cwd, env, signal, base, head, exclude, only, failOn, signed });
 
     let result = await judge(commit);
     const bumps: string[] = [];
@@ -50,9 +51,15 @@ export function release({ tag: given, ...input }: ReleaseOptions & Caller & { ta
       result = passIfEmpty(await judge(head));
     }
     result.notes.push(...bumps);
+    // `npm publish` and the like ship the working tree, and not the commit.
+    if (given === undefined && result.verdict === 'pass') {
+      const edits = await status({ cwd, env, signal, uncommitted: true, exclude, only, failOn, signed });
+      const advice = 'The working tree differs from HEAD. To check only the commit, run `codex-review release HEAD`.';
+      if (edits.verdict !== 'pass' && edits.reason !== 'no_changes') return { ...edits, notes: [advice] };
+    }
     if (!result.evidence) return result;
     const range = { tag: tag ?? commit, base: base.replace(/^refs\/tags\//, '') };
-    const command = verifyCommand(range, { threshold: result.fail_on ?? 'auto', signed, exclude });
+    const command = verifyCommand(range, { threshold: result.fail_on ?? 'auto', signed, exclude, only });
     return { ...result, evidence: { ...result.evidence, tag: tag ?? null, command } };
   });
 }

@@ -6,11 +6,12 @@ import { nameRepository, verifyCommand } from '../release/terms.js';
 import { describeChain, hasReviewer, loggedRecords } from '../review/chain.js';
 import { type History, loadHistory } from '../review/history.js';
 import { toLinks } from '../review/links.js';
+import { trustedRef } from '../run/config.js';
 import { type Context, splitInput } from '../run/context.js';
 import { keepForReport } from '../run/frozen.js';
 import { buildResult, runCommand } from '../run/result.js';
 import { openTarget, reviewCommand, type Target } from '../run/target.js';
-import type { Finding, Threshold } from '../schema/finding.js';
+import { type Finding, isBlocking, type Threshold } from '../schema/finding.js';
 import { type Caller, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
@@ -33,7 +34,7 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
     const coverage = isCovered
       ? { omitted: facts.change.omitted.length, wasAnyReviewed: hasReviewer(chain) }
       : explainUnread(history, assessment, command);
-    if (options.signed && !isSettled(assessment))
+    if (options.signed && !isSettled(assessment) && !findings.some((finding) => isBlocking(finding, threshold)))
       context.notes.add(
         "Only a review with the signing key counts here. To get one, start the review workflow by hand, with no request number, and with the release's tag if it has one.",
       );
@@ -69,7 +70,9 @@ export async function assessTarget(
     throw new Problem(
       'usage',
       '--signed needs a [signers] table in .codex-review.toml on the default branch.',
-      'Make a key with `codex-review keygen`.',
+      trustedRef(target.repository)
+        ? 'Make a key with `codex-review keygen`.'
+        : 'This clone lacks that branch. Fetch it.',
     );
   const question = { model: config.model, effort: config.effort, isDiffOnly: config.diff_only };
   const history = await loadHistory(context, target, countsForGate, {
@@ -88,7 +91,7 @@ export async function assessTarget(
 }
 
 function describeEvidence(
-  { repository, project, change, scope }: Target,
+  { repository, project, change, scope, only }: Target,
   threshold: Threshold,
   signed: boolean,
 ): Result['evidence'] {
@@ -98,7 +101,7 @@ function describeEvidence(
     repository: nameRepository(repository) ?? project.slug,
     tag: null,
     signed,
-    command: tree === tipTree ? verifyCommand(range, { threshold, signed, exclude: scope.exclude }) : null,
+    command: tree === tipTree ? verifyCommand(range, { threshold, signed, exclude: scope.exclude, only }) : null,
   };
 }
 

@@ -1,5 +1,6 @@
 import { type Change, findChange, refuseUnfinished } from '../change/change.js';
 import { excludedBy, includedBy } from '../change/omissions.js';
+import { isOutsideOnly, resolveOnly } from '../change/only.js';
 import type { Config } from '../config/config.js';
 import type { Folders } from '../git/freeze.js';
 import { createPrefetch } from '../git/partial-clone.js';
@@ -21,6 +22,8 @@ export interface Target extends Checkout {
   config: Config;
   change: Change;
   folders: Folders;
+  /** The paths of `--only`, from the root. */
+  only: string[];
   isExcluded: (path: string) => boolean;
   /** Whether the config asks to review a file that would otherwise be omitted. */
   isIncluded: (path: string) => boolean;
@@ -59,7 +62,11 @@ export async function openTarget(context: Context, scope: Scope, frozen?: Handed
 
   if (!frozen) refuseUnfinished(repository, change);
   if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
-  const isExcluded = excludedBy([...config.exclude, ...(scope.exclude ?? [])]);
+  const only = await resolveOnly(repository, change, context.cwd, scope.only ?? []);
+  if (change.entries.every(({ path }) => isOutsideOnly(only, path)))
+    throw new Problem('no_changes', `Nothing in ${nameSome(only)} differs from ${change.base.name}.`);
+  const matchesGlob = excludedBy([...config.exclude, ...(scope.exclude ?? [])]);
+  const isExcluded = (path: string): boolean => matchesGlob(path) || isOutsideOnly(only, path);
   const prefetch = createPrefetch(checkout.repository, [change.baseTree, change.tipTree]);
   const isIncluded = includedBy(config.include);
   return {
@@ -69,6 +76,7 @@ export async function openTarget(context: Context, scope: Scope, frozen?: Handed
     config,
     change,
     folders,
+    only,
     isExcluded,
     isIncluded,
   };
@@ -98,15 +106,16 @@ export function summarise(
   };
 }
 
-/** The command that reviews this target. */
-export function reviewCommand({ scope }: Target): string {
-  const words = ['codex-review', 'review'];
+/** The command that reviews this target, or with another `name`, does that to it. */
+export function reviewCommand({ scope }: Pick<Target, 'scope'>, name = 'review'): string {
+  const words = ['codex-review', name];
   for (const flag of ['base', 'head', 'commit', 'uncommitted', 'staged'] as const) {
     const value = scope[flag];
     if (value) words.push(`--${flag}`);
     if (typeof value === 'string') words.push(quoteForShell(value));
   }
   for (const glob of scope.exclude ?? []) words.push('--exclude', quoteForShell(glob));
+  for (const path of scope.only ?? []) words.push('--only', quoteForShell(path));
   return words.join(' ');
 }
 

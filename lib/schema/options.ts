@@ -32,6 +32,7 @@ const scope = {
   uncommitted: flag('from HEAD to the working tree'),
   staged: flag('from HEAD to the index'),
   exclude: valued(z.array(text), 'GLOB', 'leave out what matches, as in .gitignore; can be repeated'),
+  only: valued(z.array(text), 'PATH', 'leave out all but this folder or file; can be repeated'),
 };
 
 const failOn = valued(
@@ -124,6 +125,7 @@ export const ciOptions = reviewOptions
 export const releaseOptions = z.strictObject({
   base: valued(settingSchemas.base, 'REF', 'the last release (default: the newest version tag before this one)'),
   exclude: scope.exclude,
+  only: scope.only,
   failOn,
   signed: flag('fail unless the config lists signers; if it does, only signed records count anyway'),
   offline: flag('do not fetch the shared records'),
@@ -178,8 +180,8 @@ export interface Caller {
   onProgress?: (progress: Progress) => void;
 }
 
-export function scopeOf({ base, head, commit, uncommitted, staged, exclude }: Scope): Scope {
-  return { base, head, commit, uncommitted, staged, exclude };
+export function scopeOf({ base, head, commit, uncommitted, staged, exclude, only }: Scope): Scope {
+  return { base, head, commit, uncommitted, staged, exclude, only };
 }
 
 export function wantsPublishing({ publish, pr, remark }: z.infer<typeof showOptions>): boolean {

@@ -219,6 +219,24 @@ test('a job that can neither sign a dismissal nor hand it over sets no green sta
   expect(outcome).toMatchObject({ exitCode: 3, state: undefined });
 });
 
+test('with no records kept, neither an ended dismissal nor an earlier PASS lets failed content through', async () => {
+  const { world, forge, push, github } = await startTeam('github');
+  const run = () => github('pull_request_target', {}, { INPUT_SYNC: 'false' });
+  const edited = { 'a.js': 'callAll(everyone, BUG_a);\n' };
+  push(bug);
+  await run();
+  forge.reply('colleague', '/codex-review dismiss Intended', forge.onLines()[0]);
+  push(edited);
+  expect((await run()).state).toBe('failure');
+  expect(await run()).toMatchObject({ state: 'failure', paid: false });
+
+  push({ 'a.js': 'call(fine);\n' });
+  expect((await run()).state).toBe('success');
+  push(edited);
+  world.model.script = answering(answer());
+  expect(await run()).toMatchObject({ state: 'failure', paid: false });
+});
+
 test('a push during the review does not save the go-ahead for another', async () => {
   const { world, forge, push, github } = await startTeam('github');
   forge.request.author = 'stranger';
@@ -270,4 +288,6 @@ test('a run by hand closes the gaps since the last release, whatever other tags 
   expect(await world.json(['release'])).toMatchObject({ code: 3, notes: [expect.stringContaining('by hand')] });
   expect((await github('workflow_dispatch', { inputs: { pr: '' } }, { INPUT_MODEL: 'other' })).exitCode).toBe(0);
   expect(await world.json(['release'])).toMatchObject({ code: 0, change: { files: 2 } });
+  world.write({ 'extra.js': 'unread\n' });
+  expect([(await world.json(['release'])).code, (await world.json(['release', 'HEAD'])).code]).toEqual([3, 0]);
 });
