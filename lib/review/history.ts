@@ -17,6 +17,7 @@ import type { Target } from '../run/target.js';
 import { ABSENT, type Entry } from '../schema/change.js';
 import type { Omission } from '../schema/result.js';
 import { findFormerCommits } from './former-commits.js';
+import { dropScratchFiles } from './scratch-files.js';
 import { applyTrust, type Trust } from './trust.js';
 
 /** Everything that `assess` needs: the records that can matter to the change, and what git knows of its range. */
@@ -94,7 +95,7 @@ export async function loadHistory(
   ]);
   const withCommits = { ...emptyRange, commits, uncommitted, ...former, probes };
   const found = hasFindings ? addFindingRecords(find, withCommits, reviews) : reviews;
-  const records = await trustGenerated(target, believe(found));
+  const records = await dropScratchFiles(repository, withCommits, await trustGenerated(target, believe(found)));
 
   const files = namesUnchangedFiles(records, entries) ? await listFiles(repository, tree) : emptyRange.files;
   const range = { ...withCommits, files };
