@@ -8,7 +8,7 @@ import { defaultPrices, type Prices } from './prices.js';
 
 export const repositoryConfigName = '.codex-review.toml';
 
-const { failOn, ...sameNamed } = settingSchemas;
+const { failOn, maxCost, ...sameNamed } = settingSchemas;
 const globs = z.array(z.string().trim().min(1, 'a glob cannot be empty'));
 const rate = z.number().min(0);
 
@@ -17,6 +17,7 @@ const fileSchema = z.lazy(() =>
     .strictObject({
       ...sameNamed,
       fail_on: failOn,
+      max_cost: maxCost,
       exclude: globs,
       include: globs,
       signers: z.record(
@@ -68,7 +69,7 @@ export type Config = ConfigFile &
     prices: Prices;
   };
 
-/** Later files win, key by key. Price tables add up, and any file can take the shell away. */
+/** Later files win, key by key. Price tables add up, any file can take the shell away, and the lowest `max_cost` holds. */
 export function mergeConfig(files: ConfigFile[]): Config {
   const defaults = {
     fail_on: 'auto',
@@ -82,7 +83,9 @@ export function mergeConfig(files: ConfigFile[]): Config {
   };
   const prices: Prices = Object.assign({}, defaultPrices, ...files.map((file) => file.prices));
   const shell = files.every((file) => file.shell !== false);
-  return Object.assign(defaults, ...files, { prices, shell });
+  const limits = files.flatMap((file) => file.max_cost ?? []);
+  const max_cost = limits.length > 0 ? Math.min(...limits) : undefined;
+  return Object.assign(defaults, ...files, { prices, shell, max_cost });
 }
 
 export function hasSigners({ signers = {} }: Pick<Config, 'signers'>): boolean {

@@ -4,6 +4,7 @@ import { defaultEffort, describeServiceTier, readCodexSettings } from '../codex/
 import { price } from '../config/prices.js';
 import { estimateRun } from '../prompt/estimate.js';
 import { instructionsFor } from '../prompt/prompts.js';
+import { checkBudget } from '../reviewer/budget.js';
 import { refuseUnderCodex, wantedAccess, wantedEffort } from '../reviewer/choices.js';
 import { withoutLocalPaths } from '../reviewer/clean.js';
 import { disclose } from '../reviewer/disclosure.js';
@@ -75,6 +76,7 @@ export async function runConsult(context: Context, options: ConsultOptions): Pro
     });
   }
 
+  checkBudget(reviewerOptions, [last ? prompts.continuing : prompts.opening], config, options.maxCost);
   const ask = async (reviewer: Reviewer): Promise<Result> => {
     const run = await converse(reviewerOptions, reviewer, {
       instructions: instructionsWith(reviewer.access),

@@ -52,6 +52,21 @@ export function estimateRun(planned: Planned, model: string | null, prices: Pric
   };
 }
 
+/** What these calls usually cost in dollars. A model with no known price is priced as the assumed one. */
+export function estimateCost(
+  prompts: Iterable<string>,
+  model: string | null,
+  prices: Prices,
+): { dollars: number; pricedAs: string } {
+  const pricedAs = model !== null && Object.hasOwn(prices, model) ? model : assumedModel;
+  let tokens = noTokens;
+  for (const prompt of prompts) {
+    const first = tokensIn(preambleBytes.inline + Buffer.byteLength(prompt));
+    tokens = addTokens(tokens, conversation(first, habits.roundTrips.usual, tokensAroundHunks(prompt)));
+  }
+  return { dollars: price(tokens, pricedAs, prices).cost_usd ?? 0, pricedAs };
+}
+
 // The hunks once more, with lines around them that are as long as the prompt's own.
 function tokensAroundHunks(prompt: string): number {
   const lines = prompt.split('\n');

@@ -68,6 +68,11 @@ export function planRun(
   };
 }
 
+/** Every prompt of the plan, one at a time. */
+export function* promptsOf({ reviewers, parts, write }: Plan): Generator<string> {
+  for (const _reviewer of reviewers) for (const part of parts) yield write(part);
+}
+
 // A part's diff is small, so only what all parts share can be the cause.
 function promptTooLong({ rules, entries }: Briefing): Problem {
   if (rules.length > maxPromptLength / 2) {

@@ -18,12 +18,22 @@ export async function answerQuestions(
   options: ReviewOptions,
   { commands }: Discussion,
 ): Promise<Result> {
-  const { head, model, profile, diffOnly, force } = options;
+  const { head, model, profile, diffOnly, maxCost, force } = options;
   const caller = { cwd: context.cwd, env: withoutForgeTokens(context.env), signal: context.signal };
   const { posted = false, warnings = [] } = structuredClone(result.publication) ?? {};
   for (const { comment, finding, text } of commands.filter(({ verb }) => verb === 'ask').slice(0, mostAnswers)) {
     const question = finding ? `About the finding ${finding}: ${text}` : text;
-    const answer = await consult({ ...caller, question, head, model, profile, diffOnly, force, noShell: true });
+    const answer = await consult({
+      ...caller,
+      question,
+      head,
+      model,
+      profile,
+      diffOnly,
+      maxCost,
+      force,
+      noShell: true,
+    });
     try {
       const forge = await openForge(context, options.pr);
       await forge.reply(comment, `${answerMarker(comment)}\n${renderAnswer(comment.author.name, answer)}`);

@@ -1,9 +1,9 @@
 import { bodyOf, type Finding } from '../schema/finding.js';
 import type { Result } from '../schema/result.js';
-import { formatNumber, shorten } from '../util/words.js';
+import { formatCost, formatNumber, shorten } from '../util/words.js';
 import { markdownCode } from './escape.js';
 import { fitInto, inline, quote, renderFacts, renderFinding } from './markdown.js';
-import { formatCost, isInconclusive, outcomeOf, rangeOf, stateOf, tagOf } from './summary.js';
+import { isInconclusive, outcomeOf, rangeOf, stateOf, tagOf } from './summary.js';
 
 /** What a pull request's summary says beside the run itself. */
 export interface RequestHistory {

@@ -1,8 +1,8 @@
 import type { Link, Result } from '../schema/result.js';
 import { describeReason } from '../schema/result.js';
 import { sum } from '../util/collections.js';
-import { count, formatTime } from '../util/words.js';
-import { describeDismissal, formatCost } from './summary.js';
+import { count, formatCost, formatTime } from '../util/words.js';
+import { describeDismissal } from './summary.js';
 
 // What the Markdown and HTML reports say of a chain of reviews. Unescaped, like the sentences in summary.ts.
 

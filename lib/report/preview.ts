@@ -1,8 +1,7 @@
 import type { Preview } from '../schema/preview.js';
 import type { Result } from '../schema/result.js';
-import { count, nameSome } from '../util/words.js';
+import { count, formatCost, nameSome } from '../util/words.js';
 import { line, plain } from './escape.js';
-import { formatCost } from './summary.js';
 
 /** The lines of a dry run, with `rule` around each prompt. */
 export function renderPreview({ engine }: Result, preview: Preview, rule: string): string[] {

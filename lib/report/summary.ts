@@ -1,7 +1,7 @@
 import { type Finding, placeOf } from '../schema/finding.js';
 import { reasons } from '../schema/reasons.js';
 import { describeReason, type Result, type Usage } from '../schema/result.js';
-import { count, formatBytes, formatNumber, nameSome } from '../util/words.js';
+import { count, formatBytes, formatCost, formatNumber, nameSome } from '../util/words.js';
 
 // The sentences that every format shares. They are unescaped: each format escapes in its own way.
 
@@ -38,10 +38,6 @@ export function formatUsage(usage: Usage | null): string {
   if (usage === null) return 'Tokens: unknown';
   const tokens = `Tokens: ${formatNumber(usage.input_tokens + usage.output_tokens)}`;
   return usage.cost_usd === null ? tokens : `${tokens} | Est. cost: ~${formatCost(usage.cost_usd)}`;
-}
-
-export function formatCost(dollars: number): string {
-  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
 }
 
 export function spendOf(result: Result): string {

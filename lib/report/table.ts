@@ -1,9 +1,9 @@
 import type { LogRecord } from '../schema/record.js';
 import type { Usage } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
-import { count, formatNumber, formatTime } from '../util/words.js';
+import { count, formatCost, formatNumber, formatTime } from '../util/words.js';
 import { line } from './escape.js';
-import { formatCost, formatUsage } from './summary.js';
+import { formatUsage } from './summary.js';
 
 export function renderLogTable(records: LogRecord[]): string {
   if (records.length === 0) return 'No runs are on record.\n';

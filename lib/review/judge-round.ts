@@ -10,6 +10,7 @@ import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { noTokens, totalUsage } from '../schema/usage.js';
 import { nameSome } from '../util/words.js';
+import { describeRounds } from './advice.js';
 import type { Replies } from './ask.js';
 import { hasReviewer, loggedRecords } from './chain.js';
 import type { Known } from './known.js';
@@ -27,10 +28,11 @@ interface Steps {
 
 /** Judges the log with this round's record added. `status` will do the same later, so the two agree. */
 export function judgeRound(
-  { context, target, request }: Review,
+  review: Review,
   known: Known,
   { prepared, replies, round, contentNow }: Steps,
 ): { result: Result; isCovered: boolean } {
+  const { context, target, request } = review;
   const assessment = assess([...known.records, round.record], round.range, known.criteria);
   const findings = listFindings(assessment, round);
   const isCovered = assessment.unread.length === 0;
@@ -61,7 +63,11 @@ export function judgeRound(
     model: replies.model,
     output: joinAnswers(replies),
     usage: wasAsked ? totalUsage(costs) : { ...noTokens, cost_usd: 0 },
-    notes: [...replies.notes, ...explainFindings(assessment, prepared, round)],
+    notes: [
+      ...replies.notes,
+      ...explainFindings(assessment, prepared, round),
+      ...(verdict.verdict === 'fail' ? describeRounds(review, known) : []),
+    ],
   });
   return { result, isCovered };
 }

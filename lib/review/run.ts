@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { isSecretFile } from '../change/omissions.js';
 import { openLog } from '../log/log.js';
+import { promptsOf } from '../prompt/plan.js';
+import { checkBudget } from '../reviewer/budget.js';
 import { refuseUnderCodex } from '../reviewer/choices.js';
 import { checkSetup } from '../reviewer/setup.js';
 import type { Context } from '../run/context.js';
@@ -13,6 +15,7 @@ import type { Result } from '../schema/result.js';
 import { waitForLock } from '../state/lock.js';
 import { checkWritable } from '../state/project.js';
 import { digest } from '../util/digest.js';
+import { suggestParentAsBase } from './advice.js';
 import { askReviewer, reviewerOptionsOf } from './ask.js';
 import { judgeRound } from './judge-round.js';
 import { type Known, needsReviewer, readKnown } from './known.js';
@@ -45,6 +48,7 @@ export async function runReview(
   // Assess what the log already says of it.
   let known = await readKnown(review);
   if (!needsReviewer(request, known)) return reuse(review, known);
+  suggestParentAsBase(review, known);
   if (options.dryRun) return preview(review, known);
   checkWritable(target.project, target.change.tip.branch);
 
@@ -56,6 +60,7 @@ export async function runReview(
     const reviewerOptions = reviewerOptionsOf(review);
     const checking = checkSetup(reviewerOptions, request.access);
     const prepared = await prepare(review, known);
+    if (prepared.plan) checkBudget(reviewerOptions, promptsOf(prepared.plan), target.config, options.maxCost);
     keepFrozen(target, (path) => !prepared.isHidden(path));
     discardFrozen(target, (path) => prepared.isHidden(path) && isSecretFile(path));
     if (backgroundChange || context.env.CI) extendDeadline(review, prepared);

@@ -21,6 +21,7 @@ export const settingSchemas = {
     value.trim().toLowerCase(),
   ),
   timeout: z.number('it must be a number of seconds').positive().max(86_400),
+  maxCost: z.number('it must be a number of US dollars, such as 1.50').min(0),
   jobs: z.int().min(1).max(64),
   engine: anyCase(z.enum(['auto', 'native', 'inline']), (value) => value.toLowerCase()),
 };
@@ -55,6 +56,7 @@ const run = {
     'SECONDS',
     'deadline for the whole run (default: 330; in CI and the background, for each wave of parts)',
   ),
+  maxCost: valued(settingSchemas.maxCost, 'DOLLARS', 'call no model if the estimated cost is above this'),
   noShell: flag('give the reviewer read and search tools in place of a shell, so that no code runs'),
   diffOnly: flag('give the reviewer only the prompt, with no files and no commands'),
   dryRun: flag('show what would be sent, and call nothing'),

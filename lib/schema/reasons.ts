@@ -72,6 +72,10 @@ export const reasons = {
     'the change is too large',
     'Review it in smaller ranges, list generated files under `exclude`, or raise `max_diff_bytes`.',
   ),
+  over_budget: lasting(
+    'the estimated cost is above the limit',
+    'Raise the limit with --max-cost, or review less with --only, --exclude or a nearer --base.',
+  ),
   state_unwritable: lasting(
     'the state folder cannot be used',
     'Free some space or correct its permissions, or set CODEX_REVIEW_HOME to another folder.',

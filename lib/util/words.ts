@@ -46,3 +46,7 @@ export function wordOverlap(a = new Set<string>(), b = new Set<string>()): numbe
 export function formatTime(timestamp: string): string {
   return timestamp.slice(0, 16).replace('T', ' ');
 }
+
+export function formatCost(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+}
