@@ -1,6 +1,7 @@
 export { consult } from './commands/consult.js';
 export { dismiss } from './commands/dismiss.js';
 export { findings } from './commands/findings.js';
+export { fix } from './commands/fix.js';
 export { readLog } from './commands/records.js';
 export { challenge, review } from './commands/review.js';
 export { status } from './commands/status.js';
@@ -11,6 +12,7 @@ export type {
   ConsultOptions,
   DismissOptions,
   FindingsOptions,
+  FixOptions,
   LogOptions,
   Progress,
   ReviewOptions,

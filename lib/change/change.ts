@@ -24,7 +24,8 @@ import { nameSome } from '../util/words.js';
 export interface Change extends Frozen {
   base: Base;
   baseTree: string;
-  source: 'worktree' | 'index' | 'commit';
+  /** A proposal is one of the other three with a patch from `fix`. */
+  source: 'worktree' | 'index' | 'commit' | 'proposal';
   tip: Tip;
   /** The tree of the tip's commit. */
   tipTree: string;
@@ -63,12 +64,15 @@ export async function findChange(
 }
 
 /** Content in the middle of a rebase or a conflict is not what will be shipped, and may lack the later commits. */
-export function refuseUnfinished({ env }: Repository, { source, unmerged }: Change): void {
+export function refuseUnfinished(repository: Repository, { source, unmerged }: Change): void {
   if (source === 'commit') return;
   const next = 'Finish or abort that first, or name a commit with --head or --commit.';
   if (unmerged.length > 0) throw new Problem('usage', `There are unresolved conflicts in ${nameSome(unmerged)}.`, next);
-  if (['rebase-merge', 'rebase-apply'].some((folder) => existsSync(join(env.GIT_DIR ?? '', folder))))
-    throw new Problem('usage', 'A rebase or `git am` is under way.', next);
+  if (isRebasing(repository)) throw new Problem('usage', 'A rebase or `git am` is under way.', next);
+}
+
+export function isRebasing({ env }: Repository): boolean {
+  return ['rebase-merge', 'rebase-apply'].some((folder) => existsSync(join(env.GIT_DIR ?? '', folder)));
 }
 
 /** Whether the change holds all of its branch's work, which is what other readers of the log ask. */

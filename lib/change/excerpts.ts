@@ -6,6 +6,8 @@ import { shorten } from '../util/words.js';
 import { openTexts } from './texts.js';
 
 const mostLines = 8;
+// Only generated code has a longer one.
+const longestLine = 2000;
 
 /** Gives each finding its lines in the tree, with `around` more on either side, masked. */
 export async function addExcerpts(
@@ -30,6 +32,6 @@ export async function addExcerpts(
     const end = Math.min(last ?? first, first + mostLines - 1) + around;
     const lines = texts.linesOf(path, version)?.slice(start - 1, end) ?? [];
     if (lines.length === 0) return finding;
-    return { ...finding, excerpt: { start, lines: lines.map((line) => shorten(mask(line), 400)) } };
+    return { ...finding, excerpt: { start, lines: lines.map((line) => shorten(mask(line), longestLine)) } };
   });
 }

@@ -55,7 +55,7 @@ async function consultWith(invocation: Invocation): Promise<number> {
 // What people type when they mean a command of another name.
 const synonyms: Record<string, RegExp> = {
   log: /^(costs?|usage|history|runs|stats|tokens)$/,
-  findings: /^(list|ls|fix|issues|open|todo)$/,
+  findings: /^(list|ls|issues|open|todo)$/,
   status: /^(check|gate|verify)$/,
   dismiss: /^(ignore|resolve|close|suppress)$/,
   doctor: /^(setup|init|config|login|debug)$/,

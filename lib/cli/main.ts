@@ -12,6 +12,7 @@ import { createProgram, dispatcher } from './program.js';
 const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => Promise<number> }>> = {
   review: () => import('./review.js'),
   challenge: () => import('./review.js'),
+  fix: () => import('./fix.js'),
   consult: () => import('./consult.js'),
   status: () => import('./status.js'),
   findings: () => import('./findings.js'),

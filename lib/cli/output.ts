@@ -1,8 +1,7 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { line } from '../report/escape.js';
 import { isInconclusive } from '../report/summary.js';
-import { saveReport } from '../run/report-file.js';
+import { checkOutput, saveReport } from '../run/report-file.js';
 import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { exitCodeOf, type Result } from '../schema/result.js';
@@ -60,19 +59,4 @@ function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
       error && !['EPIPE', 'EOF', 'ECONNRESET'].includes(error.code ?? '') ? failed(error) : written(),
     );
   });
-}
-
-// Before the model is paid for.
-function checkOutput(file: string): string {
-  try {
-    if (existsSync(file) && statSync(file).isDirectory()) throw new Error('it is a folder');
-    accessSync(existsSync(file) ? file : `${dirname(file)}/`, constants.W_OK);
-    return file;
-  } catch (error) {
-    throw new Problem(
-      'usage',
-      `--output ${file} cannot be written: ${messageOf(error)}`,
-      'Name a file in a folder that exists.',
-    );
-  }
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type Answer, inlineAnswerSchema, type Report } from '../schema/answer.js';
+import { type EditsAnswer, editsAnswerSchema } from '../schema/edits.js';
 import { shorten } from '../util/words.js';
 import { splitMessage } from './message.js';
 
@@ -55,6 +56,13 @@ export const emptyAnswer: Answer = {
   explanation: '',
   recommendation: '',
 };
+
+/** Reads the last message of a call for edits. Unlike a review, it need not be final: the edits are reviewed next. */
+export function parseEdits(message: string): EditsAnswer | undefined {
+  const edit = z.object(editsAnswerSchema.shape.edits.element.shape);
+  const schema = z.object({ edits: z.array(edit), explanation: z.string().catch('') });
+  return schema.safeParse(splitMessage(message, 'edits').objects.at(-1)).data;
+}
 
 /** Reads the last message of a run. An inline answer must say that it is complete; a native one has no such field. */
 export function parseAnswer(message: string, engine: 'native' | 'inline'): Answer {

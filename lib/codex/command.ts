@@ -4,6 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { inlineAnswerSchema } from '../schema/answer.js';
+import { editsAnswerSchema } from '../schema/edits.js';
 import { schemaForModel } from '../util/json-schema.js';
 import type { ConfinedCodex } from './access.js';
 import { fileServerName, fileToolPins, isolationPins, type Pins, toFlags, tuningPins } from './isolation.js';
@@ -14,6 +15,7 @@ import { readCodexSettings } from './settings.js';
 export type Task =
   | { kind: 'native'; guidance: string }
   | { kind: 'inline'; instructions: string; prompt: () => string }
+  | { kind: 'edits'; instructions: string; prompt: string }
   | { kind: 'conversation'; instructions: string; prompt: string; resume?: string };
 
 export interface CommandOptions {
@@ -68,6 +70,7 @@ export function buildCommand(task: Task, { codex, scratch, model, effort, conten
   if (task.kind === 'native') return { args: [...args, 'review', '--base', 'base'], input: '', overridden };
 
   if (task.kind === 'inline') args.push('--output-schema', save(schemaForModel(inlineAnswerSchema)));
+  else if (task.kind === 'edits') args.push('--output-schema', save(schemaForModel(editsAnswerSchema)));
   else if (task.resume) args.push('resume', task.resume);
   const prompt = task.kind === 'inline' ? task.prompt() : task.prompt;
   // If the administrator's instructions replace ours, the prompt is the only place left for the rubric.

@@ -1,3 +1,4 @@
+import { split } from 'shlex';
 import * as z from 'zod';
 import type { Progress } from '../schema/options.js';
 import type { Tokens } from '../schema/result.js';
@@ -107,7 +108,7 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
     if (type === 'item.completed') transcript.outputs.push(item.aggregated_output ?? '');
     if (type !== 'item.started') return null;
     transcript.message = '';
-    return { kind: 'activity', text: `running ${item.command}` };
+    return { kind: 'activity', text: `running ${withoutShell(item.command ?? '')}` };
   }
   if (type !== 'item.completed') return null;
   if (item?.type === 'agent_message') transcript.message = item.text ?? '';
@@ -117,6 +118,17 @@ export function readEvent(transcript: Transcript, line: string): Progress | null
   }
   if (item?.type === 'reasoning') return { kind: 'activity', text: `thinking: ${item.text}` };
   return item?.type === 'web_search' ? { kind: 'activity', text: 'searching the web' } : null;
+}
+
+// Codex reports a command as: /bin/bash -lc 'git diff base'
+function withoutShell(command: string): string {
+  const script = /^(?:"[^"]+"|\S+) (?:-l?c|(?:-NoProfile )?-Command) (.+)/s.exec(command)?.[1];
+  try {
+    return script === undefined ? command : split(script).join(' ');
+  } catch {
+    // A quote is not closed.
+    return command;
+  }
 }
 
 function describeToolCall(tool: string | undefined, args: unknown): string {

@@ -38,14 +38,14 @@ const signOffs = [
 ];
 const secondThought = /\b(but|however|wait|actually)\b/i;
 
-/** Without a schema, models put their answer after their thinking, in a fence, or after a few words. */
-export function splitMessage(message: string): Message {
+/** Without a schema, models put their answer after their thinking, in a fence, or after a few words. An answer has `field`. */
+export function splitMessage(message: string, field = 'findings'): Message {
   const text = withoutThinking(message).trim();
   const objects: unknown[] = [];
   let [before, copied] = ['', 0];
   for (const [start, end] of findObjects(text)) {
     const object = parseJson(text.slice(start, end));
-    if (object === undefined || !Object.hasOwn(object as object, 'findings')) continue;
+    if (object === undefined || !Object.hasOwn(object as object, field)) continue;
     objects.push(object);
     [before, copied] = [text.slice(copied, start), end];
   }

@@ -97,7 +97,7 @@ function commandLineTooLong({ codex }: Call): Problem {
 }
 
 function answerOf(task: Task, { message }: Transcript, rollout: Rollout): Answer {
-  if (rollout.endedOnTool || task.kind === 'conversation') return emptyAnswer;
+  if (rollout.endedOnTool || task.kind === 'conversation' || task.kind === 'edits') return emptyAnswer;
   if (task.kind === 'inline') return parseAnswer(message, 'inline');
   // Codex takes any JSON in the message for the verdict, a draft in a <think> block too.
   return rollout.message === undefined

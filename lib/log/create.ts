@@ -33,7 +33,7 @@ export function createReview(
   result: Result,
   { review, details, firstReports }: Pick<RecordParts, 'review' | 'details' | 'firstReports'>,
 ): StoredRecord['review'] {
-  const { chain: _chain, gaps: _gaps, preview: _preview, ...storedResult } = result;
+  const { chain: _chain, gaps: _gaps, preview: _preview, running: _running, patch: _patch, ...storedResult } = result;
   const reportedNow = new Set(review.reports.map(({ id }) => id));
   const findings = result.findings.map((finding) =>
     reportedNow.has(finding.id) ? finding : abbreviate(finding, firstReports?.get(finding.id)),

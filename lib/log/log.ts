@@ -74,8 +74,9 @@ export function isShared({ file }: Logged): boolean {
  * voids every older review, and not only those of the same content, because several could together cover it.
  */
 export function openLog(project: Project, judged: string[] = []): Log {
+  const proposed = (project.proposed ?? []).map((record) => ({ folder: project.folder, record }));
   // These are read first. A run appends its record before it removes them, so no finding is missed in between.
-  const unfinished = readUnfinished(project).map(({ folder, record }): Logged => {
+  const unfinished = [...readUnfinished(project), ...proposed].map(({ folder, record }): Logged => {
     const file = relative(project.folder, logFile({ ...project, folder }, record.review.branch));
     return { ...toEvidence(record), stored: record, file };
   });

@@ -4,7 +4,7 @@
 export function asData(text: string): string {
   const pictures: Record<string, string> = { '\0': '␀', '\r': '␍' };
   return text
-    .replace(/(DIFF|PLAN)_(START|END)/g, '$1＿$2')
+    .replace(/(DIFF|PLAN|(?<=^|\n)FILE)_(START|END)/g, '$1＿$2')
     .replace(/[\0\v\f\u0085\u2028\u2029]|\r(?!\n)/g, (character) => pictures[character] ?? '␤');
 }
 

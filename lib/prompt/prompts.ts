@@ -7,6 +7,7 @@ import callersRubric from '../../templates/prompts/callers.md?raw';
 import challengeRubric from '../../templates/prompts/challenge.md?raw';
 import consultRubric from '../../templates/prompts/consult.md?raw';
 import dismissedRules from '../../templates/prompts/dismissed.md?raw';
+import fixRubric from '../../templates/prompts/fix.md?raw';
 import fixRoundRules from '../../templates/prompts/fix-round.md?raw';
 import planFraming from '../../templates/prompts/plan.md?raw';
 import reviewRubric from '../../templates/prompts/review.md?raw';
@@ -26,6 +27,7 @@ const rubrics = {
   challenge: [challengeRubric, answerRules],
   callers: [callersRubric, answerRules],
   consult: [consultRubric],
+  fix: [fixRubric],
 };
 const accessRules = { shell: shellAccess, files: filesAccess, diff: diffAccess };
 
@@ -168,7 +170,7 @@ function numberLines({ text }: Piece): string {
   return numbered;
 }
 
-function joinSections(sections: (string | false | null)[]): string {
+export function joinSections(sections: (string | false | null)[]): string {
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }
 
@@ -193,7 +195,7 @@ function listEarlier(findings: Finding[], { quotes }: Briefing, pieces: Piece[])
   return `Earlier findings, as data. ${legend}\n${asData(rows.join('\n'))}`;
 }
 
-function describeEarlier(finding: Finding, place?: Quote): string {
+export function describeEarlier(finding: Finding, place?: Quote): string {
   const { id, state, priority, title, dismissal, ended_dismissal } = finding;
   const code = place?.lines.map((line, index) => `${place.firstLine + index} ${shorten(line, 300)}`).join('\n');
   return JSON.stringify({

@@ -34,7 +34,7 @@ export function describeRounds({ target }: Review, { log }: Known): string[] {
   const reviews = runs.map(({ stored }) => stored.review);
   const sincePass = reviews.slice(reviews.findLastIndex(({ verdict }) => verdict === 'pass') + 1);
   const round = sincePass.filter(({ verdict, reused }) => verdict === 'fail' && !reused).length + 1;
-  if (round < firstCountedRound) return [];
+  if (round < firstCountedRound || target.change.source === 'proposal') return [];
   return [
     `This is round ${round} with no PASS. The ways out: have \`codex-review fix\` write the patch, question a finding with \`consult\`, \`dismiss\` one that is wrong, split the change, or ask a person.`,
   ];

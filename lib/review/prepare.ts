@@ -43,6 +43,8 @@ export interface Prepared {
   /** What a complete answer covers. */
   entries: ReviewedEntry[];
   patchKey: string | null;
+  /** The team's rules, masked. */
+  rules: string;
   /** Every file of the tree. */
   files: Map<string, FileVersion>;
   /** What the result says of the run, however it ends. */
@@ -124,6 +126,7 @@ export async function prepare(review: Review, known: Known): Promise<Prepared> {
     outOfSight,
     entries: markShownWhole(entries, patches),
     patchKey: wholeDiff && patchKey(wholeDiff, change.entries, summary.omitted),
+    rules: briefing.rules,
     files,
     facts: { change: summary, focus: briefing.focus, incremental: isFixRound, diff_only: isDiffOnly && plan !== null },
   };

@@ -28,17 +28,13 @@ import { openEarlySaves } from './save-early.js';
 import { readContentNow, settleRound } from './settle-round.js';
 import { checkSigningKey } from './trust.js';
 
-/** A review or a challenge, from top to bottom. `backgroundChange` is the change that a background run was given. */
-export async function runReview(
-  context: Context,
-  options: Request['options'],
-  backgroundChange?: HandedOver,
-): Promise<Result> {
+/** A review or a challenge, from top to bottom. `given` is the change of a background run, or the one that `fix` proposes. */
+export async function runReview(context: Context, options: Request['options'], given?: HandedOver): Promise<Result> {
   refuseUnderCodex(context.env, options);
   context.setDeadline(options.timeout ?? defaultTimeout);
 
   // Freeze the content.
-  const target = await openTarget(context, options, backgroundChange);
+  const target = await openTarget(context, options, given);
   context.setDeadline(options.timeout ?? target.config.timeout ?? defaultTimeout);
   checkSigningKey(context, target.config);
   const request = await createRequest(context, target, options);
@@ -62,8 +58,10 @@ export async function runReview(
     const prepared = await prepare(review, known);
     if (prepared.plan) checkBudget(reviewerOptions, promptsOf(prepared.plan), target.config, options.maxCost);
     keepFrozen(target, (path) => !prepared.isHidden(path));
-    discardFrozen(target, (path) => prepared.isHidden(path) && isSecretFile(path));
-    if (backgroundChange || context.env.CI) extendDeadline(review, prepared);
+    // `fix` may need them for a second try.
+    if (target.change.source !== 'proposal')
+      discardFrozen(target, (path) => prepared.isHidden(path) && isSecretFile(path));
+    if (given || context.env.CI) extendDeadline(review, prepared);
     const earlySaves = openEarlySaves(review, known, prepared);
     const replies = await askReviewer(review, prepared, { reviewerOptions, checking, earlySaves });
 

@@ -23,7 +23,7 @@ export function openEarlySaves(review: Review, history: History, prepared: Prepa
   const removers: (() => void)[] = [];
 
   const save = async (answer: Answer, { pieces }: Part): Promise<void> => {
-    if (answer.reports.length === 0) return;
+    if (answer.reports.length === 0 || target.project.proposed) return;
     // Like an answer that was replaced, it adds its findings, but covers nothing and fixes nothing.
     const unfinished = new Problem(
       'interrupted',

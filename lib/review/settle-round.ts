@@ -51,7 +51,7 @@ export async function settleRound(
 /** Freezes the checkout again, to tell whether it changed during the review. */
 export async function readContentNow(target: Target): Promise<ContentNow> {
   const { change, folders } = target;
-  if (change.source === 'commit') return { tree: change.tree, changedPaths: [] };
+  if (change.source === 'commit' || change.source === 'proposal') return { tree: change.tree, changedPaths: [] };
   const repository = withCleanupDeadline(target.repository);
   try {
     const { tree } = await freeze(repository, change.source, folders);

@@ -6,6 +6,7 @@ import { readSigningKey, signRecord } from '../log/signature.js';
 import { emptyRecord } from '../schema/evidence.js';
 import type { StoredRecord } from '../schema/record.js';
 import type { Result } from '../schema/result.js';
+import { noTokens } from '../schema/usage.js';
 import { noteCommit } from '../state/identity.js';
 import { logFile } from '../state/project.js';
 import { findLinks } from '../util/ci-links.js';
@@ -19,6 +20,12 @@ export async function appendRecord(
   result: Result,
   parts: Partial<RecordParts> = {},
 ): Promise<void> {
+  const { proposed } = checkout.project;
+  if (proposed) {
+    // The cost goes into the record of the `fix`, which is logged whether or not its patch is ever applied.
+    proposed.push(await buildRecord(context, checkout, { ...result, usage: { ...noTokens, cost_usd: 0 } }, parts));
+    return;
+  }
   const record = await buildRecord(context, checkout, result, parts);
   await appendLines(logFile(checkout.project, record.review.branch), toLines([record]));
   const firstCommit = result.change?.merge_base ?? checkout.repository?.head?.commit;

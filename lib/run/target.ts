@@ -7,6 +7,7 @@ import { createPrefetch } from '../git/partial-clone.js';
 import { isDirty, type Repository } from '../git/repository.js';
 import type { Scope } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
+import type { StoredRecord } from '../schema/record.js';
 import type { ChangeSummary } from '../schema/result.js';
 import { prune } from '../state/prune.js';
 import { settleAll } from '../util/settle-all.js';
@@ -15,6 +16,7 @@ import { type Checkout, openCheckout, openScratch } from './checkout.js';
 import { loadConfig } from './config.js';
 import type { Context } from './context.js';
 import { prepareFreezing } from './frozen.js';
+import { adoptProposal } from './proposals.js';
 
 /** What a command judges: a checkout's frozen change, with the config that applies to it. */
 export interface Target extends Checkout {
@@ -29,10 +31,12 @@ export interface Target extends Checkout {
   isIncluded: (path: string) => boolean;
 }
 
-/** A change that another process froze, with the scratch folder that has its objects. */
+/** A change that is frozen already, with the scratch folder that has its objects. */
 export interface HandedOver {
   change: Change;
   scratch: string;
+  /** For a patch from `fix`: its records so far. */
+  proposed?: StoredRecord[];
 }
 
 /** Freezes the change, unless it is given as `frozen`. An empty change is refused with `no_changes`. */
@@ -62,6 +66,7 @@ export async function openTarget(context: Context, scope: Scope, frozen?: Handed
 
   if (!frozen) refuseUnfinished(repository, change);
   if (change.entries.length === 0) throw new Problem('no_changes', `Nothing differs from ${change.base.name}.`);
+  if (!frozen) await adoptProposal(project, change.key);
   const only = await resolveOnly(repository, change, context.cwd, scope.only ?? []);
   if (change.entries.every(({ path }) => isOutsideOnly(only, path)))
     throw new Problem('no_changes', `Nothing in ${nameSome(only)} differs from ${change.base.name}.`);
@@ -71,6 +76,7 @@ export async function openTarget(context: Context, scope: Scope, frozen?: Handed
   const isIncluded = includedBy(config.include);
   return {
     ...checkout,
+    project: { ...project, proposed: frozen?.proposed },
     repository: { ...repository, prefetch },
     scope,
     config,
@@ -91,14 +97,18 @@ export function summarise(
   const nested = change.unrecorded
     .filter((path) => !paths.has(path))
     .map((path) => ({ path, reason: 'nested_repository' as const, bytes: null }));
+  const contents = {
+    worktree: 'the working tree',
+    index: 'the index',
+    commit: `commit ${change.tip.commit?.slice(0, 7)}`,
+    proposal: 'the patched content',
+  };
   return {
     base: change.base.name,
     merge_base: change.base.commit,
     base_tree: change.baseTree,
     tree: change.tree,
-    content: { worktree: 'the working tree', index: 'the index', commit: `commit ${change.tip.commit?.slice(0, 7)}` }[
-      change.source
-    ],
+    content: contents[change.source],
     files: change.entries.length + nested.length,
     omitted: [...omitted.filter(({ path }) => paths.has(path)), ...nested],
     rules,

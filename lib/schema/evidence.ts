@@ -123,6 +123,7 @@ export const storedDismissalSchema = z.lazy(() =>
       .literal('comment')
       .optional()
       .describe('Set if `by` is the author of a comment, as the forge named them.'),
+    agent: z.string().optional().describe('Set if a coding agent ran the command.'),
     undoes: z.array(z.string()).optional().describe('Set where this takes back the dismissals in those records.'),
   }),
 );

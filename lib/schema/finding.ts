@@ -10,6 +10,7 @@ export const dismissalSchema = z.object({
     .literal('comment')
     .optional()
     .describe('Set if it was given in a comment. Otherwise `by` is self-declared.'),
+  agent: z.string().optional().describe('The coding agent that gave it, in the name of `by`.'),
   signer: z.string().optional().describe('The listed key that signed it.'),
 });
 
@@ -81,4 +82,15 @@ export function placeOf({ path, line_start }: Pick<Finding, 'path' | 'line_start
 /** Sorts the most severe first. */
 export function bySeverity(a: Pick<Finding, 'priority'>, b: Pick<Finding, 'priority'>): number {
   return (a.priority ?? 4) - (b.priority ?? 4);
+}
+
+/** Sorts what blocks first, then what is in doubt, advice, dismissed and fixed. Within each, the most severe is first. */
+export function byUrgency(a: Finding, b: Finding): number {
+  const rank = ({ state, blocking, in_doubt }: Finding): number =>
+    [blocking, in_doubt, state === 'open', state === 'dismissed', true].indexOf(true);
+  return rank(a) - rank(b) || bySeverity(a, b);
+}
+
+export function nameDismisser({ by, agent }: { by: string; agent?: string }): string {
+  return agent ? `an agent (${agent}) for ${by}` : by;
 }

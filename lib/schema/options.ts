@@ -108,6 +108,17 @@ export const dismissOptions = z.strictObject({
   undo: flag('take the dismissal back'),
 });
 
+export const fixOptions = z
+  .strictObject({
+    finding: text.or(z.array(text)).optional().describe('the ids of the findings to fix (default: all that block)'),
+    apply: flag('write the patch to the working tree if it passed; reuses an earlier patch'),
+    output: valued(text, 'FILE', 'write the patch to FILE, for `git apply`'),
+    ...scope,
+    failOn,
+    ...run,
+  })
+  .omit({ dryRun: true });
+
 export const findingsOptions = z.strictObject({ ...scope, failOn, all: flag('every local branch') });
 
 export const ciOptions = reviewOptions
@@ -155,6 +166,7 @@ export type RunOptions = z.infer<z.ZodObject<typeof run>>;
 export type StatusOptions = z.infer<typeof statusOptions>;
 export type ReviewOptions = z.infer<typeof reviewOptions>;
 export type ChallengeOptions = z.infer<typeof challengeOptions>;
+export type FixOptions = z.infer<typeof fixOptions>;
 export type FindingsOptions = z.infer<typeof findingsOptions>;
 export type ConsultOptions = z.infer<typeof consultOptions>;
 export type DismissOptions = z.infer<typeof dismissOptions>;

@@ -2,6 +2,8 @@ interface ReasonText {
   verdict: 'skipped' | 'error' | 'unverified';
   cause: string;
   next: string;
+  /** Ends the recommendation, where the cause would only be repeated. */
+  because?: string;
   /** Whether the same call, unchanged, can end differently. */
   retry: boolean;
 }
@@ -24,7 +26,7 @@ export const reasons = {
   dry_run: skipped('this was a dry run', 'Run without --dry-run to call Codex.'),
   background: skipped('the review only started', 'Run `codex-review wait` for its verdict.'),
   waiting: skipped('the request waits for a go-ahead', 'Someone with write access can comment `/codex-review review`.'),
-  nothing_to_do: skipped('this event needs no review', 'Do nothing.'),
+  nothing_to_do: skipped('there is nothing to review or to fix', 'Do nothing.'),
   usage: usageError('the call is wrong', 'See `codex-review --help`.'),
   not_a_repository: usageError('this is not a git checkout', 'Run the command inside one.'),
   bad_ref: usageError('a ref is unknown', 'Fetch it, or name another.'),
@@ -60,10 +62,15 @@ export const reasons = {
   ),
   network: retryable('the connection to the model failed', 'Check the network, then run the command again.'),
   timeout: retryable('the deadline passed', 'Run again, which keeps finished parts, or raise --timeout.'),
-  interrupted: retryable('the run was interrupted', 'Run the command again.'),
+  interrupted: { ...retryable('the run was interrupted', 'Run the command again.'), because: 'there is no verdict' },
   codex_failed: retryable('Codex failed', 'Run `codex-review doctor`.'),
   empty_output: retryable('Codex gave no answer', 'Run the command again.'),
   no_verdict: retryable('Codex gave no usable verdict', 'Read its answer, then run the command again.'),
+  no_patch: retryable(
+    'Codex gave no patch that fixes the findings',
+    'Read its answer, then fix or dismiss them yourself.',
+  ),
+  bad_edit: retryable('an edit from Codex was refused', 'Run the command again, or fix the findings yourself.'),
   not_covered: lasting('no completed review covers this content', 'Run `codex-review review`.'),
   in_doubt: retryable('no reviewer has judged a finding on this content', 'Run `codex-review review`.'),
   newer_record: lasting('a later release wrote a record of this content', 'Upgrade codex-review.'),

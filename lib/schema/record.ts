@@ -44,7 +44,7 @@ const detailsSchema = z.lazy(() =>
 /** A line as this release writes it. What is accepted when one is read stands in lib/log/formats. @public */
 export const recordSchema = z.lazy(() =>
   z.object({
-    skill: z.enum(['codex-review', 'codex-challenge', 'codex-consult', 'codex-dismiss']),
+    skill: z.enum(['codex-review', 'codex-challenge', 'codex-consult', 'codex-dismiss', 'codex-fix']),
     timestamp: z.iso.datetime(),
     status: z.enum(['clean', 'issues_found']).nullable(),
     gate: z.enum(['pass', 'fail']).nullable().describe('Null where no gate applies.'),
@@ -65,7 +65,17 @@ export const recordSchema = z.lazy(() =>
     }),
     review: resultSchema
       .unwrap()
-      .omit({ chain: true, gaps: true, preview: true, branches: true, history: true, publication: true })
+      .omit({
+        chain: true,
+        gaps: true,
+        preview: true,
+        branches: true,
+        history: true,
+        publication: true,
+        patch: true,
+        patch_fixes: true,
+        running: true,
+      })
       .extend({
         format: z.literal(3),
         access: resultSchema.unwrap().shape.access.optional(),

@@ -33,7 +33,10 @@ const changeSchema = z.lazy(() =>
     merge_base: z.string().nullable().describe('Null when the base is the empty tree.'),
     base_tree: z.string(),
     tree: z.string().describe('The content that was judged.'),
-    content: z.string().optional().describe('What it was: the working tree, the index or a commit.'),
+    content: z
+      .string()
+      .optional()
+      .describe('What it was: the working tree, the index, a commit or the patched content.'),
     files: z.int().describe('Changed files, omitted ones included.'),
     omitted: z.array(omissionSchema),
     rules: z.array(z.string()).optional().describe("The base's files of rules that applied."),
@@ -100,7 +103,7 @@ export const resultSchema = z.lazy(() =>
   z.object({
     schema_version: z.literal(1),
     id: z.string(),
-    mode: z.enum(['review', 'challenge', 'consult', 'status', 'dismiss', 'findings']),
+    mode: z.enum(['review', 'challenge', 'consult', 'status', 'dismiss', 'findings', 'fix']),
     engine: z.enum(['native', 'inline']).nullable(),
     reviewers: z.array(reviewerSchema).describe('Who was asked in this run.'),
     reused: z.boolean(),
@@ -140,6 +143,23 @@ export const resultSchema = z.lazy(() =>
       .optional()
       .describe('From `findings --all`.'),
     history: z.array(eventSchema).optional().describe('From `show FINDING`, oldest first.'),
+    patch: z
+      .string()
+      .optional()
+      .describe(
+        'From `fix`: the patch that the verdict is about, with any secrets masked. `--output` writes the exact one.',
+      ),
+    patch_fixes: z
+      .boolean()
+      .optional()
+      .describe(
+        'From `fix`: the patch fixes what it was asked to, and adds nothing that blocks. Other findings may still.',
+      ),
+    applied: z.boolean().optional().describe('From `fix`: the patch was written to the working tree.'),
+    running: z
+      .array(z.object({ id: z.string(), started_at: z.string(), is_this_content: z.boolean() }))
+      .optional()
+      .describe("From `status`: this checkout's background reviews that have not ended."),
     publication: z
       .object({ posted: z.boolean(), warnings: z.array(z.string()) })
       .optional()
@@ -166,12 +186,12 @@ export function describeReason(reason: Omission['reason']): string {
 }
 
 export function verdictOf(problem: Problem): Verdict {
-  const { verdict, cause } = reasons[problem.reason];
+  const { verdict, cause, because = cause } = reasons[problem.reason];
   return {
     verdict,
     reason: problem.reason,
     message: problem.explain(),
-    recommendation: `${problem.next.replace(/\.$/, '')} because ${cause}.`,
+    recommendation: `${problem.next.replace(/\.$/, '')} because ${because}.`,
     next: problem.command,
   };
 }

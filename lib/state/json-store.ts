@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod';
-import { readIfPresent } from '../util/files.js';
+import { listIfPresent, readIfPresent } from '../util/files.js';
 import { parseJson } from '../util/json.js';
 import { type Project, privateFolder } from './project.js';
 
@@ -11,19 +11,24 @@ export interface JsonStore<Note> {
   path: (name: string) => string;
   /** Undefined for a note that is missing or unreadable. Each can be done without. */
   read: (name: string) => Note | undefined;
+  names: () => string[];
   write: (name: string, note: Note) => void;
   remove: (name: string) => void;
 }
 
 export function openJsonStore<Note>(
   project: Project,
-  topic: 'parts' | 'conversations' | 'runs' | 'sync',
+  topic: 'parts' | 'conversations' | 'runs' | 'sync' | 'proposals',
   schema: z.ZodType<Note>,
 ): JsonStore<Note> {
   const path = (name: string): string => join(project.folder, topic, `${name}.json`);
   return {
     path,
-    read: (name) => schema.safeParse(parseJson(readIfPresent(path(name))?.toString() ?? '')).data,
+    read: (name) => {
+      const bytes = readIfPresent(path(name));
+      return bytes ? schema.safeParse(parseJson(bytes.toString())).data : undefined;
+    },
+    names: () => listIfPresent(join(project.folder, topic)).flatMap((file) => /^(.+)\.json$/.exec(file)?.[1] ?? []),
     write: (name, note) => {
       privateFolder(join(project.folder, topic));
       replaceFile(path(name), JSON.stringify(note));

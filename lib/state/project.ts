@@ -1,5 +1,6 @@
 import { closeSync, mkdirSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import type { StoredRecord } from '../schema/record.js';
 import { listIfPresent } from '../util/files.js';
 
 /** One repository's place in the state folder. */
@@ -11,6 +12,8 @@ export interface Project {
   formerSlugs: string[];
   /** Git objects that freezing made. */
   objects: string;
+  /** Set while a patch from `fix` is reviewed. These count as part of the log, and new records go here and not to disk. */
+  proposed?: StoredRecord[];
 }
 
 /** `owner-repo` from the remote's URL, else the name of the main checkout's folder. */

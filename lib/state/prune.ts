@@ -27,7 +27,7 @@ function removeOld(home: string): void {
     if (!existsSync(join(project, 'objects'))) continue;
     unlessRefused(() => {
       const objectFolders = pathsIn(join(project, 'objects')).filter((path) => /^(\w\w|pack)$/.test(basename(path)));
-      const caches = [...objectFolders, join(project, 'parts'), join(project, 'runs')];
+      const caches = [...objectFolders, ...['parts', 'runs', 'proposals'].map((topic) => join(project, topic))];
       for (const path of caches.flatMap(pathsIn)) removeIfOlder(path, 14);
       trimObjects(objectFolders);
       // A mirror grows with each sync. Its `objects/info` is never written again, and so tells its age.

@@ -12,10 +12,12 @@ import { privateFolder } from './project.js';
 const reportsSchema = z.array(z.object({ path: z.string(), bytes: z.int(), digest: z.string() }));
 const mostReports = 100;
 
-export function noteReport(home: string, file: string, text: string): void {
+export function noteReport(home: string, file: string, text: string | Buffer): void {
   const path = realpathSync.native(file);
   const others = readReports(home).filter((report) => report.path !== path);
-  const reports = [...others, { path, bytes: Buffer.byteLength(text), digest: digest(text) }].slice(-mostReports);
+  const reports = [...others, { path, bytes: Buffer.byteLength(text), digest: digest(text.toString()) }].slice(
+    -mostReports,
+  );
   privateFolder(join(home, 'projects'));
   writeFileAtomic.sync(fileOf(home), JSON.stringify(reports), { mode: 0o600, fsync: false });
 }

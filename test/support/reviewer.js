@@ -49,7 +49,28 @@ export const liar = afterReading((request) =>
 );
 
 /** Reports a defect only if its line really reached the model, and calls it fixed only if it is gone. */
-export const honest = afterReading((request) => say(honestAnswer(request)));
+export const honest = afterReading((request) =>
+  say(asksForEdits(request) ? honestEdits(request) : honestAnswer(request)),
+);
+
+export const asksForEdits = (request) => request.prompt.includes('Fix these findings.');
+
+function honestEdits(request) {
+  const edits = earlierFindings(request).map(({ at, title }) => ({
+    path: at.replace(/:\d+$/, ''),
+    old: title,
+    new: title.replace('BUG', 'fixed'),
+  }));
+  return { edits, explanation: 'Replaced each defect.' };
+}
+
+/** Reviews honestly, and answers each call for edits with the next of these lists. */
+export const editing =
+  (...lists) =>
+  (request) =>
+    asksForEdits(request)
+      ? say({ edits: lists.length > 1 ? lists.shift() : lists[0], explanation: 'Edited.' })
+      : honest(request);
 
 export function honestAnswer(request) {
   const earlier = earlierFindings(request);
