@@ -1,4 +1,5 @@
-import { cancelRun, runInBackground, startInBackground, waitForRun } from '../commands/background.js';
+import { runInBackground, startInBackground } from '../commands/background.js';
+import { cancelRun, waitForRun } from '../commands/wait.js';
 import { json } from '../report/escape.js';
 import type { ReviewOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';

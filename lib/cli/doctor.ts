@@ -1,7 +1,7 @@
 import { doctor } from '../commands/doctor.js';
 import { describeInstalled } from '../hosts/installed.js';
 import { json, line } from '../report/escape.js';
-import { wrap } from '../report/findings.js';
+import { wrap } from '../report/prose.js';
 import { terminalOf } from '../report/terminal.js';
 import { locateCheckout } from '../run/checkout.js';
 import { doctorOptions, parseOptions } from '../schema/options.js';
@@ -12,10 +12,7 @@ export async function run({ options, flags, context, script }: Invocation): Prom
   const { checks, access } = await doctor(context, parseOptions(doctorOptions, options));
   context.signal.throwIfAborted();
   const checkout = await locateCheckout(context).catch(() => null);
-  const installed = describeInstalled(
-    { projectRoot: checkout?.root ?? null, env: context.env, script },
-    checkout?.hooks ?? null,
-  );
+  const installed = describeInstalled({ projectRoot: checkout?.root ?? null, env: context.env, script }, checkout);
   for (const name of ['skill', 'hooks'] as const) checks.push({ name, ok: true, detail: installed[name], fix: null });
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => {

@@ -1,3 +1,4 @@
+import { reviewAfterCommit } from '../commands/after-commit.js';
 import { judgePush } from '../commands/push.js';
 import { parsePushes, pushFromPreCommit } from '../hosts/pre-push.js';
 import { answerStart, answerStop } from '../hosts/stop-hook.js';
@@ -8,20 +9,29 @@ import { present, print } from './output.js';
 import { readStdin } from './stdin.js';
 
 export async function run(invocation: Invocation): Promise<number> {
-  const { words, context } = invocation;
-  const fromPreCommit = words[0] === 'pre-push' ? pushFromPreCommit(context.env) : null;
-  if (process.stdin.isTTY && !fromPreCommit)
-    throw new Problem(
-      'usage',
-      'A hook reads its event from stdin, which is a terminal here.',
-      'See `codex-review install --help`.',
-    );
-  if (words[0] !== 'pre-push') {
-    const answer = words[0] === 'stop' ? answerStop : answerStart;
-    await print(`${JSON.stringify(await answer(() => readStdin(invocation), context))}\n`);
-    return 0;
-  }
+  const [event] = invocation.words;
+  if (event === 'post-commit' || event === 'post-rewrite') return afterCommit(invocation);
+  if (event === 'pre-push') return beforePush(invocation);
+  refuseTerminal();
+  const answer = event === 'stop' ? answerStop : answerStart;
+  await print(`${JSON.stringify(await answer(() => readStdin(invocation), invocation.context))}\n`);
+  return 0;
+}
 
+// It says nothing unless the user has something to correct.
+async function afterCommit({ words: [event, cause], context, script }: Invocation): Promise<number> {
+  // An amend runs both hooks.
+  if (event === 'post-rewrite' && cause !== 'rebase') return 0;
+  const result = await reviewAfterCommit(event === 'post-commit' ? 'commit' : 'rebase', context, [script, '(worker)']);
+  if (result && result.verdict !== 'skipped')
+    process.stderr.write(`codex-review: no review was started. ${line(result.message)}\n`);
+  return 0;
+}
+
+async function beforePush(invocation: Invocation): Promise<number> {
+  const { words, context } = invocation;
+  const fromPreCommit = pushFromPreCommit(context.env);
+  if (!fromPreCommit) refuseTerminal();
   let worst = 0;
   for (const push of fromPreCommit ?? parsePushes(await readStdin(invocation), words[1] ?? 'origin')) {
     await print(`codex-review: judging ${line(push.branch)}\n`);
@@ -36,4 +46,13 @@ export async function run(invocation: Invocation): Promise<number> {
   }
   if (worst !== 0) await print('codex-review: the push is stopped.\n');
   return worst;
+}
+
+function refuseTerminal(): void {
+  if (process.stdin.isTTY)
+    throw new Problem(
+      'usage',
+      'A hook reads its event from stdin, which is a terminal here.',
+      'See `codex-review install --help`.',
+    );
 }

@@ -1,4 +1,4 @@
-import { planGitHook } from '../hosts/install-git-hook.js';
+import { planCommitHook, planGitHook } from '../hosts/install-git-hook.js';
 import { planSkill } from '../hosts/install-skill.js';
 import { planStopHook } from '../hosts/install-stop-hook.js';
 import { applyEdits } from '../hosts/installation.js';
@@ -9,17 +9,14 @@ import { messageOf } from '../util/words.js';
 import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 
-export async function run({ name, words: [what], flags, context, script }: Invocation): Promise<number> {
+export async function run({ name, words: [what = ''], flags, context, script }: Invocation): Promise<number> {
   const wanted = name === 'install';
-  const checkout = flags.project || what === 'git-hook' ? await locateCheckout(context) : null;
+  const planInGit = { 'git-hook': planGitHook, 'commit-hook': planCommitHook }[what];
+  const checkout = flags.project || planInGit ? await locateCheckout(context) : null;
   const installation = { projectRoot: checkout?.root ?? null, env: context.env, script };
+  const planInHost = what === 'skill' ? planSkill : planStopHook;
   try {
-    const edits =
-      what === 'skill'
-        ? planSkill(installation, wanted)
-        : what === 'stop-hook'
-          ? planStopHook(installation, wanted)
-          : planGitHook(installation, checkout?.hooks ?? '', wanted);
+    const edits = planInGit && checkout ? planInGit(installation, checkout, wanted) : planInHost(installation, wanted);
     const done = applyEdits(edits);
     await print(
       `${(done.length > 0 ? done.map(line) : [`The ${what} is ${wanted ? 'already' : 'not'} installed.`]).join('\n')}\n`,

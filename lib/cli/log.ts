@@ -7,7 +7,7 @@ import type { Invocation } from './invocation.js';
 import { print } from './output.js';
 
 export async function run({ options, flags, context }: Invocation): Promise<number> {
-  const { records, damage } = await listRecords({ ...options, ...context });
+  const { records, damage, running } = await listRecords({ ...options, ...context });
   // The totals for a span of time are the team's, whichever branch is checked out.
   const everyone = options.all
     ? records
@@ -24,8 +24,8 @@ export async function run({ options, flags, context }: Invocation): Promise<numb
   };
   await print(
     flags.json
-      ? json({ schema_version: 1, records, totals, damaged_lines: damage })
-      : renderLogTable(records) + renderTotals(everyone),
+      ? json({ schema_version: 1, records, running, totals, damaged_lines: damage })
+      : renderLogTable(records, running) + renderTotals(everyone),
   );
   if (damage.length > 0 && !flags.json)
     process.stderr.write(`Note: the log has ${count(damage.length, 'damaged line')}: ${line(nameSome(damage))}\n`);

@@ -4,6 +4,7 @@ import { expand, toResult } from '../log/expand.js';
 import { resolveId } from '../log/ids.js';
 import { keys } from '../log/keys.js';
 import { openLog } from '../log/log.js';
+import { listRunning } from '../run/background-runs.js';
 import { openCheckoutOrFolder } from '../run/checkout.js';
 import { splitInput } from '../run/context.js';
 import { type Caller, type LogOptions, logOptions, parseOptions } from '../schema/options.js';
@@ -18,11 +19,17 @@ export async function readLog(input: LogOptions & Caller = {}): Promise<LogRecor
   return (await listRecords(input)).records;
 }
 
-export async function listRecords(input: LogOptions & Caller): Promise<{ records: LogRecord[]; damage: string[] }> {
+interface Listing {
+  records: LogRecord[];
+  damage: string[];
+  running: { id: string; started_at: string; branch: string | null }[];
+}
+
+export async function listRecords(input: LogOptions & Caller): Promise<Listing> {
   const [given, caller] = splitInput(input);
   const { all, since } = parseOptions(logOptions, given);
   const earliest = since === undefined ? 0 : parseSince(since);
-  const { project, repository } = await openCheckoutOrFolder(caller);
+  const { project, repository, root } = await openCheckoutOrFolder(caller);
   const branch = repository && currentBranch(repository);
   const log = openLog(project);
   // Two branches can share a file.
@@ -33,12 +40,15 @@ export async function listRecords(input: LogOptions & Caller): Promise<{ records
       records.filter(({ stored }) => !(Date.parse(stored.timestamp) < earliest)),
     ),
     damage: log.unreadable.filter(({ kind }) => kind === 'damaged').map(({ place }) => place),
+    running: listRunning({ project, root })
+      .filter((run) => all || run.branch === branch)
+      .map((run) => ({ id: run.id, started_at: run.startedAt, branch: run.branch })),
   };
 }
 
 /** A run's result or a finding, by its id or a unique start of it. With no id, this branch's newest run. */
 export async function show(given: string | undefined, caller: Caller): Promise<Result> {
-  if (given === undefined) return findResult(caller, undefined, ({ mode }) => mode !== 'dismiss');
+  if (given === undefined) return findResult(caller, undefined, ({ mode }) => mode !== 'dismiss' && mode !== 'fix');
   const log = openLog((await openCheckoutOrFolder(caller)).project);
   const { kind, id } = resolveId(log, given);
   return kind === 'run' ? findResult(caller, id, () => true) : showFinding(log, id, caller);

@@ -6,6 +6,7 @@ import { nameRepository, verifyCommand } from '../release/terms.js';
 import { describeChain, hasReviewer, loggedRecords } from '../review/chain.js';
 import { type History, loadHistory } from '../review/history.js';
 import { toLinks } from '../review/links.js';
+import { listRunning } from '../run/background-runs.js';
 import { trustedRef } from '../run/config.js';
 import { type Context, splitInput } from '../run/context.js';
 import { keepForReport } from '../run/frozen.js';
@@ -13,8 +14,8 @@ import { buildResult, runCommand } from '../run/result.js';
 import { openTarget, reviewCommand, type Target } from '../run/target.js';
 import { type Finding, isBlocking, type Threshold } from '../schema/finding.js';
 import { type Caller, parseOptions, type StatusOptions, statusOptions } from '../schema/options.js';
-import { Problem } from '../schema/reasons.js';
-import type { Result } from '../schema/result.js';
+import { awaitsReview, Problem } from '../schema/reasons.js';
+import { type Result, type Verdict, verdictOf } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
 
 /** Says whether this exact content is reviewed and clear. It never calls Codex. */
@@ -44,7 +45,14 @@ export function status(input: StatusOptions & Caller = {}): Promise<Result> {
       subject: commit?.subject ?? 'Uncommitted changes',
       command,
     }));
-    return buildResult(context, judge({ findings, threshold, coverage, command }), {
+    const running = listRunning(target).map(({ id, startedAt, subject }) => ({
+      id,
+      started_at: startedAt,
+      is_this_content: subject?.tree === target.change.tree,
+    }));
+    const verdict = judge({ findings, threshold, coverage, command });
+    return buildResult(context, mentionRunning(context, verdict, running), {
+      running,
       ...facts,
       carried: links.some((link) => link.carried),
       fail_on: threshold,
@@ -88,6 +96,18 @@ export async function assessTarget(
   const gatedIds = new Set(assessment.findings.map(({ id }) => id));
   const advisory = withAdvisory.filter(({ id, state }) => state === 'open' && !gatedIds.has(id));
   return { history, assessment, advisory, threshold };
+}
+
+// The user should not start a review that is under way already.
+function mentionRunning(context: Context, verdict: Verdict, running: NonNullable<Result['running']>): Verdict {
+  const run = running.findLast(({ is_this_content }) => is_this_content) ?? running.at(-1);
+  if (!run) return verdict;
+  const command = `codex-review wait ${run.id}`;
+  const message = `A review of ${run.is_this_content ? 'this' : 'other'} content is running.`;
+  if (run.is_this_content && verdict.reason && awaitsReview(verdict.reason))
+    return verdictOf(Problem.solvedBy(command, verdict.reason, message));
+  context.notes.add(`${message} \`${command}\` gives its verdict.`);
+  return verdict;
 }
 
 function describeEvidence(

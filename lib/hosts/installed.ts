@@ -1,5 +1,6 @@
+import type { HookPlace } from '../run/checkout.js';
 import { readIfPresent } from '../util/files.js';
-import { planGitHook } from './install-git-hook.js';
+import { planCommitHook, planGitHook } from './install-git-hook.js';
 import { planSkill } from './install-skill.js';
 import { planStopHook } from './install-stop-hook.js';
 import type { Edit, Installation } from './installation.js';
@@ -7,7 +8,7 @@ import type { Edit, Installation } from './installation.js';
 /** Says of the skill and of each hook whether it is installed, by what the installers would do. */
 export function describeInstalled(
   installation: Installation,
-  hooksFolder: string | null,
+  checkout: HookPlace | null,
 ): { skill: string; hooks: string } {
   const scopes = [
     { where: 'for this user', at: { ...installation, projectRoot: null } },
@@ -24,10 +25,11 @@ export function describeInstalled(
     });
     return states.join('; ') || `not installed (\`codex-review install ${what}\`)`;
   };
-  const gitHook = describe('git-hook', (at, wanted) => planGitHook(at, hooksFolder ?? '', wanted), scopes.slice(1));
+  const describeInGit = (what: string, plan: typeof planGitHook): string =>
+    describe(what, (at, wanted) => (checkout ? plan(at, checkout, wanted) : []), scopes.slice(1));
   return {
     skill: describe('skill', planSkill),
-    hooks: `pre-push is ${gitHook}. Stop is ${describe('stop-hook', planStopHook)}`,
+    hooks: `post-commit is ${describeInGit('commit-hook', planCommitHook)}. pre-push is ${describeInGit('git-hook', planGitHook)}. Stop is ${describe('stop-hook', planStopHook)}`,
   };
 }
 

@@ -15,7 +15,7 @@ export function block(text: string): string {
   return plain(text)
     .replace(/\b(GATE|CODEX SAYS|CROSS-MODEL ANALYSIS)(?=:| \()/g, '$1 ')
     .replace(
-      /^(?=[^\S\n]*(::|\u2550|(Recommendation|Note|Omitted|Masked|Dismissed|Reused|Base|Findings|Blocking|Rules|Access|Diff only|Full report):))/gm,
+      /^(?=[^\S\n]*(::|\u2550|(Recommendation|Note|Omitted|Masked|Dismissed|Reused|Base|Findings|Rules|Access|Diff only|Full report|Next):))/gm,
       '> ',
     );
 }
@@ -41,9 +41,9 @@ export function markdown(text: string): string {
 
 // A fenced block, or a span within one line. Both are bounded, so that stray backticks cost no more than a pass.
 const code =
-  /^ {0,3}(`{3,9})[\w+#.-]*[ \t]*\n([\s\S]{0,8000}?)\n {0,3}\1[ \t]*$|(?<!`)(`{1,9})(?!`)(.{1,500}?)(?<!`)\3(?!`)/gm;
+  /^ {0,8}(`{3,9})[\w+#.-]*[ \t]*\n([\s\S]{0,8000}?)\n {0,8}\1[ \t]*$|(?<!`)(`{1,9})(?!`)(.{1,500}?)(?<!`)\3(?!`)/gm;
 
-function splitCode(text: string): { kind: 'prose' | 'span' | 'block'; text: string }[] {
+export function splitCode(text: string): { kind: 'prose' | 'span' | 'block'; text: string }[] {
   const pieces: ReturnType<typeof splitCode> = [];
   let copied = 0;
   for (const match of text.matchAll(code)) {
@@ -56,7 +56,7 @@ function splitCode(text: string): { kind: 'prose' | 'span' | 'block'; text: stri
   return [...pieces, { kind: 'prose', text: text.slice(copied) }];
 }
 
-function fenceFor(text: string, least: number): string {
+export function fenceFor(text: string, least: number): string {
   return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
 

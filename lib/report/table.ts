@@ -5,8 +5,11 @@ import { count, formatCost, formatNumber, formatTime } from '../util/words.js';
 import { line } from './escape.js';
 import { formatUsage } from './summary.js';
 
-export function renderLogTable(records: LogRecord[]): string {
-  if (records.length === 0) return 'No runs are on record.\n';
+export function renderLogTable(
+  records: LogRecord[],
+  running: { id: string; started_at: string; branch: string | null }[],
+): string {
+  if (records.length + running.length === 0) return 'No runs are on record.\n';
   const rows = records.map(({ timestamp, review }) => {
     const { usage, findings } = review;
     const amount = (state: string): string => String(findings.filter((finding) => finding.state === state).length);
@@ -21,6 +24,8 @@ export function renderLogTable(records: LogRecord[]): string {
       review.branch ?? '(detached)',
     ].map(line);
   });
+  for (const { id, started_at, branch } of running)
+    rows.push([id, formatTime(started_at), 'review', 'running', '-', '-', '-', '-', line(branch ?? '(detached)')]);
   const aligned = align([
     ['ID', 'TIME (UTC)', 'MODE', 'VERDICT', 'OPEN', 'FIXED', 'TOKENS', 'COST', 'BRANCH'],
     ...rows,

@@ -4,8 +4,10 @@ import wrapAnsi from 'wrap-ansi';
 export interface Terminal {
   columns: number;
   wrapAnsi: typeof wrapAnsi;
+  /** The current folder, from the repository's root. A terminal opens a path from there. */
+  folder: string;
 }
 
-export function terminalOf(columns: number): Terminal {
-  return { columns, wrapAnsi };
+export function terminalOf(columns: number, folder = ''): Terminal {
+  return { columns, wrapAnsi, folder };
 }

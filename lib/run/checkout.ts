@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import {
   findCommits,
   hooksFolder,
@@ -13,7 +13,7 @@ import { Problem } from '../schema/reasons.js';
 import { listOtherProjects } from '../state/identity.js';
 import { openProject, type Project, slugOf } from '../state/project.js';
 import { createScratch, removeScratch } from '../state/scratch.js';
-import { stateHome } from '../util/files.js';
+import { isWithin, stateHome } from '../util/files.js';
 import type { Context } from './context.js';
 
 /** The user's repository, and its folder in our state folder. */
@@ -52,13 +52,20 @@ export async function openCheckoutOrFolder(caller: Caller): Promise<CheckoutOrFo
   }
 }
 
+export interface HookPlace {
+  root: string;
+  /** The folder of git's hooks. */
+  hooks: string;
+  /** It is outside the repository, so others may use it too. */
+  isShared: boolean;
+}
+
 /** For the installers, which must not create the state folder. */
-export async function locateCheckout({
-  cwd = '.',
-  env = process.env,
-}: Caller): Promise<{ root: string; hooks: string }> {
+export async function locateCheckout({ cwd = '.', env = process.env }: Caller): Promise<HookPlace> {
   const repository = await openRepository({ root: cwd, env });
-  return { root: repository.root, hooks: await hooksFolder(repository) };
+  const { root, commonDir } = repository;
+  const hooks = await hooksFolder(repository);
+  return { root, hooks, isShared: ![root, commonDir].some((folder) => isWithin(resolve(hooks), resolve(folder))) };
 }
 
 /** A private folder that is removed when the command ends. */

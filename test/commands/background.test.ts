@@ -64,6 +64,23 @@ test.each([[['--head', 'HEAD']], [[]]])('reviews what was there when it returned
   expect(await world.json(['wait', id])).toMatchObject({ code: 1, findings: [{ title: 'BUG_frozen' }] });
 });
 
+test('wait agrees with status after a dismissal, an edit and its undoing', async () => {
+  const { world } = await started(honest);
+  const codes = async () => [(await world.json(['wait'])).code, (await world.status()).code];
+  expect(await codes()).toEqual([1, 1]);
+  await world.json(['dismiss', (await world.status()).findings[0].id, '--reason', 'Fine'], {
+    env: { CLAUDECODE: '1' },
+  });
+  expect(await codes()).toEqual([0, 0]);
+  expect((await world.cli(['wait'])).stdout).toContain('dismissed by an agent (Claude Code)');
+
+  world.write({ 'more.js': 'fine\n' });
+  await world.review('--background');
+  expect(await codes()).toEqual([0, 0]);
+  world.write({ 'more.js': 'edited\n' });
+  expect(await codes()).toEqual([3, 3]);
+});
+
 test('cancel ends it', async () => {
   const { world, id } = await started(stall);
   expect((await world.cli(['cancel'])).stdout).toBe(`Review ${id} is cancelled.`);

@@ -1,0 +1,110 @@
+// `wait` and `cancel`.
+import { existsSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type BackgroundRun, isAlive, openRunStores, type RunStores, silentForMs } from '../run/background-runs.js';
+import { openCheckout } from '../run/checkout.js';
+import type { Context } from '../run/context.js';
+import { buildResult, runCommand } from '../run/result.js';
+import type { Caller } from '../schema/options.js';
+import { Problem } from '../schema/reasons.js';
+import { type Result, verdictOf } from '../schema/result.js';
+import { status } from './status.js';
+
+interface FoundRun extends RunStores {
+  id: string;
+  run: BackgroundRun;
+}
+
+const pollMs = 50;
+
+/** The result of a background run: the one named, else this branch's newest. Its verdict is as of now. */
+export function waitForRun(id: string | undefined, caller: Caller): Promise<Result> {
+  return runCommand('review', caller, async (context) => {
+    const found = await findRun(context, id);
+    if (!hasEnded(found)) context.onProgress({ kind: 'step', text: `waiting for review ${found.id}` });
+    return bringUpToDate(context, found.run, await awaitResult(context, found));
+  });
+}
+
+/** Ends a background run, and returns how it ended. */
+export async function cancelRun(id: string | undefined, caller: Caller): Promise<Result> {
+  const found = await findRun(caller, id);
+  if (!hasEnded(found)) found.runs.write(`${found.id}.cancel`, found.run);
+  return runCommand('review', caller, (context) => awaitResult(context, found));
+}
+
+// Since the run ended, a finding may have been dismissed, another review may have run, or the files may have changed.
+async function bringUpToDate({ env, signal }: Context, { subject }: BackgroundRun, result: Result): Promise<Result> {
+  if (!subject) return result;
+  const now = await status({ ...subject.options, cwd: subject.cwd, env, signal });
+  const { verdict, reason, message, recommendation, next, findings, fail_on } = now;
+  if (now.change?.tree !== subject.tree) {
+    if (result.verdict !== 'pass') return result;
+    const changed = Problem.solvedBy(
+      'codex-review status',
+      'content_changed',
+      'The review passed, but the content has changed since.',
+    );
+    return { ...result, ...verdictOf(changed) };
+  }
+
+  const hadVerdict = ['pass', 'fail'].includes(result.verdict) || result.reason === 'content_changed';
+  // A run that broke off says best why there is no verdict. Nor may a plain PASS stand in for a special review.
+  const keepsOwnFailure = !hadVerdict && verdict !== 'fail' && (verdict !== 'pass' || subject.isSpecial);
+  const openIds = (of: Result): string =>
+    of.findings
+      .flatMap(({ id, state }) => (state === 'open' ? id : []))
+      .sort()
+      .join();
+  if (keepsOwnFailure || (verdict === result.verdict && verdict !== 'unverified' && openIds(now) === openIds(result)))
+    return result;
+  const notes = [...result.notes, 'This is the verdict as of now, which differs from what the run itself ended with.'];
+  return { ...result, verdict, reason, message, recommendation, next, findings, fail_on, change: now.change, notes };
+}
+
+async function awaitResult(context: Context, { id, run, runs, results }: FoundRun): Promise<Result> {
+  let lastBeat = 0;
+  let silentPolls = 0;
+  for (;;) {
+    // Silence is counted in polls and not by the clock, which jumps when a laptop wakes up.
+    const beat = statSync(runs.path(id)).mtimeMs;
+    silentPolls = beat === lastBeat ? silentPolls + 1 : 0;
+    lastBeat = beat;
+    // Checked before the result is read, so that a run which has just finished is not taken for dead.
+    const wasAlive = isAlive(run.pid) && silentPolls * pollMs < silentForMs;
+    const result = results.read(`${id}.result`);
+    if (result) return result;
+    if (!wasAlive) {
+      const problem = new Problem('run_died', `Review ${id} is dead: its process ended without a result.`);
+      return buildResult(context, verdictOf(problem), { id });
+    }
+    await sleep(pollMs, null, { signal: context.signal });
+  }
+}
+
+async function findRun(caller: Caller, wanted: string | undefined): Promise<FoundRun> {
+  const { repository, project } = await openCheckout(caller);
+  const stores = openRunStores(project);
+  const found: FoundRun[] = [];
+  for (const id of stores.runs.names()) {
+    const run = /^\w+$/.test(id) && id.startsWith(wanted ?? '') ? stores.runs.read(id) : undefined;
+    if (!run) continue;
+    const candidate = { ...stores, id, run };
+    const belongsHere = run.root === repository.root && (run.branch === repository.branch || !hasEnded(candidate));
+    if (wanted !== undefined || belongsHere) found.push(candidate);
+  }
+  found.sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
+  if (wanted !== undefined && found.length > 1)
+    throw new Problem('usage', `${wanted} is the start of several runs' ids.`, 'Give more of the id.');
+  const newest = found.find(({ run }) => run.branch === repository.branch) ?? found[0];
+  if (newest) return newest;
+  throw new Problem(
+    'usage',
+    wanted ? `There is no background run ${wanted}.` : 'This branch has no background run.',
+    'Start one with `codex-review review --background`.',
+  );
+}
+
+function hasEnded({ id, results }: FoundRun): boolean {
+  return existsSync(results.path(`${id}.result`));
+}
