@@ -7,6 +7,7 @@ import {
   dismissOptions,
   doctorOptions,
   findingsOptions,
+  fixOptions,
   flagName,
   logOptions,
   releaseOptions,
@@ -19,21 +20,24 @@ import { type Invocation, version } from './invocation.js';
 
 interface Definition {
   summary: string;
+  /** Its heading in the help. */
+  group?: keyof typeof groups;
   /** "[name]" or "<name>", with the values that it may take. */
   words?: [string, string[]?][];
   options?: z.ZodObject;
-  flags?: (keyof Invocation['flags'])[];
+  flags?: (keyof typeof cliFlags)[];
   hidden?: boolean;
 }
 
-const formats = ['text', 'json', 'markdown', 'sarif', 'github', 'gitlab', 'html'];
-const installables = ['skill', 'git-hook', 'stop-hook'];
+const formats = ['text', 'short', 'json', 'markdown', 'sarif', 'github', 'gitlab', 'html'];
+const installables = ['skill', 'commit-hook', 'git-hook', 'stop-hook'];
 
-const cliFlags: Record<keyof Invocation['flags'], () => Option> = {
+const cliFlags = {
   background: () => new Option('--background', 'return at once; `wait` gives the verdict'),
   quiet: () => new Option('--quiet', 'show no progress'),
   json: () => new Option('--json', 'print one JSON value, whatever happens'),
   format: () => new Option('--format <FORMAT>', 'the form of the report').choices(formats),
+  listFormat: () => new Option('--format <FORMAT>', 'the form of the list').choices(['text', 'short', 'json']),
   output: () => new Option('--output <FILE>', 'write the report to FILE'),
   project: () => new Option('--project', 'in this repository, not in your home folder'),
   name: () => new Option('--name <NAME>', "the other reviewer's name (default: from the file)"),
@@ -43,105 +47,127 @@ const reporting = ['quiet', 'json', 'format', 'output'] as const;
 /** The command that runs when none is named. */
 export const dispatcher = '(default)';
 
+const groups = {
+  review: 'Review and fix (these call Codex):',
+  read: 'Work with the results (these call no model):',
+  team: 'Teams and releases:',
+  setup: 'Set up:',
+};
+
 export const commands: Record<string, Definition> = {
   review: {
-    summary: 'review the change and apply the gate',
+    summary: 'review the change, and say PASS or FAIL',
+    group: 'review',
     words: [['[focus...]']],
     options: reviewOptions,
     flags: ['background', ...reporting],
   },
+  fix: {
+    summary: 'get a reviewed patch for the blocking findings, or those named',
+    group: 'review',
+    words: [['[FINDING...]']],
+    options: fixOptions,
+    flags: ['quiet', 'json'],
+  },
   challenge: {
     summary: 'look for the ways in which the change fails in production',
+    group: 'review',
     words: [['[focus...]']],
     options: challengeOptions,
     flags: [...reporting],
   },
   consult: {
     summary: 'ask Codex anything; - reads the question from stdin',
+    group: 'review',
     words: [['[question...]']],
     options: consultOptions,
     flags: [...reporting],
   },
   status: {
-    summary: 'is this exact content reviewed and clear? never calls Codex',
+    summary: 'say whether this exact content is reviewed and clear',
+    group: 'read',
     options: statusOptions,
     flags: [...reporting],
   },
   findings: {
-    summary: 'list the open findings with their lines; never calls Codex',
+    summary: 'list the open findings with their lines',
+    group: 'read',
     options: findingsOptions,
-    flags: ['json'],
-  },
-  log: {
-    summary: "list this branch's runs, with tokens and cost",
-    options: logOptions,
-    flags: ['json'],
-  },
-  show: {
-    summary: "print a run's report again (default: this branch's newest), or a finding with its history",
-    words: [['[ID]']],
-    options: showOptions,
-    flags: [...reporting],
+    flags: ['json', 'listFormat'],
   },
   dismiss: {
     summary: 'record that findings do not block',
+    group: 'read',
     words: [['<FINDING...>']],
     options: dismissOptions,
     flags: ['json'],
   },
-  compare: {
-    summary: "set another reviewer's findings beside the last review's",
-    words: [['<FILE>']],
-    flags: ['name', 'json'],
+  show: {
+    summary: "print a run's report again, or a finding with its history",
+    group: 'read',
+    words: [['[ID]']],
+    options: showOptions,
+    flags: [...reporting],
+  },
+  log: {
+    summary: "list this branch's runs, with tokens and cost",
+    group: 'read',
+    options: logOptions,
+    flags: ['json'],
   },
   wait: {
-    summary: 'give the report and exit code of a background review',
+    summary: 'wait for a background review, and give its verdict',
+    group: 'read',
     words: [['[ID]']],
     flags: [...reporting],
   },
-  cancel: {
-    summary: 'end a background review',
-    words: [['[ID]']],
-    flags: ['json'],
+  cancel: { summary: 'end a background review', group: 'read', words: [['[ID]']], flags: ['json'] },
+  compare: {
+    summary: "set another reviewer's findings beside the last review's",
+    group: 'read',
+    words: [['<FILE>']],
+    flags: ['name', 'json'],
   },
   sync: {
-    summary: 'share gated records and dismissals through a git remote',
+    summary: 'share reviews and dismissals through a git remote',
+    group: 'team',
     words: [['[remote]']],
     options: syncOptions,
     flags: ['json'],
   },
   ci: {
-    summary: 'run as a CI job: fetch, sync, review and publish for the event that started it',
+    summary: 'run as a CI job: fetch, sync, review and publish',
+    group: 'team',
     words: [['[focus...]']],
     options: ciOptions,
     flags: [...reporting],
   },
   release: {
-    summary: 'is everything since the last release reviewed and clear? never calls Codex',
+    summary: 'say whether all since the last release is reviewed and clear',
+    group: 'team',
     words: [['[TAG]']],
     options: releaseOptions,
     flags: [...reporting],
   },
-  keygen: { summary: 'print a new pair of keys, with which CI signs its records', flags: ['json'] },
+  keygen: { summary: 'print a pair of keys, with which CI signs its reviews', group: 'team', flags: ['json'] },
   doctor: {
-    summary: 'check git, the repository, Codex, the sandbox, the login and the model, and list what is installed',
+    summary: 'check git, Codex, the sandbox, the login and the model',
+    group: 'setup',
     options: doctorOptions,
     flags: ['json'],
   },
-  mcp: { summary: 'serve review, challenge, consult, status and findings over MCP on stdio' },
-  hook: {
-    summary: "run as a Claude Code hook at a turn's start or stop, or as git's pre-push hook",
-    words: [['<event>', ['start', 'stop', 'pre-push']], ['[remote]'], ['[url]']],
-  },
   install: {
-    summary: 'install the skill or a hook',
+    summary: `install one of: ${installables.join(', ')}`,
+    group: 'setup',
     words: [['<what>', installables]],
     flags: ['project'],
   },
-  uninstall: {
-    summary: 'undo `install`',
-    words: [['<what>', installables]],
-    flags: ['project'],
+  uninstall: { summary: 'undo `install`', group: 'setup', words: [['<what>', installables]], flags: ['project'] },
+  mcp: { summary: 'serve the commands to an agent, over MCP on stdio', group: 'setup' },
+  hook: {
+    summary: 'what an installed hook runs',
+    hidden: true,
+    words: [['<event>', ['start', 'stop', 'pre-push', 'post-commit', 'post-rewrite']], ['[remote]'], ['[url]']],
   },
   '(worker)': { summary: '', hidden: true, words: [['<ID>']] },
   [dispatcher]: {
@@ -153,31 +179,41 @@ export const commands: Record<string, Definition> = {
   },
 };
 
+const introduction = `A second opinion from Codex, with a gate that fails closed.
+
+Examples:
+  codex-review                    review this branch, with uncommitted edits
+  codex-review fix --apply        fix what blocks, if the patch passes a review
+  codex-review dismiss ID --reason 'The caller holds the lock'
+  codex-review status             may this ship? calls no model
+  codex-review 'Is the retry loop safe to run twice?'`;
+
+const exitCodes = `Exit codes: 0 PASS or done, 1 FAIL, 2 usage error, 3 not verified, 4 skipped,
+124 deadline, 130 and 143 interrupted.`;
+
 type Parsed = Omit<Invocation, 'context' | 'script'>;
 
 /** Commander throws where it would exit, and prints nothing but help and the version. */
 export function createProgram(onCommand: (parsed: Parsed) => void): Command {
   const program = new Command('codex-review')
-    .description(
-      'A second opinion from Codex, with a gate that fails closed.\nWith no command, reviews the change. With free text, consults.',
-    )
+    .description(introduction)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: () => {} })
-    .addHelpText(
-      'after',
-      '\nExit codes: 0 PASS or done, 1 FAIL, 2 wrong call, 3 not verified, 4 skipped, 124 deadline, 130 and 143 interrupted.',
-    );
+    .addHelpText('after', `\n${exitCodes}`);
 
-  for (const [name, { summary, words = [], options, flags = [], hidden }] of Object.entries(commands)) {
+  for (const [name, { summary, group, words = [], options, flags = [], hidden }] of Object.entries(commands)) {
     const command = program.command(name, { hidden, isDefault: name === dispatcher }).description(summary);
+    if (group) command.helpGroup(groups[group]);
     for (const [word, choices] of words)
       command.addArgument(choices ? new Argument(word).choices(choices) : new Argument(word));
     const positional = ['focus', 'question', 'finding'];
     const keys = Object.keys(options?.shape ?? {}).filter((key) => !positional.includes(key));
     for (const key of keys) command.addOption(toOption(key, options?.shape[key]));
-    for (const flag of flags) command.addOption(cliFlags[flag]());
+    const ownFlags = flags.map((flag) => cliFlags[flag]());
+    for (const flag of ownFlags) command.addOption(flag);
 
     const pick = (names: string[]) =>
       Object.fromEntries(Object.entries(command.opts()).filter(([key]) => names.includes(key)));
@@ -186,12 +222,12 @@ export function createProgram(onCommand: (parsed: Parsed) => void): Command {
         name,
         words: command.args,
         options: pick(keys),
-        flags: pick(flags),
+        flags: pick(ownFlags.map((flag) => flag.attributeName())),
         help: () => program.helpInformation(),
       }),
     );
   }
-  return program.helpCommand(true);
+  return program.commandsGroup(groups.setup).helpCommand('help [command]', "show a command's options");
 }
 
 function toOption(key: string, schema: z.ZodOptional): Option {

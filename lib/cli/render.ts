@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { json } from '../report/escape.js';
+import { renderShort } from '../report/findings.js';
 import { renderText } from '../report/text.js';
 import type { Result } from '../schema/result.js';
 import { type Invocation, version } from './invocation.js';
@@ -14,13 +15,15 @@ export async function render(
 ): Promise<string> {
   const now = Date.now();
   if (format === 'text' && !stream?.isTTY) return renderText(result, { now, color: false });
-  if (format === 'text') {
-    const hasOpen = result.findings.some(({ state }) => state === 'open');
-    const shown = hasOpen
-      ? await (await import('../commands/illustrate.js')).withExcerpts(result, { ...context, signal: undefined })
-      : result;
-    const terminal = (await import('../report/terminal.js')).terminalOf(stream?.columns || 80);
-    return renderText(shown, { now, color: stream?.hasColors() ?? false, terminal });
+  if (format === 'text' || format === 'short') {
+    const { findFolder, withExcerpts } = await import('../commands/illustrate.js');
+    const caller = { ...context, signal: undefined };
+    const folder = result.findings.length > 0 ? await findFolder(caller) : '';
+    if (format === 'short') return renderShort(result, folder);
+    const needsLines = result.mode !== 'status' && result.findings.some(({ state }) => state === 'open');
+    const terminal = (await import('../report/terminal.js')).terminalOf(stream?.columns || 80, folder);
+    const color = stream?.hasColors() ?? false;
+    return renderText(needsLines ? await withExcerpts(result, caller) : result, { now, color, terminal });
   }
   if (format === 'json') return json(result);
   if (format === 'sarif') return json((await import('../report/sarif.js')).renderSarif(result, version));

@@ -1,5 +1,6 @@
 import { addExcerpts } from '../change/excerpts.js';
 import { readFaultedPatches } from '../change/shown.js';
+import { tryGit } from '../git/run.js';
 import { expand, listRounds } from '../log/expand.js';
 import { openLog } from '../log/log.js';
 import { openCheckout } from '../run/checkout.js';
@@ -29,4 +30,9 @@ export async function withExcerpts(result: Result, caller: Caller): Promise<Resu
     ...result,
     findings: await addExcerpts(repository, result.change.tree, result.findings).catch(() => result.findings),
   };
+}
+
+/** The current folder, from the repository's root. */
+export async function findFolder({ cwd = '.', env = process.env }: Caller): Promise<string> {
+  return (await tryGit({ root: cwd, env }, ['rev-parse', '--show-prefix'])).stdout.toString().replace(/\n$/, '');
 }

@@ -1,29 +1,38 @@
-import type picocolors from 'picocolors';
-import { bodyOf, type Finding } from '../schema/finding.js';
+import { posix } from 'node:path';
+import { bodyOf, byUrgency, type Finding, placeOf } from '../schema/finding.js';
 import type { Result } from '../schema/result.js';
 import { formatTime, shorten } from '../util/words.js';
-import { block, line, plain } from './escape.js';
-import { rangeOf, remarkOn, tagOf } from './summary.js';
-import type { Terminal } from './terminal.js';
+import { line, plain } from './escape.js';
+import { renderProse, type Style, wrap } from './prose.js';
+import { remarkOn, tagOf, weightOf } from './summary.js';
 
-/** In a pipe there is no terminal, and nothing is wrapped. */
-export interface Style extends Partial<Terminal> {
-  paint: ReturnType<typeof picocolors.createColors>;
+/** The most urgent first. In a terminal, each that is no longer open takes one line. */
+export function renderFindings(findings: Finding[], result: Result, style: Style): string {
+  const sorted = findings.toSorted(byUrgency);
+  const isInFull = ({ state }: Finding): boolean =>
+    state === 'open' || style.columns === undefined || result.history !== undefined;
+  const full = sorted.filter(isInFull).map((finding) => renderFinding(finding, result, style));
+  const brief = sorted.filter((finding) => !isInFull(finding)).map((finding) => renderBrief(finding, style));
+  return [...full, brief.join('\n')].filter(Boolean).join('\n\n');
 }
 
-/** In a terminal, the open ones come first, and each of the others takes one line. */
-export function renderFindings(findings: Finding[], result: Result, style: Style): string {
-  if (style.columns === undefined) return findings.map((finding) => renderFinding(finding, result, style)).join('\n\n');
-  const closed = findings.filter(({ state }) => state !== 'open');
-  const brief = closed.map((finding) =>
-    style.paint.dim(
-      shorten(line(`${finding.state} ${finding.id} [${tagOf(finding)}] ${finding.title}`), style.columns as number),
-    ),
-  );
-  const open = findings
-    .filter(({ state }) => state === 'open' || result.history)
-    .map((finding) => renderFinding(finding, result, style));
-  return [...open, result.history ? '' : brief.join('\n')].filter(Boolean).join('\n\n');
+/** A finding in one line. */
+export function renderBrief(finding: Finding, style: Style): string {
+  const start = line(`${placeFrom(finding, style.folder)}: [${tagOf(finding)}]`);
+  const end = `(${weightOf(finding)}, ${finding.id})`;
+  const room = Math.max(20, (style.columns ?? 300) - start.length - end.length - 2);
+  const row = `${start} ${shorten(line(finding.title), room)} ${end}`;
+  return finding.state === 'open' ? row : style.paint.dim(row);
+}
+
+/** `--format short`: the open findings, as editors read a compiler's errors. */
+export function renderShort({ findings }: Result, folder: string): string {
+  const open = findings.filter(({ state, fix_edited }) => state === 'open' && !fix_edited).sort(byUrgency);
+  const rows = open.map((finding) => {
+    const place = placeFrom({ path: finding.path ?? '.', line_start: finding.line_start ?? 1 }, folder);
+    return `${line(`${place}: ${tagOf(finding)} ${finding.title} [${finding.id}]`)}\n`;
+  });
+  return rows.join('');
 }
 
 /** The output of `findings` and of `show FINDING`. */
@@ -32,13 +41,10 @@ export function renderList(result: Result, style: Style): string[] {
   const lists = branches?.map(
     (each) => `${style.paint.bold(`Branch ${line(each.branch)}`)}\n${renderFindings(each.findings, result, style)}\n`,
   ) ?? [renderFindings(findings, result, style)];
-  const events = (history ?? []).map(({ timestamp, record, event, branch, detail }) =>
-    wrap(
-      line(`${formatTime(timestamp)} ${record} ${event}${branch ? ` on ${branch}` : ''}${detail ? `: ${detail}` : ''}`),
-      style,
-      '  ',
-    ),
-  );
+  const events = (history ?? []).map(({ timestamp, record, event, branch, detail }) => {
+    const what = `${event}${branch ? ` on ${branch}` : ''}${detail ? `: ${detail}` : ''}`;
+    return wrap(line(`${formatTime(timestamp)} ${record} ${what}`), style, '  ');
+  });
   return [
     ...lists,
     ...notes.map((note) => wrap(`Note: ${line(note)}`, style)),
@@ -46,48 +52,42 @@ export function renderList(result: Result, style: Style): string[] {
   ];
 }
 
-/** Wraps escaped text at the terminal's width. Every line is indented, so that none that a wrap starts can pass for ours. */
-export function wrap(text: string, { columns, wrapAnsi }: Partial<Terminal>, indent = ''): string {
-  if (columns === undefined || wrapAnsi === undefined) return text.replace(/^/gm, indent);
-  const hanging = indent || '  ';
-  return text
-    .split('\n')
-    .flatMap((row) => {
-      if (indent.length + row.length <= columns && /^[ -~]*$/.test(row)) return indent + row;
-      const lead = /^ */.exec(row)?.[0].slice(0, 12) ?? '';
-      const pieces = wrapAnsi(row.trimStart(), Math.max(20, columns - hanging.length - lead.length), {
-        hard: true,
-      }).split('\n');
-      return pieces.map((piece, index) => (index === 0 ? indent : hanging) + lead + piece);
-    })
-    .join('\n');
-}
-
 function renderFinding(finding: Finding, result: Result, style: Style): string {
-  const { paint, columns } = style;
+  const { paint } = style;
   if (finding.fix_edited && !result.history)
     return wrap(line(`The fix for ${finding.id} (${finding.title}) was edited. The next review checks it.`), style);
-  const tag = (finding.blocking ? paint.red : paint.bold)(`[${tagOf(finding)}]`);
-  const place = wrap(line(`${finding.id} at ${rangeOf(finding)}, ${remarkOn(finding, result)}`), style, '  ');
+  const tint = finding.blocking ? paint.red : paint.yellow;
+  const place = line(placeFrom(finding, style.folder));
+  const title = `${paint.bold(tint(`[${tagOf(finding)}]`))} ${paint.bold(line(finding.title))}`;
+  // A path that is broken across lines cannot be clicked.
+  const hasOwnLine = place.length > (style.columns ?? Number.POSITIVE_INFINITY) - 10;
   const isTold = bodyOf(finding) !== '' && (finding.state !== 'fixed' || result.history);
-  return [
-    wrap(`${tag} ${columns === undefined ? line(finding.title) : paint.bold(line(finding.title))}`, style),
-    columns === undefined ? place : paint.dim(place),
+  const rows = [
+    hasOwnLine ? `${place}:\n${wrap(title, style, '  ')}` : wrap(`${place}: ${title}`, style),
+    paint.dim(wrap(line(`${remarkOn(finding, result)}, id ${finding.id}`), style, '  ')),
     ...renderExcerpt(finding, style),
-    ...(isTold ? [wrap(block(bodyOf(finding)), style, '  ')] : []),
-  ].join('\n');
+    isTold ? renderProse(bodyOf(finding), style, '  ') : '',
+  ];
+  return rows.filter(Boolean).join('\n');
 }
 
+function placeFrom({ path, line_start }: Pick<Finding, 'path' | 'line_start'>, folder = ''): string {
+  return placeOf({ path: path && (posix.relative(`/${folder}`, `/${path}`) || '.'), line_start });
+}
+
+// The offending lines are neither cut nor wrapped. Only the lines around them are cut at the terminal's edge.
 function renderExcerpt({ excerpt, line_start: start, line_end: end }: Finding, { paint, columns }: Style): string[] {
   if (!excerpt) return [];
-  const width = String(excerpt.start + excerpt.lines.length - 1).length;
-  return excerpt.lines.map((text, index) => {
+  const lines = excerpt.lines.map((text) => plain(text).replaceAll('\t', '  ').trimEnd());
+  const indents = lines.filter(Boolean).map((text) => text.length - text.trimStart().length);
+  const sharedIndent = columns === undefined ? 0 : Math.min(...indents);
+  const width = String(excerpt.start + lines.length - 1).length;
+  return lines.map((text, index) => {
     const number = excerpt.start + index;
-    const isPointed = number >= (start ?? 0) && number <= (end ?? start ?? 0);
-    const row = shorten(
-      `  ${isPointed ? '>' : ' '} ${String(number).padStart(width)} │ ${plain(text).replaceAll('\t', '  ')}`.trimEnd(),
-      columns ?? 500,
-    );
-    return isPointed ? row : paint.dim(row);
+    const gutter = `${String(number).padStart(width)} │`;
+    const code = text.slice(sharedIndent);
+    const isOffending = number >= (start ?? 0) && number <= (end ?? start ?? 0);
+    if (isOffending) return `  ${paint.red('>')} ${paint.dim(gutter)} ${code}`.trimEnd();
+    return paint.dim(shorten(`    ${gutter} ${code}`.trimEnd(), columns ?? 500));
   });
 }

@@ -1,6 +1,6 @@
 import styles from '../../templates/report.css?raw';
 import type { Finding } from '../schema/finding.js';
-import { bodyOf } from '../schema/finding.js';
+import { bodyOf, byUrgency } from '../schema/finding.js';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Link, Result } from '../schema/result.js';
@@ -73,7 +73,13 @@ export function renderHtml(result: Result, { patches, rounds }: Illustration, no
 <dl>${facts.map(([label, text]) => (text ? `<dt>${label}</dt><dd>${html(text)}</dd>` : '')).join('')}</dl>
 </header>
 <main>
-${section('Findings', result.findings.map((finding) => renderFinding(finding, result, diffs.get(finding.path ?? '') ?? [])).join('\n'))}
+${section(
+  'Findings',
+  result.findings
+    .toSorted(byUrgency)
+    .map((finding) => renderFinding(finding, result, diffs.get(finding.path ?? '') ?? []))
+    .join('\n'),
+)}
 ${section('Codex says', result.output && `<div class="card words">${htmlWords(result.output)}</div>`)}
 ${section('Not reviewed', result.gaps?.length ? `<div class="card bad">${renderCommits(result.gaps.map(({ commit, subject }) => ({ id: commit ?? '', subject })))}</div>` : '')}
 ${section('Reviews', result.chain?.length ? `<p>${html(describeChain(result))}</p>\n${result.chain.map(renderLink).join('\n')}` : '')}

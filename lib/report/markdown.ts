@@ -1,5 +1,5 @@
 import type { Finding } from '../schema/finding.js';
-import { bodyOf } from '../schema/finding.js';
+import { bodyOf, byUrgency } from '../schema/finding.js';
 import type { Link, Result } from '../schema/result.js';
 import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
@@ -25,7 +25,7 @@ export function renderMarkdown(result: Result, now: number): string {
     ...(chain.length > 0 && result.evidence?.command
       ? [`To verify this in a clone, run ${markdownCode(result.evidence.command)}.`]
       : []),
-    ...result.findings.map((finding) => renderFinding(finding, result)),
+    ...result.findings.toSorted(byUrgency).map((finding) => renderFinding(finding, result)),
     ...(result.output ? [`### Codex says\n\n${quote(result.output)}`] : []),
     ...(chain.length > 0 ? [`### Reviews\n\n${inline(describeChain(result))}`, ...chain.map(renderLink)] : []),
   ];

@@ -1,4 +1,4 @@
-import { type Finding, placeOf } from '../schema/finding.js';
+import { type Finding, nameDismisser, placeOf } from '../schema/finding.js';
 import { reasons } from '../schema/reasons.js';
 import { describeReason, type Result, type Usage } from '../schema/result.js';
 import { count, formatBytes, formatCost, formatNumber, nameSome } from '../util/words.js';
@@ -19,9 +19,11 @@ export function outcomeOf(
   result: Pick<Result, 'verdict' | 'reason' | 'findings'> & { nothing_reviewed?: boolean },
 ): string {
   const cause = result.reason && reasons[result.reason].cause;
+  const blocking = blockingFindings(result);
+  const kind = blocking.every(({ priority }) => (priority ?? 0) <= 1) ? 'critical' : 'blocking';
   return {
     pass: result.nothing_reviewed ? 'PASS (nothing was reviewed)' : 'PASS',
-    fail: `FAIL (${count(blockingFindings(result).length, 'critical finding')})`,
+    fail: `FAIL (${count(blocking.length, `${kind} finding`)})`,
     unverified: `FAIL (fail-closed: ${cause} — needs human attention)`,
     error: `NOT RUN (${cause})`,
     skipped: `SKIPPED (${cause})`,
@@ -44,13 +46,13 @@ export function spendOf(result: Result): string {
   return result.reused ? 'Tokens: none (reused)' : formatUsage(result.usage);
 }
 
-export function baseOf({ change, engine, reviewers, incremental, model }: Result): string | null {
+export function baseOf({ change, reviewers, incremental, model }: Result): string | null {
   if (change === null) return null;
   const base = `${change.base}${change.merge_base ? ` (${change.merge_base.slice(0, 7)})` : ''}`;
   const facts = [
     base,
     `${count(change.files, 'file')}${change.content && change.content !== 'the working tree' ? ` of ${change.content}` : ''}`,
-    reviewers.length > 1 ? `deep (${reviewers.join(', ')})` : engine && `${engine} engine`,
+    reviewers.length > 1 && `${reviewers.length} reviewers`,
     incremental && 'fix round',
     model,
   ];
@@ -64,21 +66,31 @@ export function stateOf(finding: Finding): string {
   return dismissal ? `dismissed ${describeDismissal(dismissal)}` : finding.state;
 }
 
-export function describeDismissal({ by, at, reason, source, signer }: NonNullable<Finding['dismissal']>): string {
+export function describeDismissal(dismissal: NonNullable<Finding['dismissal']>): string {
+  const { at, reason, source, signer } = dismissal;
   const origin = source === 'comment' ? 'in a comment' : 'name not verified';
   const signature = signer ? `signed by ${signer}` : source && 'unsigned';
-  return `by ${by} on ${at.slice(0, 10)}: ${reason} (${[origin, signature].filter(Boolean).join(', ')})`;
+  return `by ${nameDismisser(dismissal)} on ${at.slice(0, 10)}: ${reason} (${[origin, signature].filter(Boolean).join(', ')})`;
 }
 
-/** Its state, and who saw it where that is not simply the one reviewer. */
-export function remarkOn(finding: Finding, { reviewers }: Pick<Result, 'reviewers'>): string {
-  const isTold = finding.seen_by.length > 1 || (reviewers.length > 1 && finding.seen_by.length > 0);
-  return stateOf(finding) + (isTold ? `, seen by ${finding.seen_by.join(', ')}` : '');
+/** What a finding means for the gate. */
+export function weightOf({ state, blocking, in_doubt }: Finding): string {
+  if (state !== 'open') return state;
+  if (in_doubt) return 'in doubt';
+  return blocking ? 'blocking' : 'advice';
 }
 
-export function dismissalHint(result: Result): string | undefined {
-  const [first] = blockingFindings(result);
-  return result.verdict === 'fail' && first ? `codex-review dismiss ${first.id} --reason WHY` : undefined;
+/** Whether it blocks, its state, and who saw it where that is not simply the one reviewer. */
+export function remarkOn(finding: Finding, { reviewers, fail_on }: Pick<Result, 'reviewers' | 'fail_on'>): string {
+  const { state, in_doubt, blocking, priority, seen_by } = finding;
+  const why = blocking && priority === 2 && fail_on === 'auto' ? ' as Codex calls the patch incorrect' : '';
+  const isSeenTold = seen_by.length > 1 || (reviewers.length > 1 && seen_by.length > 0);
+  const remarks = [
+    state === 'open' && !in_doubt && weightOf(finding) + why,
+    stateOf(finding),
+    isSeenTold && `seen by ${seen_by.join(', ')}`,
+  ];
+  return remarks.filter(Boolean).join(', ');
 }
 
 export function tagOf({ priority }: Finding): string {
@@ -112,9 +124,6 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
       ? `${own.length} in ${path}`
       : own.map(({ line, rule }) => `${placeOf({ path, line_start: line })} (${rule})`),
   );
-  const objected = findings
-    .filter(({ blocking, priority }) => blocking && priority === 2 && result.fail_on === 'auto')
-    .map(({ id }) => id);
   const carried = result.carried ? ', carried over from another base with the same changes' : '';
   const rows: [string, string | false | undefined][] = [
     ...result.notes.map((note): [string, string] => ['Note', note]),
@@ -128,10 +137,6 @@ export function qualifiersOf(result: Result, now: number, most: number): [string
     ['Rules', nameSome(change?.rules ?? [], most)],
     ['Access', result.access === 'files' && 'read and search tools, no shell'],
     ['Diff only', result.diff_only && 'the reviewer could read no file beyond the diff'],
-    [
-      'Blocking',
-      objected.length > 0 && `${nameSome(objected, most)}, although P2, because Codex calls the patch incorrect`,
-    ],
     ['Masked', masked.length > 0 && `${count(secrets.length, 'secret')}: ${nameSome(masked, most)}`],
     ['Omitted', omitted.length > 0 && `${count(omitted.length, 'file')}, not reviewed: ${nameSome(omitted, most)}`],
     ...findings.flatMap(describeEndedDismissal).slice(0, most),

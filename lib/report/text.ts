@@ -1,20 +1,15 @@
+// The text report. In a terminal it is laid out for a person. In a pipe it has the lines that programs look for.
 import picocolors from 'picocolors';
-import { adviseRunning, awaitsReview } from '../schema/reasons.js';
+import { byUrgency } from '../schema/finding.js';
+import { readPatch } from '../schema/patch.js';
 import type { Result } from '../schema/result.js';
-import { count, shorten } from '../util/words.js';
+import { count, nameSome, shorten } from '../util/words.js';
 import { block, line } from './escape.js';
-import { renderFindings, renderList, type Style, wrap } from './findings.js';
+import { renderBrief, renderFindings, renderList } from './findings.js';
+import { renderPipeFooter, renderTerminalFooter } from './footer.js';
 import { renderPreview } from './preview.js';
-import {
-  baseOf,
-  blockingFindings,
-  briefOf,
-  dismissalHint,
-  outcomeOf,
-  qualifiersOf,
-  spendOf,
-  titleOf,
-} from './summary.js';
+import { renderProse, type Style, wrap } from './prose.js';
+import { baseOf, blockingFindings, briefOf, qualifiersOf, titleOf } from './summary.js';
 import type { Terminal } from './terminal.js';
 
 interface TextOptions {
@@ -26,80 +21,101 @@ interface TextOptions {
 const rule = '═'.repeat(60);
 // A host shows about 10,000 characters of a failing command, taken from its head and its tail.
 const longReport = 8000;
-const mostGaps = 10;
-
-type Paint = ReturnType<typeof picocolors.createColors>;
+// These say how the run went. The other qualifiers limit its verdict, and so stand next to that.
+const headLabels = ['Reused', 'Findings', 'Rules', 'Access'];
 
 export function renderText(result: Result, { now, color, terminal }: TextOptions): string {
-  const paint = picocolors.createColors(color);
-  const style = { paint, ...terminal };
+  const style = { paint: picocolors.createColors(color), ...terminal };
   const wrapped = (rows: string[]): string[] => rows.filter(Boolean).map((row) => wrap(row, style));
-  const { verdict, preview } = result;
+  const { mode, verdict, preview } = result;
   const message = line(result.message);
-  if (verdict === 'error' || result.mode === 'dismiss') return join(wrapped([`codex-review: ${message}`]));
+  if (verdict === 'error' || mode === 'dismiss') return join(wrapped([`codex-review: ${message}`]));
   if (verdict === 'skipped' && !preview)
     return join(wrapped([...result.notes.map((note) => `Note: ${line(note)}`), `Skipped: ${message}`]));
-
-  if (result.mode === 'findings' && verdict === 'done') return join(renderList(result, style));
+  if (mode === 'findings' && verdict === 'done') return join(renderList(result, style));
 
   const base = baseOf(result);
-  const head = base === null ? '' : `Base: ${line(base)}`;
-  const qualifiers = qualifiersOf(result, now, preview ? Number.POSITIVE_INFINITY : 50).map(
-    ([label, text]) => `${label}: ${line(text)}`,
-  );
-  if (preview) return join([head, ...qualifiers, ...renderPreview(result, preview, rule), message]);
+  const head = base === null ? [] : [`Base: ${line(base)}`];
+  const caveats: string[] = [];
+  const mostNames = terminal ? 8 : 50;
+  for (const [label, text] of qualifiersOf(result, now, preview ? Number.POSITIVE_INFINITY : mostNames)) {
+    const isInFooter = terminal !== undefined && ['Findings', 'Dismissed'].includes(label);
+    if (isInFooter || (mode === 'status' && headLabels.includes(label))) continue;
+    (headLabels.includes(label) ? head : caveats).push(`${label}: ${line(text)}`);
+  }
+  if (preview) return join([...head, ...caveats, ...renderPreview(result, preview, rule), message]);
 
-  const opening = [...wrapped([head]), ...renderBody(result, style), ...wrapped(qualifiers)];
-  const isWaiting = terminal !== undefined && awaitsReview(result.reason);
-  const closing = wrapped(isWaiting ? renderWaiting(result, paint) : renderClosing(result, paint));
-  const whole = join([...opening, ...closing]);
-  if (whole.length <= longReport || terminal !== undefined) return whole;
-  const command = result.mode === 'status' ? 'codex-review status --json' : `codex-review show ${result.id}`;
+  const body = mode === 'status' ? renderStatus(result, style) : renderBody(result, style);
+  if (terminal) {
+    const footer = wrapped([...caveats, ...renderTerminalFooter(result, style)]);
+    const sections = [wrapped(head).map(style.paint.dim).join('\n'), ...body, footer.join('\n')].filter(Boolean);
+    return `${sections.join(mode === 'status' ? '\n' : '\n\n')}\n`;
+  }
+
+  const opening = [...head, ...body, ...caveats];
+  const footer = renderPipeFooter(result);
+  const whole = join([...opening, ...footer]);
+  if (whole.length <= longReport) return whole;
   return join([
     ...opening,
     ...renderRecap(result),
-    ...closing.map((row) => shorten(row, 700)),
-    `Full report: ${command}`,
+    ...footer.map((row) => shorten(row, 700)),
+    `Full report: ${commandForAll(result)}`,
   ]);
 }
 
+// The findings come first, because a change in eight parts has eight summaries.
 function renderBody(result: Result, style: Style): string[] {
   // The recommendation of a consult closes the report, and need not stand twice.
   const lastLine = result.output.slice(result.output.lastIndexOf('\n') + 1);
   const repeats = result.mode === 'consult' && lastLine === `Recommendation: ${result.recommendation}`;
   const output = repeats ? result.output.slice(0, -lastLine.length).trimEnd() : result.output;
-  const said = [output && wrap(block(output), style), renderFindings(result.findings, result, style)]
-    .filter(Boolean)
-    .join('\n\n');
-  if (result.mode === 'status') return [...renderChain(result, style), said];
-  const across = rule.slice(0, style.columns);
-  return said ? [`CODEX SAYS (${titleOf(result)}):`, across, said, across] : [];
+  const findings = renderFindings(result.findings, result, style);
+  const patch = renderPatch(result.patch ?? '', style);
+  if (style.columns !== undefined)
+    return [patch, findings, output && `${style.paint.bold('Codex says')}\n${renderProse(output, style, '  ')}`];
+
+  const said = [findings, renderProse(output, style)].filter(Boolean).join('\n\n');
+  return [patch, ...(said ? [`CODEX SAYS (${titleOf(result)}):`, rule, said, rule] : [])];
 }
 
-function renderClosing(result: Result, paint: Paint): string[] {
-  const { mode, verdict, reason } = result;
-  const isGated = result.fail_on !== null || mode === 'review' || mode === 'status';
-  const outcome = verdict === 'done' ? '' : `${isGated ? 'GATE' : 'RESULT'}: ${outcomeOf(result)}`;
-  const tint = verdict === 'pass' ? paint.green : paint.red;
-  const spend = mode === 'status' ? '' : spendOf(result);
-  const gap = outcome && spend ? ' '.repeat(Math.max(3, 30 - outcome.length)) : '';
-  const needsCause = verdict === 'unverified' || (mode === 'status' && verdict === 'fail');
-  const hint = dismissalHint(result);
-  return [
-    hint ? `If a finding is wrong: ${hint}` : '',
-    needsCause ? line(result.message) + (reason ? ` [${reason}]` : '') : '',
-    (outcome && paint.bold(tint(outcome))) + gap + spend,
-    `Recommendation: ${line(result.recommendation)}`,
-  ];
+function renderPatch(patch: string, { paint }: Style): string {
+  const tints = {
+    header: paint.bold,
+    hunk: paint.cyan,
+    added: paint.green,
+    removed: paint.red,
+    context: String,
+    note: paint.dim,
+  };
+  return [...readPatch(patch)].map(({ kind, text }) => text && tints[kind](block(text.replace(/\r$/, '')))).join('\n');
 }
 
-// In a terminal only. Programs that read a pipe know every exit 3 by "GATE: FAIL (fail-closed".
-function renderWaiting(result: Result, paint: Paint): string[] {
-  const { message, mode, next } = result;
+function renderStatus({ findings, chain = [], gaps = [] }: Result, style: Style): string[] {
+  const { columns } = style;
+  const rows = findings.toSorted(byUrgency).map((finding) => renderBrief(finding, style));
+  if (columns === undefined && chain.length > 0)
+    rows.unshift(
+      `Covered by ${count(chain.length, 'review')}: ${line(
+        nameSome(
+          chain.map(({ record }) => record),
+          10,
+        ),
+      )}`,
+    );
+  if (gaps.length === 0) return rows;
+
+  const names = gaps.map(({ commit, subject }) => line(`${commit?.slice(0, 12) ?? ''} ${subject}`));
+  if (columns !== undefined) {
+    const others = names.length > 1 ? `, and ${names.length - 1} more` : '';
+    return [...rows, shorten(`No review covers: ${names[0]}`, columns - others.length) + others];
+  }
+  const listed = names.length > 10 ? [...names.slice(0, 9), `and ${names.length - 9} more commits`] : names;
   return [
-    paint.bold(paint.yellow('NOT REVIEWED YET')) + (mode === 'status' ? '' : `   ${spendOf(result)}`),
-    line(next ? message.replace(` ${adviseRunning(next)}`, '') : message),
-    next ? `Next: ${line(next)}` : '',
+    ...rows,
+    'No review covers:',
+    ...listed.map((name) => `  ${shorten(name, 100)}`),
+    `    ${line(gaps[0]?.command ?? '')}`,
   ];
 }
 
@@ -117,29 +133,9 @@ function renderRecap(result: Result): string[] {
   ];
 }
 
-function renderChain({ chain = [], gaps = [] }: Result, { columns }: Style): string[] {
-  const shown = chain.slice(-10);
-  const links = shown.map(
-    (link) =>
-      `  ${line([link.record, link.timestamp, link.model, link.carried && '(carried)'].filter(Boolean).join(' '))}`,
-  );
-  const named = gaps.length > mostGaps ? gaps.slice(0, mostGaps - 1) : gaps;
-  const uncovered = [
-    ...named.map(
-      (gap) => `  ${shorten(line(`${gap.commit?.slice(0, 12) ?? ''} ${gap.subject}`), (columns ?? 102) - 2)}`,
-    ),
-    gaps.length > named.length ? `  and ${gaps.length - named.length} more commits` : '',
-    columns === undefined ? `    ${line(gaps[0]?.command ?? '')}` : '',
-  ];
-  return [
-    ...(chain.length > 0
-      ? [
-          `Covered by ${count(chain.length, 'review')}${shown.length < chain.length ? `, the last ${shown.length}` : ''}:`,
-          ...links,
-        ]
-      : []),
-    ...(gaps.length > 0 ? ['No review covers:', ...uncovered] : []),
-  ];
+function commandForAll({ mode, id }: Result): string {
+  if (mode === 'fix') return 'codex-review fix --output FILE';
+  return mode === 'status' ? 'codex-review status --json' : `codex-review show ${id}`;
 }
 
 function join(rows: string[]): string {
