@@ -52,7 +52,12 @@ export async function judgePush(push: Push, caller: Caller): Promise<Result> {
   if (!isAccepted || bases.replaced === undefined) return added;
 
   // A forced push also takes commits away, and one of them may have been a fix.
-  const removal = { ...caller, base: bases.replaced, head: await commitOnTop(repository, commit, bases.replaced) };
+  const message = `Force-push ${commit.slice(0, 7)} over ${bases.replaced.slice(0, 7)}`;
+  const removal = {
+    ...caller,
+    base: bases.replaced,
+    head: await commitOnTop(repository, commit, bases.replaced, message),
+  };
   return added.reason === 'no_changes' || hasFindings(await status(removal)) ? review(removal) : added;
 }
 

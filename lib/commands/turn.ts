@@ -1,15 +1,24 @@
+// One turn of an agent's session, in one checkout: what the content was at its start, and what the turn did to it.
 import * as z from 'zod';
+import { hasBinaryExtension } from '../change/content.js';
+import { isSecretFile } from '../change/omissions.js';
+import { commitOnTop } from '../git/base.js';
+import { blobOf } from '../git/blobs.js';
 import { changeKey, listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { tryGit } from '../git/run.js';
-import { openCheckout } from '../run/checkout.js';
+import { type Checkout, openCheckout } from '../run/checkout.js';
 import { prepareFreezing } from '../run/frozen.js';
+import type { Finding } from '../schema/finding.js';
 import type { Caller } from '../schema/options.js';
+import type { Result } from '../schema/result.js';
 import { openJsonStore } from '../state/json-store.js';
+import { keepObjects } from '../state/objects.js';
 import { withScratch } from '../state/scratch.js';
 import { digest } from '../util/digest.js';
+import { findings } from './findings.js';
 
-const stateSchema = z.object({
+const contentSchema = z.object({
   tree: z.string(),
   commit: z.string().nullable(),
   /** Submodules with uncommitted edits. */
@@ -20,61 +29,127 @@ const stateSchema = z.object({
   moves: z.int(),
 });
 
-type Observation = z.infer<typeof stateSchema> & { reflog: string[] };
+const noteSchema = z.object({
+  /** Null if the hook for the start of a turn did not run. */
+  start: contentSchema.nullable(),
+  /** The content at each stop that was blocked. */
+  blockedAt: z.array(z.string()),
+  /** The last turn is over, and left nothing running. So what changes until the next prompt is the user's work. */
+  isIdle: z.boolean(),
+});
 
-interface Work {
+type Content = z.infer<typeof contentSchema>;
+
+/** What a turn has done by the time that it wants to stop. */
+export interface Work {
   /** False only where it is known that the agent did not edit this content. */
   mayHaveEdited: boolean;
   /** The commit at which the turn began, if it made any. */
   since: string | null;
   /** It committed or edited where a review of this checkout does not look. */
   isElsewhere: boolean;
+  blocks: number;
+  /** It has edited nothing since its last stop was blocked. */
+  isUnchangedSinceBlock: boolean;
+  /** Those of a review's blocking findings that the content did not have at the start. */
+  listIntroduced: (result: Result) => Promise<Finding[]>;
+  noteBlock: () => void;
+  end: (hasBackgroundTasks: boolean) => void;
 }
 
-/** One turn of an agent's session, in one checkout. */
 export interface Turn {
-  begin: () => Promise<void>;
+  root: string;
+  /** A notification starts a turn too, but the edits before it are the agent's. */
+  begin: (isNotification: boolean) => Promise<void>;
   describe: () => Promise<Work>;
-  end: () => void;
 }
 
 export async function openTurn(session: string, caller: Caller): Promise<Turn> {
   const checkout = await openCheckout(caller);
-  const store = openJsonStore(checkout.project, 'runs', stateSchema);
+  const store = openJsonStore(checkout.project, 'runs', noteSchema);
   const name = `${digest([session, checkout.root])}.turn`;
-  const observe = (): Promise<Observation> => withScratch(checkout.project.home, observeWith);
-  const observeWith = async (scratch: string): Promise<Observation> => {
+  return {
+    root: checkout.root,
+    async begin(isNotification) {
+      const note = store.read(name);
+      // A turn that was interrupted had no Stop event, so its edits belong to this one.
+      const continues = note !== undefined && (!note.isIdle || isNotification);
+      const start = continues ? note.start : (await observe(checkout)).content;
+      store.write(name, { start, blockedAt: [], isIdle: false });
+    },
+    async describe() {
+      const { start = null, blockedAt = [] } = store.read(name) ?? {};
+      const { content, reflog } = await observe(checkout);
+      return {
+        ...compare(start, content, reflog),
+        blocks: blockedAt.length,
+        isUnchangedSinceBlock: blockedAt.at(-1) === content.tree,
+        listIntroduced: (result) => listIntroduced(checkout, caller, start, result),
+        noteBlock: () => store.write(name, { start, blockedAt: [...blockedAt, content.tree], isIdle: false }),
+        end: (hasBackgroundTasks) => store.write(name, { start: content, blockedAt: [], isIdle: !hasBackgroundTasks }),
+      };
+    },
+  };
+}
+
+function observe(checkout: Checkout): Promise<{ content: Content; reflog: string[] }> {
+  return withScratch(checkout.project.home, async (scratch) => {
     const { repository, folders } = prepareFreezing(checkout, scratch);
     const [{ tree, unrecorded }, { stdout }] = await Promise.all([
       freeze(repository, 'worktree', folders),
       tryGit(repository, ['log', '--walk-reflogs', '--no-show-signature', '--format=- %gs', 'HEAD', '--']),
     ]);
     const reflog = stdout.toString().match(/(?<=^- ).*/gm) ?? [];
-    const edits = changeKey(await listEntries(repository, repository.head?.tree ?? repository.emptyTree, tree));
-    return { tree, commit: repository.head?.commit ?? null, unrecorded, edits, moves: reflog.length, reflog };
-  };
+    const entries = await listEntries(repository, repository.head?.tree ?? repository.emptyTree, tree);
+    // The stop needs this content, to tell the turn's findings from earlier ones.
+    const unwanted = entries.filter(({ path }) => isSecretFile(path) || hasBinaryExtension(path));
+    keepObjects(checkout.project, scratch, new Set(unwanted.flatMap(({ to }) => blobOf(to) ?? [])));
+    const commit = repository.head?.commit ?? null;
+    return { content: { tree, commit, unrecorded, edits: changeKey(entries), moves: reflog.length }, reflog };
+  });
+}
 
+function compare(
+  start: Content | null,
+  now: Content,
+  reflog: string[],
+): Pick<Work, 'mayHaveEdited' | 'since' | 'isElsewhere'> {
+  if (!start) return { mayHaveEdited: true, since: null, isElsewhere: false };
+  const steps = reflog.slice(0, Math.max(0, now.moves - start.moves));
+  const onlyLooked = steps.length > 0 && steps.every((step) => /^(checkout: |pull.*: Fast-forward$)/.test(step));
+  const hasCommitted = steps.some((step) => step.startsWith('commit'));
+  const wentBack = now.commit === start.commit && steps[0]?.startsWith('checkout: ') === true;
   return {
-    async begin() {
-      // A turn that was interrupted had no Stop event, so its edits belong to this one.
-      if (store.read(name)) return;
-      const { reflog: _, ...state } = await observe();
-      store.write(name, state);
-    },
-    async describe() {
-      const start = store.read(name);
-      if (!start) return { mayHaveEdited: true, since: null, isElsewhere: false };
-      const { tree, commit, unrecorded, edits, moves, reflog } = await observe();
-      const steps = reflog.slice(0, Math.max(0, moves - start.moves));
-      const onlyLooked = steps.length > 0 && steps.every((step) => /^(checkout: |pull.*: Fast-forward$)/.test(step));
-      const hasCommitted = steps.some((step) => step.startsWith('commit'));
-      const wentBack = commit === start.commit && steps[0]?.startsWith('checkout: ') === true;
-      return {
-        mayHaveEdited: tree !== start.tree && !(edits === start.edits && onlyLooked),
-        since: hasCommitted ? start.commit : null,
-        isElsewhere: (wentBack && hasCommitted) || unrecorded.some((path) => !start.unrecorded.includes(path)),
-      };
-    },
-    end: () => store.remove(name),
+    mayHaveEdited: now.tree !== start.tree && !(now.edits === start.edits && onlyLooked),
+    since: hasCommitted ? start.commit : null,
+    isElsewhere: (wentBack && hasCommitted) || now.unrecorded.some((path) => !start.unrecorded.includes(path)),
   };
+}
+
+// The log knows which content a finding counts against, so we ask it about the content at the start.
+async function listIntroduced(
+  { repository }: Checkout,
+  caller: Caller,
+  start: Content | null,
+  result: Result,
+): Promise<Finding[]> {
+  const blocking = result.findings.filter((finding) => finding.blocking);
+  // That content may have been pruned.
+  const head =
+    start && (await commitOnTop(repository, start.tree, start.commit, 'The start of the turn').catch(() => null));
+  if (!head) return blocking;
+  const base = result.change?.merge_base ?? repository.emptyTree;
+  const [before, now] = await Promise.all([findings({ ...caller, base, head }), findings({ ...caller, base })]);
+  const wasThere = (id: string): boolean => {
+    const [old, current] = [before, now].map((list) => list.findings.find((finding) => finding.id === id));
+    // Where the turn edited the finding's file, the log is in doubt, and the reported lines decide.
+    return old !== undefined && (!old.in_doubt || (linesOf(old) !== undefined && linesOf(old) === linesOf(current)));
+  };
+  return blocking.filter(({ id }) => !wasThere(id));
+}
+
+function linesOf(finding: Finding | undefined): string | undefined {
+  const { excerpt, line_start: first, line_end: last } = finding ?? {};
+  if (!excerpt || !first) return undefined;
+  return excerpt.lines.slice(first - excerpt.start, (last ?? first) - excerpt.start + 1).join('\n');
 }

@@ -153,8 +153,13 @@ export async function parentOf(repository: Repository, commit: string): Promise<
   return { name: `${commit.slice(0, 7)}^`, commit: await resolveCommit(repository, parent), isBranch: false };
 }
 
-/** A commit with the content of `commit` and the parent `parent`, so that their difference can be reviewed. */
-export function commitOnTop(repository: Repository, commit: string, parent: string): Promise<string> {
+/** A commit with the content of a commit or tree and the parent `parent`, so that their difference can be reviewed. */
+export function commitOnTop(
+  repository: Repository,
+  content: string,
+  parent: string | null,
+  message: string,
+): Promise<string> {
   // With a fixed author and date, the same push gives the same commit.
   const env: Environment = {};
   for (const role of ['AUTHOR', 'COMMITTER']) {
@@ -162,10 +167,8 @@ export function commitOnTop(repository: Repository, commit: string, parent: stri
     env[`GIT_${role}_EMAIL`] = '';
     env[`GIT_${role}_DATE`] = '2000-01-01T00:00:00Z';
   }
-  const message = `Force-push ${commit.slice(0, 7)} over ${parent.slice(0, 7)}`;
-  return gitText(repository, ['commit-tree', '--no-gpg-sign', '-p', parent, '-m', message, `${commit}^{tree}`], {
-    env,
-  });
+  const parents = parent === null ? [] : ['-p', parent];
+  return gitText(repository, ['commit-tree', '--no-gpg-sign', ...parents, '-m', message, `${content}^{tree}`], { env });
 }
 
 /** Given several others, git picks the merge base that is closest to the tip. */

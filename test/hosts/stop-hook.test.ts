@@ -18,20 +18,70 @@ async function stop(
 
 const letGo = (why) => ({ systemMessage: expect.stringMatching(new RegExp(`has NOT passed.*${why}`)) });
 
-test('blocks with the findings three times at no further cost, then lets go and says so', async () => {
-  const world = await setUp();
+const start = (world, event = {}) =>
+  world.cli(['hook', 'start'], { input: JSON.stringify({ session_id: 's', cwd: world.root, ...event }) });
+
+test('blocks with the findings, and lets go after a stop with no edit, or after three blocks', async () => {
+  const world = await setUp({ diffOnly: true });
   expect(await stop(world)).toEqual({});
   world.write({ 'new.js': 'BUG_blocking\nBUG_minor_P3\n' });
-  for (const active of [false, true, true]) {
-    const reply = await stop(world, { stop_hook_active: active });
-    expect(reply).toEqual({ decision: 'block', reason: expect.stringContaining('new.js:1 BUG_blocking') });
-    expect(reply.reason).not.toContain('BUG_minor');
+  const reply = await stop(world);
+  expect(reply).toEqual({ decision: 'block', reason: expect.stringContaining('new.js:1 BUG_blocking') });
+  expect(reply.reason).not.toContain('BUG_minor');
+  expect([await stop(world), world.model.calls]).toEqual([letGo('stopped with no edit'), 1]);
+
+  const replies = [];
+  for (let round = 0; round < 4; round++) {
+    world.write({ 'other.js': `call(BUG_${round});\n` });
+    replies.push(await stop(world));
   }
-  expect((await stop(world, { session_id: 'other' })).decision).toBe('block');
-  expect(await stop(world, { stop_hook_active: true })).toEqual(letGo('3 blocks'));
+  expect(replies).toMatchObject([
+    { decision: 'block' },
+    { decision: 'block' },
+    { decision: 'block' },
+    letGo('3 blocks'),
+  ]);
+});
+
+test.each([
+  ['reviewed', true],
+  ['never reviewed', false],
+])("does not block on the user's own earlier defect, which was %s", async (_, isReviewed) => {
+  const world = await setUp({ diffOnly: true });
+  const mine = 'const total = compute(BUG_mine);\n';
+  world.write({ 'new.js': mine });
+  if (isReviewed) await world.review();
+  await start(world);
+  world.write({ 'NOTES.md': 'Notes\n', 'new.js': `const above = first(line);\n${mine}` });
+  expect(await stop(world)).toEqual(letGo('earlier work'));
+  await start(world);
+  world.write({ 'new.js': `const above = first(BUG_agent);\n${mine}` });
+  const { reason } = await stop(world);
+  expect([reason.includes('BUG_agent'), reason.includes('BUG_mine')]).toEqual([true, false]);
+});
+
+test.each([
+  ['a notification', {}, { prompt: '<task-notification>done</task-notification>' }, 'block'],
+  ['a prompt while tasks ran', { background_tasks: [{}] }, { prompt: 'Go on' }, 'block'],
+  ['a prompt', {}, { prompt: 'Go on' }, undefined],
+])('an edit between a stop and %s', async (_, stopEvent, startEvent, decision) => {
+  const world = await setUp({ diffOnly: true });
+  await start(world);
+  await stop(world, stopEvent);
+  world.write({ 'new.js': 'BUG_between\n' });
+  await start(world, startEvent);
+  expect((await stop(world)).decision).toBe(decision);
+});
+
+test('a session above several repositories reviews those that the turn edited', async () => {
+  const world = await setUp({ diffOnly: true });
+  world.addRemote();
+  const other = world.clone('group/other');
+  other.write({ 'theirs.js': 'BUG_earlier\n' });
+  await start(world, { cwd: world.dir });
+  world.write({ 'new.js': 'BUG_below\n' });
+  expect((await stop(world, { cwd: world.dir })).reason).toMatch(new RegExp(`In ${world.root}: .*BUG_below`, 's'));
   expect(world.model.calls).toBe(1);
-  world.write({ 'new.js': 'fine\n' });
-  expect(await stop(world)).toEqual({});
 });
 
 test('lets go, and says so, when the review cannot be verified', async () => {
@@ -117,9 +167,8 @@ test('acts only on a turn that changed the content', async () => {
   world.commit({ 'theirs.js': 'BUG_theirs\n' });
   world.git('checkout', '-q', 'feature');
   world.commit({ 'mine.js': 'BUG_mine\n' });
-  const start = () => world.cli(['hook', 'start'], { input: JSON.stringify({ session_id: 's', cwd: world.root }) });
   const turn = async (act) => {
-    await start();
+    await start(world);
     await act();
     return (await stop(world)).decision;
   };
@@ -130,10 +179,10 @@ test('acts only on a turn that changed the content', async () => {
   ]);
   expect(world.model.calls).toBe(0);
   const interrupted = async () => {
-    world.commit({ 'more.js': 'fine\n' });
-    await start();
+    world.commit({ 'more.js': 'BUG_more\n' });
+    await start(world);
   };
-  expect([await turn(interrupted), (await stop(world)).decision]).toEqual(['block', 'block']);
+  expect(await turn(interrupted)).toBe('block');
 });
 
 test('says so where git distrusts the checkout', async () => {
@@ -147,13 +196,12 @@ test('follows a turn whose commits left the change', async () => {
   const world = await setUp({ diffOnly: true });
   world.addRemote();
   world.git('checkout', '-q', 'main');
-  const start = () => world.cli(['hook', 'start'], { input: JSON.stringify({ session_id: 's', cwd: world.root }) });
-  await start();
+  await start(world);
   world.git('checkout', '-qb', 'aside');
   world.commit({ 'a.js': 'BUG_aside\n' });
   world.git('checkout', '-q', 'main');
   expect(await stop(world)).toEqual(letGo('another branch'));
-  await start();
+  await start(world);
   world.commit({ 'b.js': 'BUG_pushed\n' });
   world.git('push', '-q', 'origin', 'main');
   expect((await stop(world)).reason).toContain('BUG_pushed');
