@@ -7,7 +7,7 @@ import { mainRemote } from '../git/repository.js';
 import { type Discussion, readDiscussion } from '../publish/discussion.js';
 import { explain } from '../publish/explain.js';
 import { publish } from '../publish/publish.js';
-import { answerQuestions } from '../publish/questions.js';
+import { replyToCommands } from '../publish/replies.js';
 import { judgeRequest } from '../publish/review.js';
 import { openCheckout } from '../run/checkout.js';
 import { loadConfig } from '../run/config.js';
@@ -56,7 +56,12 @@ export async function judgePullRequest(started: Job, pr: number): Promise<Result
   const live = { head, focus: options.focus, warnings, remarks };
   const published = await publish(result, context, { pr, check: checkName(job) }, live);
   await setStatus(job, head, request.target, reportOn(published));
-  return answerQuestions(published, context, { ...reviewOptionsOf(options), head, pr }, discussion);
+  return replyToCommands(
+    published,
+    context,
+    { ...reviewOptionsOf(options), base: options.commitStatus ? undefined : options.base, head, pr },
+    discussion,
+  );
 }
 
 // A commit status can go to the newest commit. A job's own result belongs to the commit that it was started for.

@@ -10,7 +10,7 @@ export interface Command {
   finding: string | undefined;
   /** Our first comment in that thread, if `finding` was taken from it. */
   threadStart?: Comment;
-  /** A dismissal's reason, or the question. */
+  /** A dismissal's reason, the question, or the ids of the findings to fix. */
   text: string;
 }
 
@@ -37,6 +37,10 @@ export function findCommands(comments: Comment[]): Command[] {
       if (verb === 'dismiss') {
         const { id, reason } = readDismissal(rest.trim(), thread !== undefined);
         commands.push({ comment, verb, text: reason, ...(id ? { finding: id } : ofThread) });
+        continue;
+      }
+      if (verb === 'fix') {
+        commands.push({ comment, verb, ...ofThread, text: rest.trim() });
         continue;
       }
       // A question goes on to the end of the comment, and can have code in it.

@@ -115,7 +115,7 @@ async function postFindings(
   const posted: string[] = [];
   const post = async (batch: typeof placed): Promise<void> => {
     try {
-      await forge.postOnLines(head, batch);
+      await forge.postOnLines(head, batch, 'New findings from Codex.');
       posted.push(...batch.map(({ id }) => id));
     } catch (error) {
       // The forge refuses a whole batch for one comment, and does not say which.

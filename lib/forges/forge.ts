@@ -53,7 +53,10 @@ export interface Forge {
   reply: (comment: Comment, body: string) => Promise<void>;
   /** The most comments that one call of `postOnLines` takes. It posts all of them or none. */
   batchSize: number;
-  postOnLines: (head: string, comments: (Spot & { body: string })[]) => Promise<void>;
+  /** `heading` introduces the comments, where the forge posts them as one review. */
+  postOnLines: (head: string, comments: (Spot & { body: string })[], heading: string) => Promise<void>;
+  /** What follows the opening fence of a suggestion for these lines. */
+  suggestionTag: (spot: Spot) => string;
   edit: (comment: Comment, body: string) => Promise<void>;
   setResolved: (comment: Comment, isResolved: boolean) => Promise<void>;
 }

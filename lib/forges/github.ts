@@ -149,12 +149,13 @@ export function openGithub({ client, query, project }: Github, number: number): 
 
     // One review is one notification. Larger ones run into GitHub's limit on new content.
     batchSize: 30,
-    async postOnLines(head, comments) {
+    suggestionTag: () => 'suggestion',
+    async postOnLines(head, comments, heading) {
       await client.request('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
         ...pull,
         commit_id: head,
         event: 'COMMENT',
-        body: 'New findings from Codex.',
+        body: heading,
         comments: comments.map(({ path, start, end, body }) => ({
           path,
           body,

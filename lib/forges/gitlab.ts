@@ -112,6 +112,8 @@ export function openGitlab({ host, project, number, token }: GitlabAddress, send
 
     reply: ({ thread }, body) => call('POST', `${request}/discussions/${thread}/notes`, { body }),
 
+    // A comment is on the last of its lines.
+    suggestionTag: ({ start, end }) => `suggestion:-${end - start}+0`,
     batchSize: 1,
     async postOnLines(head, comments) {
       if (version?.head_sha !== head) throw new Error("GitLab's diff is not yet of this commit");

@@ -3,7 +3,10 @@ import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { Spot } from './forge.js';
 
 /** As much of a finding's lines as one hunk shows. A forge refuses a comment anywhere else. */
-export function findSpot({ path, line_start: start, line_end }: Finding, patches: Patch[]): Spot | undefined {
+export function findSpot(
+  { path, line_start: start, line_end }: Pick<Finding, 'path' | 'line_start' | 'line_end'>,
+  patches: Patch[],
+): Spot | undefined {
   const patch = patches.find((file) => file.path === path);
   if (!patch || start === null) return undefined;
   const shown: PatchLine[] = [];

@@ -8,7 +8,7 @@ import { messageOf } from '../util/words.js';
 export interface Discussion {
   request: RequestState;
   summaries: Summary[];
-  /** The commands that count: each is by someone with write access, in their own words. Answered questions are left out. */
+  /** The commands that count: each is by someone with write access, in their own words. Answered ones are left out. */
   commands: Command[];
   /** The writers who gave a command, whether or not it counts. */
   commanders: Set<string>;
@@ -18,7 +18,7 @@ export interface Discussion {
   remarks: string[];
 }
 
-const verbs = ['dismiss', 'ask', 'review'];
+const verbs = ['dismiss', 'ask', 'fix', 'review'];
 
 export async function readDiscussion(forge: Forge, request: RequestState): Promise<Discussion> {
   const comments = await forge.listComments();
@@ -34,7 +34,7 @@ export async function readDiscussion(forge: Forge, request: RequestState): Promi
   for (const command of findCommands(comments)) {
     const { comment, verb } = command;
     const { author } = comment;
-    if (verb === 'ask' && hasAnswer(comment, comments)) continue;
+    if ((verb === 'ask' || verb === 'fix') && hasAnswer(comment, comments)) continue;
     if (!writers.has(author.name)) writers.set(author.name, author.name !== '' && (await forge.mayWrite(author)));
     if (!writers.get(author.name)) continue;
     const flaw = await findFlaw(command);

@@ -15,7 +15,7 @@ import { type Dismissals, recordDismissCommands } from './dismissals.js';
 import { explain } from './explain.js';
 import { findLostFailures, restoreFindings } from './lost-records.js';
 import { publish } from './publish.js';
-import { answerQuestions } from './questions.js';
+import { replyToCommands } from './replies.js';
 import { findRequestBase } from './request-match.js';
 
 /** `review --publish`: reads the request, reviews, and posts. A failure of the forge is only a warning. */
@@ -40,7 +40,7 @@ export async function reviewAndPublish(context: Context, given: ReviewOptions, f
 
   const live = { head: options.commit ?? options.head, focus: options.focus, warnings, remarks };
   const published = await publish(result, context, options, live);
-  return discussion ? answerQuestions(published, context, options, discussion) : published;
+  return discussion ? replyToCommands(published, context, options, discussion) : published;
 }
 
 export interface Judged {

@@ -1,7 +1,7 @@
-import { bodyOf, type Finding } from '../schema/finding.js';
+import { bodyOf, type Finding, nameDismisser } from '../schema/finding.js';
 import type { Result } from '../schema/result.js';
 import { formatCost, formatNumber, shorten } from '../util/words.js';
-import { markdownCode } from './escape.js';
+import { fenceFor, markdownCode, plain } from './escape.js';
 import { fitInto, inline, quote, renderFacts, renderFinding } from './markdown.js';
 import { isInconclusive, outcomeOf, rangeOf, stateOf, tagOf } from './summary.js';
 
@@ -32,8 +32,6 @@ export function renderSummary(result: Result, longest: number, past: RequestHist
             .join('\n')}${items.length > 80 ? `\n- and ${items.length - 80} more` : ''}`,
         ]
       : [];
-  const brief = (finding: Finding): string =>
-    `**${tagOf(finding)}** ${inline(shorten(finding.title, 200))} · ${markdownCode(rangeOf(finding))} · \`${finding.id}\``;
   const named = ([id, title]: [string, string]): string => `${inline(title)} · \`${id}\``;
   const cost = `${formatNumber(past.tokens)} tokens${past.dollars === null ? '' : `, about ${formatCost(past.dollars)}`}`;
 
@@ -55,7 +53,9 @@ export function renderSummary(result: Result, longest: number, past: RequestHist
     ),
     ...list('Reported earlier, and no longer on record', past.lost.map(named)),
     ...(open[0]
-      ? [`If a finding is wrong, someone with write access can comment \`/codex-review dismiss ${open[0].id} REASON\`.`]
+      ? [
+          `Someone with write access can comment \`/codex-review fix\` for a patch, or \`/codex-review dismiss ${open[0].id} REASON\` if a finding is wrong.`,
+        ]
       : []),
     ...open.filter(({ id }) => !past.onLines.has(id)).map((finding) => renderFinding(finding, result)),
   ];
@@ -66,7 +66,7 @@ export function renderLineComment(finding: Finding): string {
   return [
     `**${tagOf(finding)}: ${inline(shorten(finding.title, 300))}**`,
     ...(bodyOf(finding) ? [quote(shorten(bodyOf(finding), 10_000))] : []),
-    `If \`${finding.id}\` is wrong, reply \`/codex-review dismiss REASON\`. To ask about it, reply \`/codex-review ask QUESTION\`.`,
+    `If \`${finding.id}\` is wrong, reply \`/codex-review dismiss REASON\`. You can also reply \`/codex-review fix\` or \`/codex-review ask QUESTION\`.`,
   ].join('\n\n');
 }
 
@@ -77,9 +77,42 @@ export function renderAnswer(asker: string, { verdict, output, message }: Result
   return `**Codex answers ${inline(asker)}:**\n\n${shorten(quote(output), 60_000)}`;
 }
 
+/** The reply to `/codex-review fix`. `isSuggested` says that the patch was posted as suggestions too. */
+export function renderFix(result: Result, head: string, isSuggested: boolean): string {
+  const { patch, patch_fixes, verdict, message, output, findings } = result;
+  const explanation = output && shorten(quote(output), 8000);
+  if (!patch)
+    return [`Codex has no patch. ${inline(shorten(message, 2000))} A new comment asks again.`, explanation]
+      .join('\n\n')
+      .trim();
+
+  let outcome = patch_fixes ? 'fixes what was asked, but other findings still block' : 'did not pass its review';
+  if (verdict === 'pass') outcome = 'passed its review';
+  const blocking = findings.filter((finding) => finding.blocking).slice(0, 20);
+  // As it is, but for characters that could hide code from its reader.
+  const diff = patch.split('\r\n').map(plain).join('\r\n');
+  const fence = fenceFor(diff, 3);
+  const sections = [
+    `**Codex's patch for ${head.slice(0, 7)} ${outcome}.**`,
+    isInconclusive(result) && inline(shorten(message, 2000)),
+    blocking.map((finding) => `- ${brief(finding)}`).join('\n'),
+    isSuggested && 'You can commit it from the suggestions on its lines.',
+    patch_fixes &&
+      !isSuggested &&
+      'It cannot be offered as suggestions. Take it with `git apply`, or run `codex-review fix --apply`.',
+    explanation,
+    diff.length <= 40_000 ? `${fence}diff\n${diff}${fence}` : 'It is too long for a comment.',
+  ];
+  return sections.filter(Boolean).join('\n\n');
+}
+
+function brief(finding: Finding): string {
+  return `**${tagOf(finding)}** ${inline(shorten(finding.title, 200))} · ${markdownCode(rangeOf(finding))} · \`${finding.id}\``;
+}
+
 /** The line that marks a thread as settled. */
 export function renderEnding(dismissal: Finding['dismissal']): string {
   return dismissal
-    ? `**Dismissed** by ${inline(dismissal.by)}${dismissal.source ? '' : ' (name not verified)'}: ${inline(shorten(dismissal.reason, 1000))}`
+    ? `**Dismissed** by ${inline(nameDismisser(dismissal))}${dismissal.source ? '' : ' (name not verified)'}: ${inline(shorten(dismissal.reason, 1000))}`
     : '**Fixed.**';
 }
