@@ -1,6 +1,7 @@
 import { maskerFor } from '../change/secrets.js';
 import { openTexts } from '../change/texts.js';
 import { hasSameWholeLines } from '../findings/anchor.js';
+import { toShownDismissal } from '../findings/dismissals.js';
 import { listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
 import { gitIdentity } from '../git/repository.js';
@@ -19,6 +20,7 @@ import { type Finding, placeOf } from '../schema/finding.js';
 import { type Caller, type DismissOptions, dismissOptions, parseOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
+import { findAgent } from '../util/agents.js';
 
 /** Records that findings do not block, until the lines that they point to change. `undo` takes that back. */
 export function dismiss(input: DismissOptions & Caller): Promise<Result> {
@@ -35,7 +37,13 @@ export function dismiss(input: DismissOptions & Caller): Promise<Result> {
     const undone = ids.map((id) => (undo ? findDismissals(log, id) : undefined));
 
     const { tree } = await freeze(repository, 'worktree', folders);
-    const words = { by: gitIdentity(repository), at: new Date().toISOString(), reason: reason ?? '' };
+    const agent = findAgent(context.env);
+    const words = {
+      by: gitIdentity(repository),
+      at: new Date().toISOString(),
+      reason: reason ?? '',
+      ...(agent && { agent }),
+    };
     const findings: Finding[] = [];
     for (const [index, id] of ids.entries())
       findings.push(
@@ -58,7 +66,7 @@ export async function recordDismissal(
   checkout: Checkout,
   records: Logged[],
   tree: string | null,
-  given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes' | 'source'>,
+  given: Pick<Dismissal, 'by' | 'at' | 'reason' | 'finding' | 'undoes' | 'source' | 'agent'>,
   id: string,
 ): Promise<Finding> {
   const { repository } = checkout;
@@ -79,13 +87,13 @@ export async function recordDismissal(
 
   const reason = withoutLocalPaths((await maskerFor([given.reason]))(given.reason), [repository.root], context.env);
   const { undoes, ...words } = given;
+  const dismissal = { ...words, reason, anchor, versions, priority, ...(undoes && { undoes }) };
   const dismissed: Finding = {
     ...finding,
     new: false,
     state: undoes ? 'open' : 'dismissed',
-    dismissal: undoes ? null : { by: given.by, at: given.at, reason },
+    dismissal: undoes ? null : toShownDismissal(dismissal),
   };
-  const dismissal = { ...words, reason, anchor, versions, priority, ...(undoes && { undoes }) };
   const result = { ...describe(context, [dismissed]), id, mode: 'dismiss' as const };
   await appendRecord(context, checkout, result, { review: { ...emptyRecord, dismissal }, details: { by: given.by } });
   return dismissed;

@@ -1,4 +1,5 @@
 import { addExcerpts } from '../change/excerpts.js';
+import { toShownDismissal } from '../findings/dismissals.js';
 import { collectHistories, type FindingHistory } from '../findings/history.js';
 import { keys } from '../log/keys.js';
 import type { Log, Logged } from '../log/log.js';
@@ -6,6 +7,7 @@ import { openCheckout } from '../run/checkout.js';
 import { buildResult, runCommand } from '../run/result.js';
 import type { ReportedFinding } from '../schema/evidence.js';
 import type { Finding } from '../schema/finding.js';
+import { nameDismisser } from '../schema/finding.js';
 import type { Caller } from '../schema/options.js';
 import type { FindingEvent, Result } from '../schema/result.js';
 import { count } from '../util/words.js';
@@ -37,14 +39,14 @@ function lastState(records: Logged[], events: FindingEvent[], id: string): Pick<
   const history = collectHistories(records).find((candidate) => candidate.id === id) as FindingHistory;
   const [dismissal] = history.dismissals;
   if (!dismissal || events.at(-1)?.event === 'reopened') return { state: 'open', dismissal: null };
-  return { state: 'dismissed', dismissal: { by: dismissal.by, at: dismissal.at, reason: dismissal.reason } };
+  return { state: 'dismissed', dismissal: toShownDismissal(dismissal) };
 }
 
 function eventIn(record: Logged, id: string): FindingEvent {
   const source = { record: record.id, timestamp: record.stored.timestamp, branch: record.branch };
   const { dismissal } = record;
   if (dismissal) {
-    const detail = [dismissal.by, dismissal.reason].filter(Boolean).join(': ');
+    const detail = [nameDismisser(dismissal), dismissal.reason].filter(Boolean).join(': ');
     return { ...source, event: dismissal.undoes ? 'undismissed' : 'dismissed', detail };
   }
   const finding = reportIn(record, id)?.finding;

@@ -19,17 +19,24 @@ export function applyDismissals(
 ): Finding {
   let ended: Finding['ended_dismissal'];
   for (const dismissal of history.dismissals.toSorted((a, b) => a.at.localeCompare(b.at))) {
-    const { by, at, reason, source, signer } = dismissal;
+    const { by, at, reason } = dismissal;
     const why = reopened.has(dismissal.id) ? 'reopened' : findWhyEnded(range, history, dismissal, finding);
-    if (!why)
-      return {
-        ...finding,
-        state: 'dismissed',
-        dismissal: { by, at, reason, ...(source && { source }), ...(signer && { signer }) },
-      };
+    if (!why) return { ...finding, state: 'dismissed', dismissal: toShownDismissal(dismissal) };
     ended = { by, at, reason, why };
   }
   return { ...finding, state: 'open', dismissal: null, ...(ended && { ended_dismissal: ended }) };
+}
+
+/** The fields that a result has of a dismissal. */
+export function toShownDismissal({
+  by,
+  at,
+  reason,
+  source,
+  agent,
+  signer,
+}: Dismissal): NonNullable<Finding['dismissal']> {
+  return { by, at, reason, ...(source && { source }), ...(agent && { agent }), ...(signer && { signer }) };
 }
 
 function findWhyEnded(range: Range, history: FindingHistory, dismissal: Dismissal, finding: Finding): WhyEnded | null {

@@ -2,15 +2,18 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { consult } from '../commands/consult.js';
 import { findings } from '../commands/findings.js';
+import { fix } from '../commands/fix.js';
 import { challenge, review } from '../commands/review.js';
 import { status } from '../commands/status.js';
 import { line } from '../report/escape.js';
 import { renderText } from '../report/text.js';
+import { byUrgency } from '../schema/finding.js';
 import {
   type Caller,
   challengeOptions,
   consultOptions,
   findingsOptions,
+  fixOptions,
   flagName,
   reviewOptions,
   statusOptions,
@@ -28,8 +31,14 @@ const tools: Record<string, Tool> = {
   review: {
     description:
       'Has Codex review the change, and applies a fail-closed gate. Only the verdict "pass" is a PASS. Takes minutes; content that was already reviewed is free.',
-    options: reviewOptions.omit({ publish: true, pr: true }),
+    options: reviewOptions.omit({ publish: true, pr: true, check: true }),
     run: review,
+  },
+  fix: {
+    description:
+      'Has Codex write a patch for the blocking findings, and reviews that patch. Edits files only with apply, and only if the patch passed. Takes minutes.',
+    options: fixOptions.omit({ output: true }),
+    run: fix,
   },
   challenge: {
     description:
@@ -92,12 +101,10 @@ function register(
     return isExplained(key) ? bare : bare.describe(schema.description ?? '');
   };
   const flags = Object.fromEntries(keys.map((key) => [flagName(key), declare(key)]));
-  const inputSchema = z.strictObject({
-    ...flags,
-    cwd: z.string().optional().describe("the folder to work in (default: the server's)"),
-  });
+  const cwd = z.string().optional().describe("the folder to work in (default: the server's)");
+  const inputSchema = z.preprocess(withoutBlanks, z.strictObject({ ...flags, cwd }));
   const annotations = {
-    readOnlyHint: true,
+    readOnlyHint: name !== 'fix',
     destructiveHint: false,
     openWorldHint: !['status', 'findings'].includes(name),
   };
@@ -116,7 +123,7 @@ function register(
     const given = args as Record<string, unknown>;
     const run = tool.run({
       ...Object.fromEntries(keys.map((key) => [key, given[flagName(key)]])),
-      env: context.env,
+      env: isFromCodex(server, mcpReq._meta) ? { ...context.env, CODEX_THREAD_ID: 'mcp' } : context.env,
       cwd: resolve(context.cwd ?? '.', args.cwd ?? '.'),
       signal: AbortSignal.any([mcpReq.signal, context.signal]),
       onProgress: ({ text }) => {
@@ -132,8 +139,30 @@ function register(
     const isError = result.verdict === 'error' || (result.verdict === 'unverified' && name !== 'status');
     return {
       content: [{ type: 'text', text: renderText(result, { now: Date.now(), color: false }) }],
-      structuredContent: result,
+      structuredContent: withVerdictFirst(result),
       isError,
     };
   });
+}
+
+// Many models fill in every argument, with null or "" for those that they do not mean.
+function withoutBlanks(args: unknown): unknown {
+  const isBlank = (value: unknown): boolean => value === null || (typeof value === 'string' && value.trim() === '');
+  const given = Object.entries(args ?? {}).filter(([, value]) => !isBlank(value));
+  return Object.fromEntries(
+    given.map(([key, value]) => [key, Array.isArray(value) ? value.filter((item) => !isBlank(item)) : value]),
+  );
+}
+
+// Codex gives an MCP server none of the variables that it sets for a command.
+function isFromCodex(server: McpServer, meta: object | undefined): boolean {
+  return (
+    server.server.getClientVersion()?.name === 'codex-mcp-client' || Object.hasOwn(meta ?? {}, 'x-codex-turn-metadata')
+  );
+}
+
+// Hosts show the model this alone, and may cut it short.
+function withVerdictFirst(result: Result): Result {
+  const { verdict, reason, message, recommendation, next, findings, ...rest } = result;
+  return { verdict, reason, message, recommendation, next, findings: findings.toSorted(byUrgency), ...rest };
 }

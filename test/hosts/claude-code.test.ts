@@ -1,10 +1,10 @@
 // @module-tag slow
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { claude, runClaude } from '../support/claude.js';
+import { claude, runClaude, runClaudeUntil } from '../support/claude.js';
 import { testWith } from '../support/programs.js';
 import { putOnPath, setUp } from '../support/setup.js';
-import { projectRoot } from '../support/world.js';
+import { checkoutAt, projectRoot } from '../support/world.js';
 
 const test = testWith('claude');
 
@@ -54,4 +54,32 @@ test('the Stop hook lets a question go, and blocks a turn that wrote a defect', 
   const { heard } = await runClaude(world, [write], '--permission-mode', 'acceptEdits');
   expect(heard).toContain('b.js:1 BUG_written');
   expect(world.model.calls).toBe(1);
+});
+
+test("with the skill, status and findings need no permission, and a dismissal is marked as the agent's", async () => {
+  const world = await start();
+  await world.cli(['install', 'skill']);
+  const { id } = (await world.review()).findings[0];
+  const commands = ['status', 'findings --json', 'review --full', `dismiss ${id} --reason Fine`];
+  const steps = commands.map((words) => () => ({ name: 'Bash', input: { command: `codex-review ${words}` } }));
+  const allowed = ['--allowedTools', 'Skill,Bash(codex-review dismiss *)'];
+  const { permission_denials } = await runClaude(world, [readSkill('codex-review')[0], ...steps], ...allowed);
+  expect(permission_denials).toMatchObject([{ tool_input: { command: 'codex-review review --full' } }]);
+  expect((await world.status()).findings).toMatchObject([{ dismissal: { agent: 'Claude Code' } }]);
+});
+
+test('the Stop hook reviews what a background shell wrote, in a session above the repository', async () => {
+  const world = await start();
+  await world.cli(['install', 'stop-hook']);
+  const command = `sleep 3; echo 'call(BUG_background)' > ${join(world.root, 'late.js')}`;
+  const steps = [() => ({ name: 'Bash', input: { command, run_in_background: true } })];
+  const above = checkoutAt(world.dir, world.env);
+  const { heard } = await runClaudeUntil(
+    { ...world, exec: above.exec },
+    steps,
+    'This turn introduced',
+    '--allowedTools',
+    'Bash',
+  );
+  expect(heard).toMatch(/task-notification.*introduced 1 blocking finding.*BUG_background/);
 });

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
-import { stall } from '../support/model.js';
+import { say, stall, useTool } from '../support/model.js';
 import { setUp } from '../support/setup.js';
 import { bin, processesOf } from '../support/world.js';
 
@@ -18,11 +18,11 @@ async function connected() {
 
 const codexOf = (world) => processesOf(world).filter(({ command }) => command.includes(' exec '));
 
-test('serves five tools whose arguments are the flags, with progress, and a FAIL is a normal result', async () => {
+test('serves six tools whose arguments are the flags, with progress, and a FAIL is a normal result', async () => {
   const { client } = await connected();
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(['review', 'challenge', 'consult', 'status', 'findings']);
-  expect(JSON.stringify(tools).length).toBeLessThan(8000);
+  expect(tools.map(({ name }) => name)).toEqual(['review', 'fix', 'challenge', 'consult', 'status', 'findings']);
+  expect(JSON.stringify(tools).length).toBeLessThan(10_000);
   expect(Object.keys(tools[0].inputSchema.properties)).toEqual(
     expect.arrayContaining(['focus', 'base', 'fail-on', 'dry-run']),
   );
@@ -45,6 +45,26 @@ test('serves five tools whose arguments are the flags, with progress, and a FAIL
   ]).toEqual(['pass', 'done', 'done']);
   for (const args of [{ base: 'nowhere' }, { bsae: 'main' }])
     expect((await client.callTool({ name: 'review', arguments: args })).isError).toBe(true);
+});
+
+test('takes null and "" for unused arguments, puts the verdict first, and fixes', async () => {
+  const { world, client } = await connected();
+  const blanks = { base: '', head: null, exclude: [''], only: null, 'fail-on': '', timeout: null, cwd: '' };
+  const { structuredContent } = await client.callTool({ name: 'review', arguments: { ...blanks, deep: null } });
+  expect(JSON.stringify(structuredContent).slice(0, 500)).toMatch(/^\{"verdict":"fail".*"next":"codex-review review"/);
+  const fixed = await client.callTool({ name: 'fix', arguments: { ...blanks, finding: '', apply: true } });
+  expect([fixed.structuredContent.verdict, world.read('new.js')]).toEqual(['pass', 'fixed_served\n']);
+});
+
+test.each(['newest', 'oldest'])('refuses a review that the %s Codex asks for', async (codex) => {
+  const world = await setUp({ codex });
+  world.write({ 'new.js': 'fine\n' });
+  const server = `command = ${JSON.stringify(process.execPath)}\nargs = [${JSON.stringify(bin)}, "mcp"]\nrequired = true`;
+  world.configureCodex({ tables: `[mcp_servers.ours]\n${server}` });
+  world.model.script = ({ outputs }) => (outputs.length === 0 ? useTool('review', {}, 'mcp__ours') : say('Done.'));
+  const direct = 'features.code_mode.direct_only_tool_namespaces=["mcp__ours"]';
+  await world.exec(world.env.CODEX_REVIEW_CODEX, ['exec', '-c', direct, 'Review this']);
+  expect(world.model.requests.at(-1).outputs.join()).toContain('under_codex');
 });
 
 test.each(['cancelling', 'closing'])('%s ends Codex, and the run is logged', async (how) => {

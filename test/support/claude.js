@@ -1,10 +1,34 @@
 // The real Claude Code, against a scripted model on loopback.
 import { createServer } from 'node:http';
+import { PassThrough } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 
 /** Runs one prompt. Each step gets the request and returns a tool call, `{ name, input }`. After the last, the model stops. */
 export async function runClaude(world, steps, ...flags) {
+  const { env, requests } = await startClaudeModel(steps);
+  const { stdout } = await claude(world, ['-p', 'Go on', '--output-format', 'json', ...flags], env);
+  return { ...JSON.parse(stdout), requests, heard: JSON.stringify(requests.at(-1).messages) };
+}
+
+/** The same in a session that stays open, as it must for a background task, until the model has heard these words. */
+export async function runClaudeUntil(world, steps, words, ...flags) {
+  const { env, requests } = await startClaudeModel(steps);
+  const input = new PassThrough();
+  input.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content: 'Go on' } })}\n`);
+  const streams = ['--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'];
+  const session = claude(world, ['-p', ...streams, ...flags], env, input);
+  const heard = () => JSON.stringify(requests.at(-1)?.messages ?? []);
+  try {
+    await expect.poll(heard, { timeout: 60_000 }).toContain(words);
+  } finally {
+    input.end();
+    await session;
+  }
+  return { heard: heard() };
+}
+
+async function startClaudeModel(steps) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const body = await json(incoming).catch(() => ({}));
@@ -44,16 +68,14 @@ export async function runClaude(world, steps, ...flags) {
   });
   await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
   onTestFinished(() => void server.close());
-  const env = { ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}` };
-  const { stdout } = await claude(world, ['-p', 'Go on', '--output-format', 'json', ...flags], env);
-  return { ...JSON.parse(stdout), requests, heard: JSON.stringify(requests.at(-1).messages) };
+  return { env: { ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}` }, requests };
 }
 
-export function claude(world, args, env = {}) {
+export function claude(world, args, env = {}, input = '') {
   const offline = {
     ANTHROPIC_BASE_URL: world.model.url,
     ANTHROPIC_API_KEY: 'dummy',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   };
-  return world.exec('claude', args, { env: { ...offline, ...env } });
+  return world.exec('claude', args, { env: { ...offline, ...env }, input });
 }
