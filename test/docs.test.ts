@@ -73,7 +73,7 @@ test('every link leads to a file and a heading', () => {
 
 test('the release script refuses, then lists the chain', { tags: ['slow'] }, async () => {
   const world = await project();
-  world.write({ '../release.mjs': blockOf('docs/log.md', '// release.mjs') });
+  world.write({ '../release.mjs': blockOf('docs/output.md', '// release.mjs') });
   const release = () => world.exec(toolPath('zx'), ['../release.mjs']);
   expect(await release()).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('new.js') });
   const { id } = await world.review();
@@ -85,14 +85,14 @@ testWith('jq')('the jq line lists the gated runs', { tags: ['slow'] }, async () 
   const { change } = await world.review();
   await world.json(['consult', 'Hello']);
   world.write({ [world.logFiles()[0]]: `torn\n${world.logText()}` });
-  expect((await world.exec('sh', ['-c', blockOf('docs/log.md', 'jq ')])).stdout).toMatch(
+  expect((await world.exec('sh', ['-c', blockOf('docs/output.md', 'jq ')])).stdout).toMatch(
     new RegExp(`^\\S+Z\tpass\t1\t${change.tree}$`),
   );
 });
 
 test('the library example and the config example work', { tags: ['slow'] }, async () => {
   const world = await project();
-  world.write({ '../review.mjs': blockOf('docs/library.md', '// review.mjs') });
+  world.write({ '../review.mjs': blockOf('docs/output.md', '// review.mjs') });
   mkdirSync(join(world.dir, 'node_modules'));
   symlinkSync(projectRoot, join(world.dir, 'node_modules/codex-review'));
   expect(await world.exec(process.execPath, ['../review.mjs'])).toMatchObject({

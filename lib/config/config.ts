@@ -8,51 +8,63 @@ import { defaultPrices, type Prices } from './prices.js';
 
 export const repositoryConfigName = '.codex-review.toml';
 
-const { failOn, maxCost, ...sameNamed } = settingSchemas;
 const globs = z.array(z.string().trim().min(1, 'a glob cannot be empty'));
 const rate = z.number().min(0);
+const word = z.string().trim();
+const publicKey = word.regex(
+  /^MCowBQYDK2VwAyEA[A-Za-z0-9+/]{43}=$/,
+  'it must be a public key from `codex-review keygen`',
+);
+const wholeRef = word.regex(/^refs(\/\w[\w.-]*){2,}$/, 'it must be a whole ref, such as refs/heads/codex-review-log');
+const fullPath = word.regex(
+  /^(~?[\\/]|[A-Za-z]:[\\/])[^*?[\]]+$/,
+  'it must be a folder or file below / or ~/, with no glob',
+);
 
-const fileSchema = z.lazy(() =>
+/** The table of keys in the docs is generated from the descriptions. @public */
+export const fileSchema = z.lazy(() =>
   z
     .strictObject({
-      ...sameNamed,
-      fail_on: failOn,
-      max_cost: maxCost,
-      exclude: globs,
-      include: globs,
-      signers: z.record(
-        z.string(),
-        z
-          .string()
-          .trim()
-          .regex(/^MCowBQYDK2VwAyEA[A-Za-z0-9+/]{43}=$/, 'it must be a public key from `codex-review keygen`'),
+      base: settingSchemas.base.describe("The ref to compare with. A pull request's real target wins"),
+      fail_on: settingSchemas.failOn.describe('What blocks: `auto`, or `P0` to `P3`'),
+      exclude: globs.describe('Files to leave out, written as in `.gitignore`'),
+      include: globs.describe('Files to review although they would be omitted'),
+      max_cost: settingSchemas.maxCost.describe(
+        'Refuses a run that is estimated above this many dollars. The lower of the two files holds',
       ),
-      dismissals: z
-        .string()
-        .trim()
-        .toLowerCase()
-        .pipe(z.enum(['anyone', 'second-person'])),
-      shared_ref: z
-        .string()
-        .trim()
-        .regex(/^refs(\/\w[\w.-]*){2,}$/, 'it must be a whole ref, such as refs/heads/codex-review-log'),
-      deep: z.boolean(),
-      shell: z.boolean(),
-      diff_only: z.boolean(),
-      read: z.array(
-        z
-          .string()
-          .trim()
-          .regex(/^(~?[\\/]|[A-Za-z]:[\\/])[^*?[\]]+$/, 'it must be a folder or file below / or ~/, with no glob'),
+      model: settingSchemas.model.describe("The model, in place of Codex's own"),
+      profile: settingSchemas.profile.describe("A profile of Codex's config, `$CODEX_HOME/NAME.config.toml`"),
+      effort: settingSchemas.effort.describe('The reasoning effort. By default `high`, and `medium` for a consult'),
+      engine: settingSchemas.engine.describe(
+        '`auto`, `native` or `inline`. Here `native` falls back to `inline`, where `--engine native` fails',
       ),
+      deep: z.boolean().describe('`true` makes every first review deep'),
+      shell: z.boolean().describe('`false`, in either file, takes the shell away from the reviewer'),
+      diff_only: z.boolean().describe('Gives the reviewer only the diff'),
+      read: z
+        .array(fullPath)
+        .describe('More folders that its shell may read, such as `["~/sdk"]`. Only in your own file'),
+      timeout: settingSchemas.timeout.describe('Seconds for a whole run'),
+      jobs: settingSchemas.jobs.describe('Parts of a large diff that run at once'),
       max_diff_bytes: z
         .int()
         .positive()
-        .max(256 * 1024 ** 2),
-      prices: z.record(
-        z.string(),
-        z.strictObject({ input: rate, cached: rate.optional(), cache_write: rate.optional(), output: rate }),
-      ),
+        .max(256 * 1024 ** 2)
+        .describe('The largest diff that is reviewed'),
+      signers: z.record(z.string(), publicKey).describe('A table of names and public keys'),
+      dismissals: word
+        .toLowerCase()
+        .pipe(z.enum(['anyone', 'second-person']))
+        .describe('`anyone`, or `second-person`'),
+      shared_ref: wholeRef.describe('The ref that `sync` uses'),
+      prices: z
+        .record(
+          z.string(),
+          z.strictObject({ input: rate, cached: rate.optional(), cache_write: rate.optional(), output: rate }),
+        )
+        .describe(
+          'Dollars for a million tokens, by model: `input`, `output`, and optionally `cached` and `cache_write`',
+        ),
     })
     .partial(),
 );

@@ -5,7 +5,7 @@ import { parseEdits } from '../codex/answers.js';
 import type { Run } from '../codex/run.js';
 import { createThrottle } from '../codex/throttle.js';
 import { price } from '../config/prices.js';
-import { fixPrompt } from '../prompt/fix.js';
+import { type FixBriefing, fixPrompt } from '../prompt/fix.js';
 import { instructionsFor } from '../prompt/prompts.js';
 import { reviewerOptionsOf } from '../review/ask.js';
 import type { Known } from '../review/known.js';
@@ -30,12 +30,17 @@ export interface Edited {
 }
 
 /** Asks Codex for edits that fix the findings. It adds what that cost to the context's facts. */
-export async function askForEdits(review: Review, known: Known, findings: Finding[]): Promise<Edited> {
+export async function askForEdits(
+  review: Review,
+  known: Known,
+  findings: Finding[],
+  firstFix?: string,
+): Promise<Edited> {
   const { context, target, request } = review;
   const options = reviewerOptionsOf(review);
   const checking = checkSetup(options, request.access);
   const prepared = await prepare(review, known);
-  const prompt = await writePrompt(review, known, prepared, findings);
+  const prompt = fixPrompt({ ...(await gatherBriefing(review, known, prepared, findings)), firstFix });
   // The edits are of no use without their review, which costs about as much.
   checkBudget(options, [prompt, prompt], target.config, request.options.maxCost);
 
@@ -65,12 +70,12 @@ export async function askForEdits(review: Review, known: Known, findings: Findin
   return { versions: await applyEdits(target, prepared, edits), explanation };
 }
 
-async function writePrompt(
+async function gatherBriefing(
   { target }: Review,
   { texts }: Known,
   prepared: Prepared,
   findings: Finding[],
-): Promise<string> {
+): Promise<Omit<FixBriefing, 'firstFix'>> {
   const paths = new Set(findings.flatMap(({ path }) => path ?? []));
   if (findings.every(({ path }) => path !== null && prepared.isHidden(path))) {
     const message = `Codex cannot see ${nameSome([...paths])}, and so cannot fix it.`;
@@ -86,14 +91,13 @@ async function writePrompt(
     if (lines?.length) files.set(path, lines.map(mask));
   }
   const patches = (await readDiff(prepared.shown, 'base', target.config.max_diff_bytes)) ?? [];
-  return fixPrompt({
+  return {
     findings,
     files,
     patches: patches.filter(({ path }) => paths.has(path)),
     rules: prepared.rules,
     caveats: caveatsOf(prepared.content),
-    isSecondTry: target.change.source === 'proposal',
-  });
+  };
 }
 
 // A model may give a path in full, as it does in a review.

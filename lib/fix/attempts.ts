@@ -62,7 +62,7 @@ async function tryAgain(job: Job, first: Attempt, files: Map<string, FileVersion
   const { context, target, request } = job.review;
   const patched = await openTarget(context, target.scope, handOver(job, first.patch, first.records));
   const review = withinBudget({ context, target: patched, request });
-  const { versions, explanation } = await askForEdits(review, await readKnown(review), first.left);
+  const { versions, explanation } = await askForEdits(review, await readKnown(review), first.left, first.explanation);
   const firstVersions = first.patch.entries.map(({ path, to }): [string, FileVersion] => [path, to]);
   return reviewDraft(job, {
     entries: toEntries(files, new Map([...firstVersions, ...versions])),

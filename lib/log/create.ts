@@ -61,7 +61,7 @@ export function createReview(
   });
 }
 
-// The top-level fields are for other tools. They follow gstack's /codex skill, as docs/log.md describes.
+// The top-level fields are for other tools. They follow gstack's /codex skill, as docs/output.md describes.
 function createSummary(result: Result, parts: RecordParts): Omit<StoredRecord, 'review'> {
   const { head, dirty, completed = false, endTree = null, startedAt } = parts;
   const isGated = result.fail_on !== null;

@@ -12,15 +12,17 @@ export function renderFindings(findings: Finding[], result: Result, style: Style
   const isInFull = ({ state }: Finding): boolean =>
     state === 'open' || style.columns === undefined || result.history !== undefined;
   const full = sorted.filter(isInFull).map((finding) => renderFinding(finding, result, style));
-  const brief = sorted.filter((finding) => !isInFull(finding)).map((finding) => renderBrief(finding, style));
+  const brief = sorted.filter((finding) => !isInFull(finding)).map((finding) => renderBrief(finding, result, style));
   return [...full, brief.join('\n')].filter(Boolean).join('\n\n');
 }
 
 /** A finding in one line. */
-export function renderBrief(finding: Finding, style: Style): string {
+export function renderBrief(finding: Finding, result: Result, style: Style): string {
+  if (finding.fix_edited) return renderFinding(finding, result, style);
   const start = line(`${placeFrom(finding, style.folder)}: [${tagOf(finding)}]`);
-  const end = `(${weightOf(finding)}, ${finding.id})`;
-  const room = Math.max(20, (style.columns ?? 300) - start.length - end.length - 2);
+  const weight = finding.dismissal?.agent ? 'dismissed by an agent' : weightOf(finding);
+  const end = `(${style.columns === undefined ? line(remarkOn(finding, result)) : weight}, ${finding.id})`;
+  const room = Math.max(20, (style.columns ?? 1000) - start.length - end.length - 2);
   const row = `${start} ${shorten(line(finding.title), room)} ${end}`;
   return finding.state === 'open' ? row : style.paint.dim(row);
 }

@@ -5,7 +5,7 @@ import type { Result } from '../schema/result.js';
 import { count, formatCost } from '../util/words.js';
 import { line } from './escape.js';
 import type { Style } from './prose.js';
-import { outcomeOf, spendOf, weightOf } from './summary.js';
+import { blockingFindings, outcomeOf, spendOf, weightOf } from './summary.js';
 
 /** For a pipe. Programs and agents know a report by these lines. */
 export function renderPipeFooter(result: Result): string[] {
@@ -17,10 +17,13 @@ export function renderPipeFooter(result: Result): string[] {
   const spend = mode === 'status' ? '' : spendOf(result);
   const gap = outcome && spend ? ' '.repeat(Math.max(3, 30 - outcome.length)) : '';
   const needsMessage = verdict === 'unverified' ? reason !== 'interrupted' : mode === 'fix' || gaps.length > 0;
+  const [worst] = blockingFindings(result);
+  const mayDismiss = verdict === 'fail' && mode !== 'fix' && worst;
+  const hint = mayDismiss ? ` If it is wrong: codex-review dismiss ${line(worst.id)} --reason WHY` : '';
   return [
     needsMessage ? line(result.message) + (reason ? ` [${reason}]` : '') : '',
     outcome + gap + spend,
-    `Recommendation: ${line(result.recommendation)}`,
+    `Recommendation: ${line(result.recommendation)}${hint}`,
   ];
 }
 
@@ -72,7 +75,8 @@ function describeNextStep(result: Result): string {
   if (reason === 'interrupted') return 'run the command again';
   if (awaitsReview(reason)) return next ?? recommendation;
   if (mode === 'fix') return describeStepAfterFix(result);
-  if (verdict === 'fail' && next) return `${next.replace(' review', ' fix')}, or edit and review again`;
+  if (verdict === 'fail' && next)
+    return `${next.replace(' review', ' fix')} (or, if it is wrong, dismiss ID --reason WHY)`;
 
   const isCalledIncorrect = findings.some((finding) => isAdvice(finding) && finding.patch_incorrect);
   const isPlainPass = verdict === 'pass' && !result.nothing_reviewed && !isCalledIncorrect;

@@ -83,7 +83,7 @@ export function weightOf({ state, blocking, in_doubt }: Finding): string {
 /** Whether it blocks, its state, and who saw it where that is not simply the one reviewer. */
 export function remarkOn(finding: Finding, { reviewers, fail_on }: Pick<Result, 'reviewers' | 'fail_on'>): string {
   const { state, in_doubt, blocking, priority, seen_by } = finding;
-  const why = blocking && priority === 2 && fail_on === 'auto' ? ' as Codex calls the patch incorrect' : '';
+  const why = blocking && priority === 2 && fail_on === 'auto' ? ' because Codex calls the patch incorrect' : '';
   const isSeenTold = seen_by.length > 1 || (reviewers.length > 1 && seen_by.length > 0);
   const remarks = [
     state === 'open' && !in_doubt && weightOf(finding) + why,

@@ -91,9 +91,10 @@ function renderPatch(patch: string, { paint }: Style): string {
   return [...readPatch(patch)].map(({ kind, text }) => text && tints[kind](block(text.replace(/\r$/, '')))).join('\n');
 }
 
-function renderStatus({ findings, chain = [], gaps = [] }: Result, style: Style): string[] {
+function renderStatus(result: Result, style: Style): string[] {
+  const { findings, chain = [], gaps = [] } = result;
   const { columns } = style;
-  const rows = findings.toSorted(byUrgency).map((finding) => renderBrief(finding, style));
+  const rows = findings.toSorted(byUrgency).map((finding) => renderBrief(finding, result, style));
   if (columns === undefined && chain.length > 0)
     rows.unshift(
       `Covered by ${count(chain.length, 'review')}: ${line(

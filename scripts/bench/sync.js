@@ -13,7 +13,7 @@ export async function sync() {
   const name = '10,000 syncs';
   return [
     toTable([
-      limitRow(name, 'first sync of a clone', large.first, ms),
+      limitRow(name, 'first sync of a clone', large.first, ms, 2000),
       limitRow(name, 'one record to receive and one to send', large.exchange, ms, 2000),
       limitRow(name, 'nothing new', large.idle, ms, 2000),
       ratioRow(name, 'nothing new, against 1,000', large.idle, small.idle, ms, 3),

@@ -155,7 +155,7 @@ test('a word or two is a guess at a command, and no paid consult', async () => {
   for (const [text, nearest] of [
     ['cost', 'log'],
     ['list', 'findings'],
-    ['fix f0123456789', 'findings'],
+    ['ignore f0123456789', 'dismiss'],
     ['publish it', '\\w+'],
   ]) {
     const { exitCode, stderr } = await world.cli(text.split(' '));

@@ -1,4 +1,4 @@
-// The rule of docs/rounds.md, one history at a time. What needs real git or the log's lookups is in test/review/.
+// The rule of docs/reviews.md, one history at a time. What needs real git or the log's lookups is in test/review/.
 import { describe, expect, test } from 'vitest';
 import { GatedRepository } from './memory/gate.js';
 import { type Edits, lines, type Scope } from './memory/repository.js';

@@ -73,7 +73,7 @@ const result: Result = await status({ failOn: 'P1' });
 const wrong: number = result.verdict;
 console.log(exitCodeOf(result), (await readLog()).length, typeof wrong);`,
     });
-    await npm(app, ['install', join(world.dir, 'codex-review-0.1.0.tgz')]);
+    await npm(app, ['install', join(world.dir, 'codex-review-0.2.0.tgz')]);
     expect((await world.exec(join(app, 'node_modules/.bin/codex-review'), [])).exitCode).toBe(1);
     await execa(join(projectRoot, 'node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', 'use.ts'], {
       cwd: app,

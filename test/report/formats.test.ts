@@ -54,7 +54,7 @@ test('text: a long report ends with the blocking findings, the gate line and the
   world.model.script = answering(answer(findings));
   const { stdout } = await world.cli(['review']);
   const [, id] =
-    /Blocking findings in brief:\n {2}\[P1\].*and 10 more\nIf a finding is wrong.*\nGATE: FAIL \(30 critical findings\).*\nFull report: codex-review show (\w+)$/s.exec(
+    /Blocking findings in brief:\n {2}\[P1\].*and 10 more\nGATE: FAIL \(30 critical findings\).*\nFull report: codex-review show (\w+)$/s.exec(
       stdout.slice(-5000),
     );
   expect((await world.cli(['show', id])).stdout).toBe(stdout);

@@ -32,7 +32,7 @@ test('every format and the Stop hook agree that a P2 blocks, and the report says
   const { world } = await reviewed(answer([finding({ priority: 2 })], incorrect));
   const report = async (format) => (await world.cli(['status', '--format', format])).stdout;
   for (const format of ['text', 'markdown', 'html'])
-    expect(await report(format)).toContain('although P2, because Codex calls the patch incorrect');
+    expect(await report(format)).toContain('blocking because Codex calls the patch incorrect');
   expect(await report('github')).toMatch(/^::error file=app.js/);
   expect(JSON.parse(await report('sarif')).runs[0].results).toMatchObject([{ level: 'error' }]);
   expect(JSON.parse(await report('gitlab'))).toMatchObject([{ severity: 'critical' }]);

@@ -139,7 +139,7 @@ test('a finding that is reported again in other words stays one, with all that w
   expect((await world.status()).findings).toMatchObject([
     { id: findings[0].id, priority: 1, title: 'Null input crashes', also: [{ title: 'Null input' }] },
   ]);
-  for (const command of ['show', 'status'])
+  for (const command of ['show', 'findings'])
     expect((await world.cli([command])).stdout).toMatch(/input crashes.*SECOND.*Null input.*FIRST/s);
 
   world.commit({ 'other.js': '1\n' });

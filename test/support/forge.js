@@ -3,7 +3,6 @@ import { spawnSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
 import { githubRoutes } from './forge-github.js';
 import { gitlabRoutes } from './forge-gitlab.js';
 
@@ -89,7 +88,7 @@ export async function startForge(world, kind) {
     response.end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
   });
   await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
-  onTestFinished(() => void server.close().closeAllConnections());
+  world.onClose(() => server.close().closeAllConnections());
   forge.url = `http://127.0.0.1:${server.address().port}`;
   forge.env =
     kind === 'github'

@@ -55,6 +55,7 @@ export async function createWorld({
     writeFileSync(join(env.CODEX_HOME, 'config.toml'), codexConfig({ top, tables, retries, url }));
   configureCodex();
 
+  const cleanUps = [model.close];
   const world = {
     ...checkoutAt(join(dir, 'repo'), env),
     dir,
@@ -76,8 +77,9 @@ export async function createWorld({
       if (headStart) shareCompiledCode(headStart, clone.state);
       return clone;
     },
+    onClose: (cleanUp) => cleanUps.push(cleanUp),
     close() {
-      model.close();
+      for (const cleanUp of cleanUps) cleanUp();
       rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
     },
   };
