@@ -16,6 +16,7 @@ export async function startForge(world, kind) {
   const git = (...args) => world.git('--git-dir', remote, ...args);
   // Both forges give out a commit that a forced push has left on no branch.
   git('config', 'uploadpack.allowAnySHA1InWant', 'true');
+  const diffs = new Map();
   const forge = {
     comments: [],
     requests: [],
@@ -31,13 +32,15 @@ export async function startForge(world, kind) {
     users,
     head: () => git('rev-parse', forge.request.branch),
     base: () => git('merge-base', forge.request.target, forge.head()),
-    files: () =>
-      git('diff', '--name-only', forge.base(), forge.head())
-        .split('\n')
-        .map((path) => ({
-          path,
-          patch: git('diff', forge.base(), forge.head(), '--', path).replace(/^.*?\n(?=@@)/s, ''),
-        })),
+    files() {
+      const ends = [forge.base(), forge.head()];
+      const toFile = (path) => ({ path, patch: git('diff', ...ends, '--', path).replace(/^.*?\n(?=@@)/s, '') });
+      return diffs.getOrInsertComputed(ends.join(), () =>
+        git('diff', '--name-only', ...ends)
+          .split('\n')
+          .map(toFile),
+      );
+    },
     /** The hunk that shows a line of the new file, and the line's old number if it is unchanged. */
     locate(path, wanted) {
       let [hunk, old, now] = [0, 0, 0];
