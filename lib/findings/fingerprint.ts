@@ -23,7 +23,11 @@ const leastDistinctLength = 6;
 export function fingerprintOf(text: string): string {
   const hashes = prefixHashes(tokensOf(text));
   const tokenCount = hashes.length - 1;
-  return `${tokenCount}:${((hashes[tokenCount] as number) >>> 0).toString(36)}`;
+  return formatFingerprint(tokenCount, hashes[tokenCount] as number);
+}
+
+function formatFingerprint(tokenCount: number, hash: number): string {
+  return `${tokenCount}:${(hash >>> 0).toString(36)}`;
 }
 
 /** The numbers of the lines on which the fingerprint's code starts, in order. */
@@ -91,7 +95,12 @@ export function chooseProbes(lines: string[], most: number): string[] {
 
 /** Every probe that could have been chosen from this code, however it was laid out then. */
 export function allProbesOf(lines: string[]): string[] {
-  return [...new Set(wordPairsOf(lines.join('\n')))].map(fingerprintOf);
+  // This runs over all of a large change, so each word is hashed once, and each pair's hash follows from that.
+  const words = wordsOf(lines.join('\n'));
+  const hashAt = runHasher(prefixHashes(words), 2);
+  const hashes = new Set<number>();
+  for (let start = 0; start + 1 < words.length; start++) hashes.add(hashAt(start));
+  return [...hashes].map((hash) => formatFingerprint(2, hash));
 }
 
 /** Each line joined with the next. */

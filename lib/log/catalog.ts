@@ -39,7 +39,7 @@ export interface FileIndex {
 
 const cacheName = 'catalog.bin';
 // Another version of Node may not read what this one serialised. Raise the number when the keys or fields change.
-const cacheFormat = crc32(`6 ${process.versions.v8}`);
+const cacheFormat = crc32(`7 ${process.versions.v8}`);
 
 export type Catalog = Map<string, FileIndex>;
 

@@ -1,4 +1,5 @@
 import type { RecordedReview } from '../schema/evidence.js';
+import { oldProbePrefix } from './formats/old-anchor.js';
 
 /** What a record can be looked up by. Each kind of key has a letter of its own, so that two kinds never collide. */
 export const keys = {
@@ -14,6 +15,7 @@ export const keys = {
 
   // The rest are only for reviews that report, confirm or fix a finding.
   anyFinding: 'o',
+  anyOldProbe: 'q',
   findingInFile: (path: string) => `f${path}`,
   findingInVersion: (version: string) => `s${version}`,
   findingWithProbe: (probe: string) => `w${probe}`,
@@ -39,6 +41,7 @@ export function keysOf(record: RecordedReview): string[] {
   for (const { version, anchor } of reports) {
     found.push(keys.findingInVersion(version), ...(anchor?.probes ?? []).map(keys.findingWithProbe));
   }
+  if (found.some((key) => key.startsWith(keys.findingWithProbe(oldProbePrefix)))) found.push(keys.anyOldProbe);
   return found;
 }
 

@@ -4,6 +4,8 @@ import { contentIdsOf, type Marker, readLine, type Unreadable } from './line.js'
 
 export interface Received {
   records: StoredRecord[];
+  /** The text of each record, which saves writing it anew. */
+  texts: Map<StoredRecord, string>;
   /** To store in place of the lines that cannot be read. They void the same reviews that those lines would. */
   markers: Marker[];
   /** How many lines a later release wrote. */
@@ -16,12 +18,13 @@ const mostNames = 16;
 
 /** Reads the records on a remote. A line that may have been a FAIL must not simply be dropped. */
 export function readBatches(batches: Buffer[], now: string): Received {
-  const received: Received = { records: [], markers: [], newer: 0, rejected: 0 };
+  const received: Received = { records: [], texts: new Map(), markers: [], newer: 0, rejected: 0 };
   for (const { text } of batches.flatMap((batch) => [...splitLines(batch)])) {
     if (text.trim() === '') continue;
     const line = readLine(text);
     if (line.kind === 'record') {
       received.records.push(line.record);
+      received.texts.set(line.record, text);
       continue;
     }
     if (line.kind === 'newer') received.newer++;

@@ -116,7 +116,8 @@ async function findProbes({ repository, change }: Subject, log: Log): Promise<Ma
   const newFirst = change.entries.toSorted((a, b) => Number(b.from === ABSENT) - Number(a.from === ABSENT));
   const probes = new Map<string, string[]>();
   await visitAddedLines(repository, newFirst.slice(0, mostFilesSearched), (path, lines) => {
-    for (const probe of [...allProbesOf(lines), ...oldProbesOf(wordsOf(lines.join('\n')))]) {
+    const oldProbes = log.mayHave(keys.anyOldProbe) ? oldProbesOf(wordsOf(lines.join('\n'))) : [];
+    for (const probe of [...allProbesOf(lines), ...oldProbes]) {
       if (log.mayHave(keys.findingWithProbe(probe))) probes.set(probe, [...(probes.get(probe) ?? []), path]);
     }
   });

@@ -24,7 +24,7 @@ export interface Received {
 /** Reads the batches that the index lacks. It adds their records to the index, and the new ones to the log. */
 export async function receive(project: Project, log: Log, shared: SharedLog, index: RemoteIndex): Promise<Received> {
   const unread = [...new Set(shared.files.values()).difference(index.blobs)].filter(Boolean);
-  const { records, markers, newer, rejected } = readBatches(await shared.read(unread), new Date().toISOString());
+  const { records, texts, markers, newer, rejected } = readBatches(await shared.read(unread), new Date().toISOString());
   const relevant = records.filter((record) => isGated(record) || record.review.dismissal !== null);
   const known = log.find(relevant.map(({ review }) => keys.id(review.id)));
   const theirs = dropFalseSignaturesOfCopies(relevant, known);
@@ -46,7 +46,7 @@ export async function receive(project: Project, log: Log, shared: SharedLog, ind
   const marked = new Set(log.unreadable.map(({ id }) => id));
   const unmarked = markers.filter((marker) => !marked.has(marker.damaged_on_remote ?? marker.newer_on_remote ?? ''));
   if (restored.length + unmarked.length > 0) {
-    const byLine = new Map(restored.map((record) => [JSON.stringify(record), record]));
+    const byLine = new Map(restored.map((record) => [texts.get(record) ?? JSON.stringify(record), record]));
     await appendLines(sharedFile(project), [...byLine.keys(), toLines(unmarked)].join('\n'));
     // Otherwise the next command would parse and validate them all again.
     openCatalog(project, byLine);

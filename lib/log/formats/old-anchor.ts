@@ -29,9 +29,11 @@ export function readOldDismissal(dismissal: z.infer<typeof oldDismissalSchema> |
   return dismissal && { ...dismissal, anchor: readOldAnchor(dismissal.anchor) };
 }
 
+export const oldProbePrefix = 'word:';
+
 /** Format 2 found moved code by the CRC-32 of its longest words. Those act as its probes. */
 export function toOldProbe(checksum: number): string {
-  return `word:${checksum}`;
+  return oldProbePrefix + checksum;
 }
 
 export function oldProbesOf(words: string[]): string[] {
