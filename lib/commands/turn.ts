@@ -41,7 +41,7 @@ const noteSchema = z.object({
 type Content = z.infer<typeof contentSchema>;
 
 /** What a turn has done by the time that it wants to stop. */
-export interface Work {
+interface Work {
   /** False only where it is known that the agent did not edit this content. */
   mayHaveEdited: boolean;
   /** The commit at which the turn began, if it made any. */

@@ -5,7 +5,7 @@ import type { Patch } from '../schema/patch.js';
 import type { Forge, Spot } from './forge.js';
 import { findSpot } from './hunks.js';
 
-export const suggestionMarker = '<!-- codex-review suggestion -->';
+const suggestionMarker = '<!-- codex-review suggestion -->';
 
 /**
  * One comment for each hunk, or undefined if any cannot be one, because a part of a patch was never reviewed alone.

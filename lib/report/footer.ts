@@ -75,8 +75,11 @@ function describeNextStep(result: Result): string {
   if (reason === 'interrupted') return 'run the command again';
   if (awaitsReview(reason)) return next ?? recommendation;
   if (mode === 'fix') return describeStepAfterFix(result);
-  if (verdict === 'fail' && next)
-    return `${next.replace(' review', ' fix')} (or, if it is wrong, dismiss ID --reason WHY)`;
+  if (verdict === 'fail' && next) {
+    const fix = next.replace(' review', ' fix');
+    // With flags, the line has no room for the hint.
+    return fix === 'codex-review fix' ? `${fix} (or, if it is wrong, dismiss ID --reason WHY)` : fix;
+  }
 
   const isCalledIncorrect = findings.some((finding) => isAdvice(finding) && finding.patch_incorrect);
   const isPlainPass = verdict === 'pass' && !result.nothing_reviewed && !isCalledIncorrect;

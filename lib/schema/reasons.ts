@@ -102,7 +102,7 @@ export function awaitsReview(reason: Reason | null): boolean {
 }
 
 /** The sentence that ends a message whose next step is a command. */
-export function adviseRunning(command: string): string {
+function adviseRunning(command: string): string {
   return `Run \`${command}\`.`;
 }
 
