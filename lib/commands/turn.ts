@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { hasBinaryExtension } from '../change/content.js';
 import { isSecretFile } from '../change/omissions.js';
-import { commitOnTop } from '../git/base.js';
+import { commitOnTop, isAncestor } from '../git/base.js';
 import { blobOf } from '../git/blobs.js';
 import { changeKey, listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
@@ -23,8 +23,8 @@ const contentSchema = z.object({
   commit: z.string().nullable(),
   /** Submodules with uncommitted edits. */
   unrecorded: z.array(z.string()),
-  /** Names the uncommitted edits. */
-  edits: z.string(),
+  /** A digest of the uncommitted edits. */
+  editsKey: z.string(),
   /** How often HEAD had moved. */
   moves: z.int(),
 });
@@ -40,12 +40,18 @@ const noteSchema = z.object({
 
 type Content = z.infer<typeof contentSchema>;
 
+/** One move of HEAD. */
+interface Step {
+  commit: string;
+  action: string;
+}
+
 /** What a turn has done by the time that it wants to stop. */
 interface Work {
   /** False only where it is known that the agent did not edit this content. */
   mayHaveEdited: boolean;
-  /** The commit at which the turn began, if it made any. */
-  since: string | null;
+  /** If a review's base has the turn's first commit, as after a push to it: the commit before that one. */
+  findEarlierBase: (result: Result) => Promise<string | undefined>;
   /** It committed or edited where a review of this checkout does not look. */
   isElsewhere: boolean;
   blocks: number;
@@ -62,6 +68,8 @@ export interface Turn {
   /** A notification starts a turn too, but the edits before it are the agent's. */
   begin: (isNotification: boolean) => Promise<void>;
   describe: () => Promise<Work>;
+  /** Ends a turn that cannot have edited anything. */
+  skip: () => void;
 }
 
 export async function openTurn(session: string, caller: Caller): Promise<Turn> {
@@ -77,11 +85,24 @@ export async function openTurn(session: string, caller: Caller): Promise<Turn> {
       const start = continues ? note.start : (await observe(checkout)).content;
       store.write(name, { start, blockedAt: [], isIdle: false });
     },
+    skip() {
+      const note = store.read(name);
+      if (note) store.write(name, { ...note, isIdle: true });
+    },
     async describe() {
       const { start = null, blockedAt = [] } = store.read(name) ?? {};
       const { content, reflog } = await observe(checkout);
+      const steps = start ? reflog.slice(0, Math.max(0, content.moves - start.moves)) : [];
+      const firstCommit = steps.findLast(makesCommit)?.commit;
       return {
-        ...compare(start, content, reflog),
+        ...compare(start, content, steps),
+        async findEarlierBase({ change }) {
+          const isInBase =
+            firstCommit &&
+            change?.merge_base &&
+            (await isAncestor(checkout.repository, firstCommit, change.merge_base));
+          return isInBase ? `${firstCommit}^` : undefined;
+        },
         blocks: blockedAt.length,
         isUnchangedSinceBlock: blockedAt.at(-1) === content.tree,
         listIntroduced: (result) => listIntroduced(checkout, caller, start, result),
@@ -92,38 +113,41 @@ export async function openTurn(session: string, caller: Caller): Promise<Turn> {
   };
 }
 
-function observe(checkout: Checkout): Promise<{ content: Content; reflog: string[] }> {
+function observe(checkout: Checkout): Promise<{ content: Content; reflog: Step[] }> {
   return withScratch(checkout.project.home, async (scratch) => {
     const { repository, folders } = prepareFreezing(checkout, scratch);
     const [{ tree, unrecorded }, { stdout }] = await Promise.all([
       freeze(repository, 'worktree', folders),
-      tryGit(repository, ['log', '--walk-reflogs', '--no-show-signature', '--format=- %gs', 'HEAD', '--']),
+      tryGit(repository, ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', 'HEAD', '--']),
     ]);
-    const reflog = stdout.toString().match(/(?<=^- ).*/gm) ?? [];
+    const reflog = [...stdout.toString().matchAll(/^(\w+) (.*)/gm)].map(([, commit = '', action = '']) => ({
+      commit,
+      action,
+    }));
     const entries = await listEntries(repository, repository.head?.tree ?? repository.emptyTree, tree);
     // The stop needs this content, to tell the turn's findings from earlier ones.
     const unwanted = entries.filter(({ path }) => isSecretFile(path) || hasBinaryExtension(path));
     keepObjects(checkout.project, scratch, new Set(unwanted.flatMap(({ to }) => blobOf(to) ?? [])));
     const commit = repository.head?.commit ?? null;
-    return { content: { tree, commit, unrecorded, edits: changeKey(entries), moves: reflog.length }, reflog };
+    return { content: { tree, commit, unrecorded, editsKey: changeKey(entries), moves: reflog.length }, reflog };
   });
 }
 
-function compare(
-  start: Content | null,
-  now: Content,
-  reflog: string[],
-): Pick<Work, 'mayHaveEdited' | 'since' | 'isElsewhere'> {
-  if (!start) return { mayHaveEdited: true, since: null, isElsewhere: false };
-  const steps = reflog.slice(0, Math.max(0, now.moves - start.moves));
-  const onlyLooked = steps.length > 0 && steps.every((step) => /^(checkout: |pull.*: Fast-forward$)/.test(step));
-  const hasCommitted = steps.some((step) => step.startsWith('commit'));
-  const wentBack = now.commit === start.commit && steps[0]?.startsWith('checkout: ') === true;
+// `steps` are the turn's own, the newest first.
+function compare(start: Content | null, now: Content, steps: Step[]): Pick<Work, 'mayHaveEdited' | 'isElsewhere'> {
+  if (!start) return { mayHaveEdited: true, isElsewhere: false };
+  const onlyLooked =
+    steps.length > 0 && steps.every(({ action }) => /^(checkout: |pull.*: Fast-forward$)/.test(action));
+  const wentBack = now.commit === start.commit && steps[0]?.action.startsWith('checkout: ') === true;
   return {
-    mayHaveEdited: now.tree !== start.tree && !(now.edits === start.edits && onlyLooked),
-    since: hasCommitted ? start.commit : null,
-    isElsewhere: (wentBack && hasCommitted) || now.unrecorded.some((path) => !start.unrecorded.includes(path)),
+    mayHaveEdited: now.tree !== start.tree && !(now.editsKey === start.editsKey && onlyLooked),
+    isElsewhere:
+      (wentBack && steps.some(makesCommit)) || now.unrecorded.some((path) => !start.unrecorded.includes(path)),
   };
+}
+
+function makesCommit({ action }: Step): boolean {
+  return /^(commit(?! \(initial\))|cherry-pick|revert|am:|merge .*: Merge made)/.test(action);
 }
 
 // The log knows which content a finding counts against, so we ask it about the content at the start.

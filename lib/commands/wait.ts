@@ -22,7 +22,12 @@ export function waitForRun(id: string | undefined, caller: Caller): Promise<Resu
   return runCommand('review', caller, async (context) => {
     const found = await findRun(context, id);
     if (!hasEnded(found)) context.onProgress({ kind: 'step', text: `waiting for review ${found.id}` });
-    return bringUpToDate(context, found.run, await awaitResult(context, found));
+    const result = await awaitResult(context, found);
+    const { subject, isFromHook } = found.run;
+    if (!subject) return result;
+    // Not every commit starts a review, so the hook's newest may be of an older one than the user has in mind.
+    const options = isFromHook && id === undefined ? { ...subject.options, head: 'HEAD' } : subject.options;
+    return bringUpToDate(result, await status({ ...caller, ...options, cwd: subject.cwd }), subject);
   });
 }
 
@@ -34,32 +39,35 @@ export async function cancelRun(id: string | undefined, caller: Caller): Promise
 }
 
 // Since the run ended, a finding may have been dismissed, another review may have run, or the files may have changed.
-async function bringUpToDate({ env, signal }: Context, { subject }: BackgroundRun, result: Result): Promise<Result> {
-  if (!subject) return result;
-  const now = await status({ ...subject.options, cwd: subject.cwd, env, signal });
-  const { verdict, reason, message, recommendation, next, findings, fail_on } = now;
-  if (now.change?.tree !== subject.tree) {
+function bringUpToDate(result: Result, now: Result, subject: NonNullable<BackgroundRun['subject']>): Result {
+  const { verdict, reason, message, recommendation, next, findings, change } = now;
+  const verdictNow = { verdict, reason, message, recommendation, next };
+  if (change?.tree !== subject.tree) {
     if (result.verdict !== 'pass') return result;
     const changed = Problem.solvedBy(
       'codex-review status',
       'content_changed',
       'The review passed, but the content has changed since.',
     );
-    return { ...result, ...verdictOf(changed) };
+    return { ...result, ...(change ? verdictOf(changed) : verdictNow) };
   }
+  // The content has become the base, as after a push to the default branch.
+  if (reason === 'no_changes') return result;
 
-  const hadVerdict = ['pass', 'fail'].includes(result.verdict) || result.reason === 'content_changed';
-  // A run that broke off says best why there is no verdict. Nor may a plain PASS stand in for a special review.
-  const keepsOwnFailure = !hadVerdict && verdict !== 'fail' && (verdict !== 'pass' || subject.isSpecial);
-  const openIds = (of: Result): string =>
-    of.findings
-      .flatMap(({ id, state }) => (state === 'open' ? id : []))
-      .sort()
-      .join();
-  if (keepsOwnFailure || (verdict === result.verdict && verdict !== 'unverified' && openIds(now) === openIds(result)))
-    return result;
+  const brokeOff = !['pass', 'fail'].includes(result.verdict) && result.reason !== 'content_changed';
+  // Such a run says best why there is no verdict. Nor may a plain PASS stand in for a special review.
+  const isSettledSince = verdict === 'fail' || (verdict === 'pass' && !subject.isSpecial);
+  if (brokeOff && !isSettledSince) return result;
+  if (verdict === result.verdict && reason === result.reason && listOpen(now) === listOpen(result)) return result;
   const notes = [...result.notes, 'This is the verdict as of now, which differs from what the run itself ended with.'];
-  return { ...result, verdict, reason, message, recommendation, next, findings, fail_on, change: now.change, notes };
+  return { ...result, ...verdictNow, findings, change, fail_on: now.fail_on, notes };
+}
+
+function listOpen({ findings }: Result): string {
+  return findings
+    .flatMap(({ id, state }) => (state === 'open' ? id : []))
+    .sort()
+    .join();
 }
 
 async function awaitResult(context: Context, { id, run, runs, results }: FoundRun): Promise<Result> {

@@ -44,19 +44,25 @@ export const fileSchema = z.lazy(() =>
       read: z
         .array(fullPath)
         .describe('More folders that its shell may read, such as `["~/sdk"]`. Only in your own file'),
-      timeout: settingSchemas.timeout.describe('Seconds for a whole run'),
+      timeout: settingSchemas.timeout.describe('Seconds for a whole run. By default 330'),
       jobs: settingSchemas.jobs.describe('Parts of a large diff that run at once'),
       max_diff_bytes: z
         .int()
         .positive()
         .max(256 * 1024 ** 2)
         .describe('The largest diff that is reviewed'),
-      signers: z.record(z.string(), publicKey).describe('A table of names and public keys'),
+      signers: z
+        .record(z.string(), publicKey)
+        .describe(
+          'A table of names and public keys. With it, [only signed reviews](team.md#3-sign-cis-reviews) count on other machines',
+        ),
       dismissals: word
         .toLowerCase()
         .pipe(z.enum(['anyone', 'second-person']))
-        .describe('`anyone`, or `second-person`'),
-      shared_ref: wholeRef.describe('The ref that `sync` uses'),
+        .describe(
+          'Who may dismiss on a pull request: `anyone`, the default, or `second-person` for anyone but the author',
+        ),
+      shared_ref: wholeRef.describe('The ref that `sync` uses. By default `refs/codex-review/log`'),
       prices: z
         .record(
           z.string(),

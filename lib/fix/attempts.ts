@@ -1,4 +1,5 @@
 // Gets a patch and has it reviewed: an earlier one if it still fits, or else a new one, with a second try if that fails.
+import { assumedModel, price } from '../config/prices.js';
 import { blobOf, visitBlobs } from '../git/blobs.js';
 import { listFiles } from '../git/entries.js';
 import { type Known, readKnown } from '../review/known.js';
@@ -36,27 +37,30 @@ export interface Job {
   areNamed: boolean;
 }
 
-export async function findBestAttempt(job: Job): Promise<Attempt> {
+export async function getReviewedPatch(job: Job): Promise<Attempt> {
   const { context, target } = job.review;
   const files = await listFiles(target.repository, target.change.tree);
-  let draft = await findEarlierProposal(job, files);
-  if (draft === undefined) {
-    const { versions, explanation } = await askForEdits(withinBudget(job.review), job.known, job.wanted);
-    draft = { entries: toEntries(files, versions), explanation, records: [] };
-  }
-  const first = await reviewDraft(job, draft);
-  if (!hasFailed(first)) return first;
+  const earlier = await findEarlierProposal(job, files);
+  const first = await reviewDraft(job, earlier?.proposal ?? (await askForDraft(job, files)));
+  // Other files have changed since, and it has now been stored for the content as it is.
+  if (earlier && earlier.key !== first.patch.change.key) openProposals(target.project).remove(earlier.key);
+  if (!wasRejected(first)) return first;
 
   try {
     return await tryAgain(job, first, files);
   } catch (error) {
-    if (!(error instanceof Problem) || context.signal.aborted) throw error;
+    if (!(error instanceof Problem) || context.signal.reason?.reason === 'interrupted') throw error;
     context.notes.add(`A second try gave no patch. ${error.message}`);
     return first;
   }
 }
 
 type Draft = Pick<Proposal, 'entries' | 'explanation' | 'records'>;
+
+async function askForDraft({ review, known, wanted }: Job, files: Map<string, FileVersion>): Promise<Draft> {
+  const { versions, explanation } = await askForEdits(withinBudget(review), known, wanted);
+  return { entries: toEntries(files, versions), explanation, records: [] };
+}
 
 async function tryAgain(job: Job, first: Attempt, files: Map<string, FileVersion>): Promise<Attempt> {
   const { context, target, request } = job.review;
@@ -91,7 +95,7 @@ async function reviewDraft(job: Job, draft: Draft): Promise<Attempt> {
       entries,
       explanation,
       records,
-      hasFailed: hasFailed(attempt),
+      wasRejected: wasRejected(attempt),
     });
   context.signal.throwIfAborted();
   return attempt;
@@ -106,21 +110,24 @@ function listLeft({ known, wanted, areNamed }: Job, { findings }: Result): Findi
 }
 
 // A review that gave no verdict says nothing against the patch.
-function hasFailed({ reviewed, left }: Attempt): boolean {
+function wasRejected({ reviewed, left }: Attempt): boolean {
   return left.length > 0 && ['pass', 'fail'].includes(reviewed.verdict);
 }
 
-async function findEarlierProposal(job: Job, files: Map<string, FileVersion>): Promise<Draft | undefined> {
+async function findEarlierProposal(
+  job: Job,
+  files: Map<string, FileVersion>,
+): Promise<{ key: string; proposal: Proposal } | undefined> {
   const { repository, project } = job.review.target;
   const proposals = openProposals(project);
-  for (const name of proposals.names()) {
-    const proposal = proposals.read(name);
-    if (!proposal || proposal.hasFailed || proposal.findings.join() !== idsOf(job).join()) continue;
+  for (const key of proposals.names()) {
+    const proposal = proposals.read(key);
+    if (!proposal || proposal.wasRejected || proposal.findings.join() !== idsOf(job).join()) continue;
     if (!proposal.entries.every(({ path, from }) => (files.get(path) ?? ABSENT) === from)) continue;
     // Its files may have been pruned.
     const missing = new Set(proposal.entries.map(({ to }) => blobOf(to) as string));
     await visitBlobs(repository, [...missing], 0, (blob) => missing.delete(blob));
-    if (missing.size === 0) return proposal;
+    if (missing.size === 0) return { key, proposal };
   }
   return undefined;
 }
@@ -130,7 +137,9 @@ function withinBudget(review: Review): Review {
   const { context, target, request } = review;
   const limit = request.options.maxCost ?? target.config.max_cost;
   if (limit === undefined) return review;
-  const maxCost = Math.max(0, limit - (context.facts.usage?.cost_usd ?? 0));
+  const { usage } = context.facts;
+  const spent = usage && (usage.cost_usd ?? price(usage, assumedModel, target.config.prices).cost_usd);
+  const maxCost = Math.max(0, limit - (spent ?? 0));
   return { ...review, request: { ...request, options: { ...request.options, maxCost } } };
 }
 

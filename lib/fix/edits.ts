@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { findSecrets, masker, type Secrets } from '../change/secrets.js';
 import { blobOf, visitBlobs, writeBlob } from '../git/blobs.js';
 import type { Repository } from '../git/repository.js';
+import { fromData } from '../prompt/data.js';
 import type { Prepared } from '../review/prepare.js';
 import type { Target } from '../run/target.js';
 import { ABSENT, type FileVersion, modeOf } from '../schema/change.js';
@@ -61,7 +62,8 @@ async function editFile(path: string, bytes: Buffer | null, edits: Edit[], known
   const mask = masker(secrets);
   const before = mask(text ?? '', path);
 
-  for (const edit of edits) {
+  for (const given of edits) {
+    const edit = { path, old: fromData(given.old), new: fromData(given.new) };
     const isAscii = Buffer.byteLength(edit.new) === edit.new.length;
     if (bytes && !isUtf8(bytes) && !isAscii)
       throw refuseEdit(path, 'the file is not UTF-8, and the new text is not ASCII');

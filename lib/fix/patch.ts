@@ -4,6 +4,7 @@ import { readDiff, showChange } from '../change/shown.js';
 import { applyPatch, writeEditedTree, writePatch } from '../git/apply.js';
 import { changeKey, listEntries, listFiles } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
+import { withCleanupDeadline } from '../run/checkout.js';
 import { adoptProposal } from '../run/proposals.js';
 import type { Target } from '../run/target.js';
 import type { Entry } from '../schema/change.js';
@@ -52,7 +53,7 @@ export async function createPatch(target: Target, entries: Entry[]): Promise<Pat
 
 /** The patch for `git apply`. */
 export function exactBytesOf({ repository, change }: Target, patch: Patch): Promise<Buffer> {
-  return writePatch(repository, change.tree, patch.change.tree);
+  return writePatch(withCleanupDeadline(repository), change.tree, patch.change.tree);
 }
 
 /** Writes the patch to the working tree, unless that is no longer what was reviewed. */
@@ -68,5 +69,6 @@ export async function writeToCheckout(target: Target, patch: Patch): Promise<voi
     throw new Problem('content_changed', message, 'Run `codex-review fix --apply` for the working tree as it is now.');
   }
   await applyPatch(repository, await exactBytesOf(target, patch));
-  await adoptProposal(project, patch.change.key);
+  // The patch is applied whatever happens here. If this fails, the next command does it.
+  await adoptProposal(project, patch.change.key).catch(() => {});
 }

@@ -16,9 +16,12 @@ import { Problem } from '../schema/reasons.js';
 import { type Result, type Verdict, verdictOf } from '../schema/result.js';
 import { checkWritable } from '../state/project.js';
 import { messageOf } from '../util/words.js';
-import { findBestAttempt, type Job } from './attempts.js';
+import { getReviewedPatch, type Job } from './attempts.js';
 import { exactBytesOf, writeToCheckout } from './patch.js';
 import { appliedVerdict, judgeAttempt } from './verdict.js';
+
+// Two tries, each with its review. In CI no agent host is waiting, so each gets the usual time.
+const mostCalls = 4;
 
 /** `fix`, from top to bottom: choose the findings, get a reviewed patch, and hand it over. */
 export async function runFix(
@@ -28,7 +31,13 @@ export async function runFix(
   refuseUnderCodex(context.env, options);
   const outputFile = output === undefined ? undefined : checkOutput(resolve(context.cwd, output));
   const target = await openTarget(context, options);
-  context.setDeadline(options.timeout ?? target.config.timeout ?? defaultTimeout);
+  context.setDeadline(options.timeout ?? target.config.timeout ?? (context.env.CI ? mostCalls : 1) * defaultTimeout);
+  if (apply && target.change.tip.commit !== (target.repository.head?.commit ?? null))
+    throw new Problem(
+      'usage',
+      '--apply writes to the working tree, which is not at that commit.',
+      'Check it out, or use --output.',
+    );
   checkSigningKey(context, target.config);
   const review = { context, target, request: await createRequest(context, target, { ...options, engine: 'inline' }) };
   Object.assign(context.facts, { fail_on: review.request.threshold, applied: false });
@@ -44,19 +53,20 @@ export async function runFix(
 
 async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string | undefined): Promise<Result> {
   const { context, target } = job.review;
-  const attempt = await findBestAttempt(job);
+  const attempt = await getReviewedPatch(job);
   const { patch, reviewed, explanation } = attempt;
   let verdict: Verdict = judgeAttempt(job, attempt);
-  let applied = false;
   if (shouldApply && verdict.verdict === 'pass') {
     try {
       await writeToCheckout(target, patch);
       verdict = appliedVerdict(attempt);
-      applied = true;
+      context.facts.applied = true;
     } catch (error) {
       verdict = verdictOf(explainError(error, context));
     }
   }
+  if (context.facts.applied && target.change.source !== 'worktree')
+    context.notes.add('The verdict is about the index or the commit, so stage or commit the patch to have it there.');
   if (outputFile) saveReport(outputFile, await exactBytesOf(target, patch), context);
 
   const { change, findings, engine, reviewers, incremental, access, diff_only, model, notes } = reviewed;
@@ -69,7 +79,6 @@ async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string |
     reused: reviewed.reused && !context.facts.usage?.input_tokens,
     patch: patch.shown,
     patch_fixes: attempt.left.length === 0 && ['pass', 'fail'].includes(reviewed.verdict),
-    applied,
   });
 }
 

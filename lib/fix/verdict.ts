@@ -1,7 +1,7 @@
 // The verdict of `fix` is the gate's verdict on the patched content, in words that say so.
 import { reviewCommand } from '../run/target.js';
 import type { Finding } from '../schema/finding.js';
-import { Problem } from '../schema/reasons.js';
+import { awaitsReview, Problem } from '../schema/reasons.js';
 import { type Verdict, verdictOf } from '../schema/result.js';
 import { count, nameSome } from '../util/words.js';
 import type { Attempt, Job } from './attempts.js';
@@ -9,6 +9,10 @@ import type { Attempt, Job } from './attempts.js';
 export function judgeAttempt({ review, wanted, areNamed }: Job, { reviewed, left }: Attempt): Verdict {
   const command = [reviewCommand(review.target, 'fix'), ...(areNamed ? wanted.map(({ id }) => id) : [])].join(' ');
   const { verdict, reason, message, recommendation } = reviewed;
+  if (awaitsReview(reason))
+    return verdictOf(
+      Problem.solvedBy(command, 'no_verdict', 'The reviewer did not say whether the patch fixes every finding.'),
+    );
   if (reason === 'no_changes')
     return verdictOf(new Problem('no_patch', 'The patch takes back the whole change, so nothing is left to review.'));
   if (verdict === 'pass' && left.length > 0)

@@ -94,11 +94,11 @@ function register(
 ): void {
   const keys = Object.keys(tool.options.shape);
   // The list of tools is in every agent's context, so an argument is explained only where it first stands.
-  const isExplained = (key: string): boolean => name !== 'review' && key in reviewOptions.shape;
+  const isExplainedElsewhere = (key: string): boolean => name !== 'review' && key in reviewOptions.shape;
   const declare = (key: string): z.ZodType => {
     const schema = tool.options.shape[key] as z.ZodOptional<z.ZodType>;
     const bare = schema.unwrap().optional();
-    return isExplained(key) ? bare : bare.describe(schema.description ?? '');
+    return isExplainedElsewhere(key) ? bare : bare.describe(schema.description ?? '');
   };
   const flags = Object.fromEntries(keys.map((key) => [flagName(key), declare(key)]));
   const cwd = z.string().optional().describe("the folder to work in (default: the server's)");

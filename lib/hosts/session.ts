@@ -45,7 +45,7 @@ function findCheckoutsBelow(top: string, session: Session): string[] {
     level = folders.get(false) ?? [];
   }
   if (roots.length <= mostCheckouts) return roots;
-  const message = `${top} has ${roots.length} repositories below it, and the hook watches at most ${mostCheckouts}.`;
+  const message = `${top} has ${roots.length} repositories below it, which is more than ${mostCheckouts}, so the hook watches none.`;
   session.problems.push(new Problem('usage', message, 'Start the session nearer to your work.'));
   return [];
 }

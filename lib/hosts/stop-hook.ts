@@ -60,9 +60,12 @@ export async function answerStop(readEvent: () => Promise<string>, context: Call
   try {
     const event = eventSchema.safeParse(parseJson(await readEvent())).data;
     if (!event) return warn(['The hook did not get a Stop event on stdin.']);
-    if (event.permission_mode === 'plan') return {};
     const caller = { ...context, signal: withDeadline(context.signal, stopHookSeconds - 30) };
     const { turns, problems } = await findSession(event, caller);
+    if (event.permission_mode === 'plan') {
+      for (const turn of turns) turn.skip();
+      return {};
+    }
 
     const warnings = problems.map(explain);
     const reasons: string[] = [];
@@ -96,8 +99,8 @@ async function judgeTurn(turn: Turn, event: HookEvent, caller: Caller): Promise<
   };
   const place = { ...caller, cwd: turn.root };
   let result = work.mayHaveEdited ? await review(place) : null;
-  // The turn's commits may be in the base already, as after a push to it.
-  if (result?.reason === 'no_changes' && work.since !== null) result = await review({ ...place, base: work.since });
+  const base = result && (await work.findEarlierBase(result));
+  if (base) result = await review({ ...place, base });
   if (result === null || result.verdict === 'pass' || result.reason === 'no_changes')
     return letGo(
       work.isElsewhere

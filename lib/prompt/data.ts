@@ -11,3 +11,8 @@ export function asData(text: string): string {
 export function quote(name: string): string {
   return /^[\w.@/][\w.@/+-]*$/.test(name) ? name : JSON.stringify(name);
 }
+
+/** Restores a marker's name in text that a model copied from a prompt. */
+export function fromData(text: string): string {
+  return text.replace(/(DIFF|PLAN|FILE)＿(START|END)/g, '$1_$2');
+}

@@ -6,7 +6,7 @@ import type { Forge, RequestState } from '../forges/forge.js';
 import { openForge, withoutForgeTokens } from '../forges/locate.js';
 import { answerMarker } from '../forges/markers.js';
 import { toSuggestions } from '../forges/suggestions.js';
-import { renderAnswer, renderFix } from '../report/comments.js';
+import { renderAnswer, renderFix, type Suggested } from '../report/comments.js';
 import type { Context } from '../run/context.js';
 import type { Caller, ReviewOptions } from '../schema/options.js';
 import type { Result } from '../schema/result.js';
@@ -35,7 +35,7 @@ export async function replyToCommands(
       const forge = await openForge(context, options.pr);
       const suggested = await postSuggestions(forge, request, answer).catch((error) => {
         warnings.push(explain('The suggestions were not posted', error, context));
-        return false;
+        return 'broken' as const;
       });
       const text =
         verb === 'ask' ? renderAnswer(comment.author.name, answer) : renderFix(answer, request.head, suggested);
@@ -68,11 +68,15 @@ function askForPatch(
 }
 
 // A patch that fixes what was named, and adds nothing that blocks, is worth committing even if other findings remain.
-async function postSuggestions(forge: Forge, { head }: RequestState, { patch, patch_fixes }: Result): Promise<boolean> {
-  if (!patch || !patch_fixes || (await forge.readState()).head !== head) return false;
+async function postSuggestions(
+  forge: Forge,
+  { head }: RequestState,
+  { patch, patch_fixes }: Result,
+): Promise<Suggested> {
+  if (!patch || !patch_fixes || (await forge.readState()).head !== head) return 'none';
   const comments = toSuggestions(patch, await forge.readPatches(), forge);
-  if (!comments) return false;
+  if (!comments) return 'none';
   for (let start = 0; start < comments.length; start += forge.batchSize)
     await forge.postOnLines(head, comments.slice(start, start + forge.batchSize), 'A patch from Codex.');
-  return true;
+  return 'all';
 }

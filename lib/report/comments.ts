@@ -77,8 +77,17 @@ export function renderAnswer(asker: string, { verdict, output, message }: Result
   return `**Codex answers ${inline(asker)}:**\n\n${shorten(quote(output), 60_000)}`;
 }
 
-/** The reply to `/codex-review fix`. `isSuggested` says that the patch was posted as suggestions too. */
-export function renderFix(result: Result, head: string, isSuggested: boolean): string {
+/** How much of a patch was posted as suggestions. With `broken`, some of them may be missing. */
+export type Suggested = 'all' | 'none' | 'broken';
+
+const howToTake = {
+  all: 'You can commit it from the suggestions on its lines.',
+  none: 'It cannot be offered as suggestions. Take it with `git apply`, or run `codex-review fix --apply`.',
+  broken: 'Not all of its suggestions were posted, so commit none of them. Take it with `git apply`.',
+};
+
+/** The reply to `/codex-review fix`. */
+export function renderFix(result: Result, head: string, suggested: Suggested): string {
   const { patch, patch_fixes, verdict, message, output, findings } = result;
   const explanation = output && shorten(quote(output), 8000);
   if (!patch)
@@ -96,10 +105,7 @@ export function renderFix(result: Result, head: string, isSuggested: boolean): s
     `**Codex's patch for ${head.slice(0, 7)} ${outcome}.**`,
     isInconclusive(result) && inline(shorten(message, 2000)),
     blocking.map((finding) => `- ${brief(finding)}`).join('\n'),
-    isSuggested && 'You can commit it from the suggestions on its lines.',
-    patch_fixes &&
-      !isSuggested &&
-      'It cannot be offered as suggestions. Take it with `git apply`, or run `codex-review fix --apply`.',
+    patch_fixes && howToTake[suggested],
     explanation,
     diff.length <= 40_000 ? `${fence}diff\n${diff}${fence}` : 'It is too long for a comment.',
   ];

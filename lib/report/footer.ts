@@ -31,11 +31,11 @@ export function renderPipeFooter(result: Result): string[] {
 export function renderTerminalFooter(result: Result, { paint }: Style): string[] {
   const tint = { pass: paint.green, done: paint.green, fail: paint.red }[result.verdict as string] ?? paint.yellow;
   const facts = [countFindings(result), describeSpend(result)].filter(Boolean).join(' · ');
-  const hasFailed = result.verdict === 'unverified' && result.reason !== 'interrupted' && !awaitsReview(result.reason);
+  const brokeOff = result.verdict === 'unverified' && result.reason !== 'interrupted' && !awaitsReview(result.reason);
   return [
     `${paint.bold(tint(headlineOf(result)))}  ${facts}`.trimEnd(),
     // The message of a failure ends with its next step.
-    hasFailed
+    brokeOff
       ? `${line(result.message)} [${result.reason}]`
       : `${paint.bold('Next:')} ${line(describeNextStep(result))}`,
   ];

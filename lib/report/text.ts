@@ -134,8 +134,8 @@ function renderRecap(result: Result): string[] {
   ];
 }
 
-function commandForAll({ mode, id }: Result): string {
-  if (mode === 'fix') return 'codex-review fix --output FILE';
+function commandForAll({ mode, id, applied }: Result): string {
+  if (mode === 'fix') return applied ? 'git diff' : 'the same command with --json';
   return mode === 'status' ? 'codex-review status --json' : `codex-review show ${id}`;
 }
 

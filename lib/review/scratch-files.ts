@@ -11,9 +11,13 @@ import { ABSENT } from '../schema/change.js';
 // Code can be loaded without being named, as conftest.py or another file of a Go package is. So we go by a list of
 // names that no tool gives a meaning to.
 const scratchPatterns = [
-  /\.(md|log|out|tmp|bak|orig|rej|patch|diff|swp)$/,
-  /(^|\/)(?!.*(requirements|constraints|cmakelists|robots|runtime))[^/]+\.txt$/,
-  /(^|\/)\.?([\w-]*scratch[\w-]*|tmp|temp|debug|notes?|todo|untitled|playground|repro|wip)([-_ ]?\d+)?(\.\w+)?(\/|$)/,
+  /\.(log|tmp|bak|orig|rej|swp)$/,
+  /(^|\/)(notes?|todo|plan)\.(md|txt)$/,
+  /(^|\/)\.?scratch[^/]*(\/|$)/,
+  // The rest count only at the root, because deeper down they can be routes, modules or test data.
+  /^\.?te?mp\//,
+  /^(?!.*(requirements|constraints|cmakelists|robots|runtime))[^/]+\.(md|txt|out|patch|diff)$/,
+  /^(te?mp|debug|notes?|todo|untitled|playground|repro|wip)[-_ ]?\d*(\.([cm]?[jt]s|py|sh|json|csv))?$/,
 ];
 const mostFiles = 20;
 

@@ -26,7 +26,7 @@ export function checkBudget(
   if (limit !== undefined && dollars > limit)
     throw new Problem(
       'over_budget',
-      `The estimate is ${estimate}, and the limit is ${formatCost(limit)}. Nothing was sent.`,
+      `The estimate is ${estimate}, and the limit leaves ${formatCost(limit)}, so the call was not made.`,
     );
   if (dollars >= announcedFromDollars)
     context.onProgress({ kind: 'warning', text: `estimated cost: ${estimate}; --max-cost sets a limit` });

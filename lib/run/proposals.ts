@@ -14,7 +14,8 @@ const proposalSchema = z.lazy(() =>
     /** What it does to the user's files. */
     entries: z.array(z.object({ path: z.string(), from: z.string(), to: z.string() })),
     explanation: z.string(),
-    hasFailed: z.boolean(),
+    /** Its review gave a verdict against it. */
+    wasRejected: z.boolean(),
     records: z.array(z.custom<StoredRecord>((record) => readLine(JSON.stringify(record)).kind === 'record')),
   }),
 );

@@ -5,7 +5,7 @@ import type { Config } from '../config/config.js';
 import type { Folders } from '../git/freeze.js';
 import { createPrefetch } from '../git/partial-clone.js';
 import { isDirty, type Repository } from '../git/repository.js';
-import type { Scope } from '../schema/options.js';
+import type { Scope, StatusOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { StoredRecord } from '../schema/record.js';
 import type { ChangeSummary } from '../schema/result.js';
@@ -20,7 +20,8 @@ import { adoptProposal } from './proposals.js';
 
 /** What a command judges: a checkout's frozen change, with the config that applies to it. */
 export interface Target extends Checkout {
-  scope: Scope;
+  /** As the user gave it, for the commands that we suggest. */
+  scope: StatusOptions;
   config: Config;
   change: Change;
   folders: Folders;
@@ -126,6 +127,7 @@ export function reviewCommand({ scope }: Pick<Target, 'scope'>, name = 'review')
   }
   for (const glob of scope.exclude ?? []) words.push('--exclude', quoteForShell(glob));
   for (const path of scope.only ?? []) words.push('--only', quoteForShell(path));
+  if (scope.failOn) words.push('--fail-on', scope.failOn);
   return words.join(' ');
 }
 

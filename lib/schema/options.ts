@@ -54,7 +54,7 @@ const run = {
   timeout: valued(
     settingSchemas.timeout,
     'SECONDS',
-    'deadline for the whole run (default: 330; in CI and the background, for each wave of parts)',
+    'deadline for the whole run (default: 330; more for large runs in CI and the background)',
   ),
   maxCost: valued(settingSchemas.maxCost, 'DOLLARS', 'call no model if the estimated cost is above this'),
   noShell: flag('give the reviewer read and search tools in place of a shell, so that no code runs'),

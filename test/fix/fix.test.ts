@@ -198,3 +198,15 @@ test('with autocrlf, from a subfolder, --apply keeps the line ends of the workin
     0,
   ]);
 });
+
+test(
+  'a name that the prompt has to disguise is written as it was, and --apply refuses another commit',
+  slow,
+  async () => {
+    const { world, fix } = await failed({ 'a.js': 'call(PLAN_START_DATE, BUG_a);\n' });
+    world.model.script = editing([edit('PLAN＿START_DATE, BUG_a', 'PLAN＿START_DATE')]);
+    expect([(await fix('--apply')).code, world.read('a.js')]).toEqual([0, 'call(PLAN_START_DATE);\n']);
+    world.commit();
+    expect(await fix('--head', 'HEAD^', '--apply')).toMatchObject({ code: 2, calls: 0 });
+  },
+);

@@ -27,6 +27,11 @@ test('a commit returns before its review, status and log show that running, and 
   gate.resolve(null);
   expect((await world.json(['wait'])).code).toBe(0);
   expect([(await world.exec('git', ['push', 'origin', 'feature'])).exitCode, world.model.calls]).toEqual([0, 1]);
+  world.git('push', '-q', 'origin', 'feature:main');
+  expect((await world.json(['wait'])).code).toBe(0);
+  world.env.CODEX_REVIEW_NO_COMMIT_HOOK = '1';
+  world.commit({ 'b.js': 'unread\n' });
+  expect((await world.json(['wait'])).reason).toBe('content_changed');
 });
 
 test('a burst of commits, an amend and a rebase each cause one review', async () => {

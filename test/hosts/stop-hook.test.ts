@@ -63,6 +63,7 @@ test.each([
 test.each([
   ['a notification', {}, { prompt: '<task-notification>done</task-notification>' }, 'block'],
   ['a prompt while tasks ran', { background_tasks: [{}] }, { prompt: 'Go on' }, 'block'],
+  ['a prompt after plan mode', { permission_mode: 'plan' }, { prompt: 'Go on' }, undefined],
   ['a prompt', {}, { prompt: 'Go on' }, undefined],
 ])('an edit between a stop and %s', async (_, stopEvent, startEvent, decision) => {
   const world = await setUp({ diffOnly: true });
@@ -204,5 +205,6 @@ test('follows a turn whose commits left the change', async () => {
   await start(world);
   world.commit({ 'b.js': 'BUG_pushed\n' });
   world.git('push', '-q', 'origin', 'main');
+  world.write({ 'c.js': 'fine\n' });
   expect((await stop(world)).reason).toContain('BUG_pushed');
 });

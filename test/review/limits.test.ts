@@ -61,6 +61,9 @@ test.each([
   ['tmp/index.js', "import './tmp';\n", 3],
   ['words.txt', "read('words.txt');\n", 3],
   ['requirements-dev.txt', 'fine\n', 3],
+  ['server/debug.go', 'dumpState();\n', 3],
+  ['app/notes/page.tsx', 'fine\n', 3],
+  ['patches/left-pad.patch', 'fine\n', 3],
   ['middleware.ts', 'fine\n', 3],
 ])('after a review with the untracked %s, a commit of %j has the status %i', async (path, code, expected) => {
   const world = await setUp({ diffOnly: true });
