@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { hasBinaryExtension } from '../change/content.js';
 import { isSecretFile } from '../change/omissions.js';
-import { commitOnTop, isAncestor } from '../git/base.js';
+import { isAncestor } from '../git/base.js';
 import { blobOf } from '../git/blobs.js';
 import { changeKey, listEntries } from '../git/entries.js';
 import { freeze } from '../git/freeze.js';
@@ -16,7 +16,7 @@ import { openJsonStore } from '../state/json-store.js';
 import { keepObjects } from '../state/objects.js';
 import { withScratch } from '../state/scratch.js';
 import { digest } from '../util/digest.js';
-import { findings } from './findings.js';
+import { listIntroduced } from './introduced.js';
 
 const contentSchema = z.object({
   tree: z.string(),
@@ -27,6 +27,7 @@ const contentSchema = z.object({
   editsKey: z.string(),
   /** How often HEAD had moved. */
   moves: z.int(),
+  at: z.string(),
 });
 
 const noteSchema = z.object({
@@ -95,7 +96,8 @@ export async function openTurn(session: string, caller: Caller): Promise<Turn> {
       const steps = start ? reflog.slice(0, Math.max(0, content.moves - start.moves)) : [];
       const firstCommit = steps.findLast(makesCommit)?.commit;
       return {
-        ...compare(start, content, steps),
+        mayHaveEdited: !start || hasEdited(start, content, steps),
+        isElsewhere: start !== null && (await hasWorkedElsewhere(checkout, start, content, steps)),
         async findEarlierBase({ change }) {
           const isInBase =
             firstCommit &&
@@ -129,51 +131,39 @@ function observe(checkout: Checkout): Promise<{ content: Content; reflog: Step[]
     const unwanted = entries.filter(({ path }) => isSecretFile(path) || hasBinaryExtension(path));
     keepObjects(checkout.project, scratch, new Set(unwanted.flatMap(({ to }) => blobOf(to) ?? [])));
     const commit = repository.head?.commit ?? null;
-    return { content: { tree, commit, unrecorded, editsKey: changeKey(entries), moves: reflog.length }, reflog };
+    return {
+      content: {
+        tree,
+        commit,
+        unrecorded,
+        editsKey: changeKey(entries),
+        moves: reflog.length,
+        at: new Date().toISOString(),
+      },
+      reflog,
+    };
   });
 }
 
 // `steps` are the turn's own, the newest first.
-function compare(start: Content | null, now: Content, steps: Step[]): Pick<Work, 'mayHaveEdited' | 'isElsewhere'> {
-  if (!start) return { mayHaveEdited: true, isElsewhere: false };
+function hasEdited(start: Content, now: Content, steps: Step[]): boolean {
   const onlyLooked =
     steps.length > 0 && steps.every(({ action }) => /^(checkout: |pull.*: Fast-forward$)/.test(action));
-  const wentBack = now.commit === start.commit && steps[0]?.action.startsWith('checkout: ') === true;
-  return {
-    mayHaveEdited: now.tree !== start.tree && !(now.editsKey === start.editsKey && onlyLooked),
-    isElsewhere:
-      (wentBack && steps.some(makesCommit)) || now.unrecorded.some((path) => !start.unrecorded.includes(path)),
-  };
+  return now.tree !== start.tree && !(now.editsKey === start.editsKey && onlyLooked);
+}
+
+async function hasWorkedElsewhere(
+  { repository }: Checkout,
+  start: Content,
+  now: Content,
+  steps: Step[],
+): Promise<boolean> {
+  if (now.unrecorded.some((path) => !start.unrecorded.includes(path))) return true;
+  const lastSwitch = steps.findIndex(({ action }) => action.startsWith('checkout: '));
+  const leftBehind = lastSwitch < 0 ? undefined : steps.slice(lastSwitch).find(makesCommit);
+  return leftBehind !== undefined && !(await isAncestor(repository, leftBehind.commit, 'HEAD'));
 }
 
 function makesCommit({ action }: Step): boolean {
   return /^(commit(?! \(initial\))|cherry-pick|revert|am:|merge .*: Merge made)/.test(action);
-}
-
-// The log knows which content a finding counts against, so we ask it about the content at the start.
-async function listIntroduced(
-  { repository }: Checkout,
-  caller: Caller,
-  start: Content | null,
-  result: Result,
-): Promise<Finding[]> {
-  const blocking = result.findings.filter((finding) => finding.blocking);
-  // That content may have been pruned.
-  const head =
-    start && (await commitOnTop(repository, start.tree, start.commit, 'The start of the turn').catch(() => null));
-  if (!head) return blocking;
-  const base = result.change?.merge_base ?? repository.emptyTree;
-  const [before, now] = await Promise.all([findings({ ...caller, base, head }), findings({ ...caller, base })]);
-  const wasThere = (id: string): boolean => {
-    const [old, current] = [before, now].map((list) => list.findings.find((finding) => finding.id === id));
-    // Where the turn edited the finding's file, the log is in doubt, and the reported lines decide.
-    return old !== undefined && (!old.in_doubt || (linesOf(old) !== undefined && linesOf(old) === linesOf(current)));
-  };
-  return blocking.filter(({ id }) => !wasThere(id));
-}
-
-function linesOf(finding: Finding | undefined): string | undefined {
-  const { excerpt, line_start: first, line_end: last } = finding ?? {};
-  if (!excerpt || !first) return undefined;
-  return excerpt.lines.slice(first - excerpt.start, (last ?? first) - excerpt.start + 1).join('\n');
 }

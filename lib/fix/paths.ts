@@ -3,7 +3,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isLockFile } from '../change/lock-files.js';
 import { isSecretFile } from '../change/omissions.js';
-import { isIgnored } from '../git/apply.js';
+import { isIgnored } from '../git/edit.js';
 import type { Target } from '../run/target.js';
 import { type FileVersion, modeOf } from '../schema/change.js';
 

@@ -1,3 +1,4 @@
+import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isSettled } from '../gate/assess.js';
 import { resolveFindingId } from '../log/ids.js';
@@ -16,8 +17,9 @@ import { Problem } from '../schema/reasons.js';
 import { type Result, type Verdict, verdictOf } from '../schema/result.js';
 import { checkWritable } from '../state/project.js';
 import { messageOf } from '../util/words.js';
+import { writeToCheckout } from './apply.js';
 import { getReviewedPatch, type Job } from './attempts.js';
-import { exactBytesOf, writeToCheckout } from './patch.js';
+import { exactBytesOf } from './patch.js';
 import { appliedVerdict, judgeAttempt } from './verdict.js';
 
 // Two tries, each with its review. In CI no agent host is waiting, so each gets the usual time.
@@ -29,7 +31,7 @@ export async function runFix(
   { finding = [], apply, output, ...options }: FixOptions,
 ): Promise<Result> {
   refuseUnderCodex(context.env, options);
-  const outputFile = output === undefined ? undefined : checkOutput(resolve(context.cwd, output));
+  const outputFile = output === undefined ? undefined : checkPatchFile(resolve(context.cwd, output));
   const target = await openTarget(context, options);
   context.setDeadline(options.timeout ?? target.config.timeout ?? (context.env.CI ? mostCalls : 1) * defaultTimeout);
   if (apply && target.change.tip.commit !== (target.repository.head?.commit ?? null))
@@ -67,7 +69,8 @@ async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string |
   }
   if (context.facts.applied && target.change.source !== 'worktree')
     context.notes.add('The verdict is about the index or the commit, so stage or commit the patch to have it there.');
-  if (outputFile) saveReport(outputFile, await exactBytesOf(target, patch), context);
+  if (outputFile)
+    saveReport(outputFile, await exactBytesOf(target, patch), context, patch.hasMasks ? 0o600 : undefined);
 
   const { change, findings, engine, reviewers, incremental, access, diff_only, model, notes } = reviewed;
   if (patch.hasMasks)
@@ -80,6 +83,14 @@ async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string |
     patch: patch.shown,
     patch_fixes: attempt.left.length === 0 && ['pass', 'fail'].includes(reviewed.verdict),
   });
+}
+
+// It is easy to take --output for the file that is to be fixed.
+function checkPatchFile(file: string): string {
+  const stats = statSync(checkOutput(file), { throwIfNoEntry: false });
+  const isOtherFile = stats?.isFile() && stats.size > 0 && !readFileSync(file, 'latin1').startsWith('diff --git ');
+  if (isOtherFile) throw new Problem('usage', `--output ${file} exists, and is no patch.`, 'Name a new file.');
+  return file;
 }
 
 function findBlocking({ target, request }: Review, { assessment }: Known): Finding[] {

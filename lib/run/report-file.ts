@@ -7,8 +7,13 @@ import { stateHome } from '../util/files.js';
 import { messageOf } from '../util/words.js';
 
 /** Writes the file that `--output` names, in a way that keeps it out of later changes. */
-export function saveReport(file: string, text: string | Buffer, { env = process.env, cwd = '.' }: Caller): void {
-  writeFileSync(file, text);
+export function saveReport(
+  file: string,
+  text: string | Buffer,
+  { env = process.env, cwd = '.' }: Caller,
+  mode?: number,
+): void {
+  writeFileSync(file, text, { mode });
   try {
     noteReport(stateHome(env, cwd), file, text);
   } catch {

@@ -210,3 +210,29 @@ test(
     expect(await fix('--head', 'HEAD^', '--apply')).toMatchObject({ code: 2, calls: 0 });
   },
 );
+
+test(
+  '--apply keeps permissions, line ends and what a filter keeps out of git, and --output overwrites no source',
+  slow,
+  async () => {
+    const text = (word) => `first();\r\nOUTPUT precious\r\nconst a = call(${word});\r\n`;
+    const world = await setUp({ diffOnly: true, files: { '.gitattributes': '* text=auto\na.js filter=strip\n' } });
+    world.git('config', 'filter.strip.clean', "sed '/^OUTPUT/d'");
+    world.commit({ 'a.js': text('BUG_a') });
+    chmodSync(join(world.root, 'a.js'), 0o600);
+    await world.review();
+    expect((await world.json(['fix', '--output', 'a.js'])).code).toBe(2);
+    expect([(await world.json(['fix', '--apply'])).code, (await world.status()).code]).toEqual([0, 0]);
+    expect([world.read('a.js'), statSync(join(world.root, 'a.js')).mode & 0o777]).toEqual([text('fixed_a'), 0o600]);
+  },
+);
+
+test('the patch masks a secret that only another file of the change gives away', slow, async () => {
+  const value = 'Zx9qLm42Tt7vWp1Rk8sd';
+  const { fix } = await failed({
+    'conf.js': `const password = "${value}";\n`,
+    'a.js': `call(BUG_a); login("admin", "${value}");\n`,
+  });
+  const result = await fix();
+  expect([result.code, JSON.stringify(result)]).toEqual([0, expect.not.stringContaining(value)]);
+});

@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, lstatSync, rmSync, statSync, symlinkSync, wri
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { refuse } from '../support/model.js';
+import { answer, answering, finding } from '../support/reviewer.js';
 import { setUp } from '../support/setup.js';
 import { bin } from '../support/world.js';
 
@@ -72,6 +73,17 @@ test.each([
   world.write({ 'new.js': 'BUG_between\n' });
   await start(world, startEvent);
   expect((await stop(world)).decision).toBe(decision);
+});
+
+test('blocks on reviewed lines that the turn broke by removing their guard', async () => {
+  const world = await setUp({ diffOnly: true });
+  const use = 'const name = user.profile.name;\n';
+  world.commit({ 'new.js': `if (!user) return null;\n${use}` });
+  await world.review();
+  await start(world);
+  world.write({ 'new.js': use });
+  world.model.script = answering(answer([finding({ path: 'new.js' })]));
+  expect((await stop(world)).decision).toBe('block');
 });
 
 test('a session above several repositories reviews those that the turn edited', async () => {

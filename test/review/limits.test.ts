@@ -64,6 +64,7 @@ test.each([
   ['server/debug.go', 'dumpState();\n', 3],
   ['app/notes/page.tsx', 'fine\n', 3],
   ['patches/left-pad.patch', 'fine\n', 3],
+  ['todo.go', 'var x = Todo{}\n', 3],
   ['middleware.ts', 'fine\n', 3],
 ])('after a review with the untracked %s, a commit of %j has the status %i', async (path, code, expected) => {
   const world = await setUp({ diffOnly: true });

@@ -1,4 +1,4 @@
-// What `fix` needs of git: a tree with some files replaced, the patch between two trees, and applying that patch.
+// What `fix` needs of git: a tree with some files replaced, the patch between two trees, and its view of a path.
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -33,11 +33,9 @@ export function writePatch(repository: Repository, from: string, to: string): Pr
   return git(repository, ['diff-tree', '-r', ...format, from, to]);
 }
 
-/** Edits the working tree, and not the index. Git applies all of the patch or none of it. */
-export async function applyPatch(repository: Repository, patch: Buffer): Promise<void> {
-  // An interrupt must not stop git between two files.
-  const place = { ...repository, signal: undefined, config: { 'apply.ignoreWhitespace': 'no' } };
-  await git(place, ['apply', '--whitespace=nowarn'], { input: patch });
+/** The blob that git would store for this content at this path, after its filters and its change of line ends. */
+export function hashAsAdded(repository: Repository, path: string, content: Buffer): Promise<string> {
+  return gitText(repository, ['hash-object', `--path=${path}`, '--stdin'], { input: content });
 }
 
 /** Whether git ignores a path, or refuses to say. */
