@@ -6,7 +6,7 @@ import { explainError } from '../run/result.js';
 import { Problem } from '../schema/reasons.js';
 import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../schema/result.js';
 import type { Invocation } from './invocation.js';
-import { createProgram, dispatcher } from './program.js';
+import { commands, createProgram, dispatcher } from './program.js';
 
 // Each command is loaded when it runs, so that `status` does not wait for the MCP server's code.
 const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => Promise<number> }>> = {
@@ -73,9 +73,14 @@ async function runCommand(argv: string[], surroundings: Pick<Invocation, 'contex
 
 // The command line may not have parsed, so it is searched as text.
 function reportFailure(argv: string[], error: unknown): number {
+  const helpTopic = Object.hasOwn(commands, argv[0] ?? '') ? `${argv[0]} ` : '';
   const problem =
     error instanceof CommanderError
-      ? new Problem('usage', error.message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1'))
+      ? new Problem(
+          'usage',
+          error.message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1'),
+          `See \`codex-review ${helpTopic}--help\`.`,
+        )
       : explainError(error, { env: process.env, cwd: '.' });
   const mode: Result['mode'] = resultSchema.unwrap().shape.mode.catch('review').parse(argv[0]);
   const result = createResult({ id: createId(), mode, ...verdictOf(problem) });

@@ -20,6 +20,8 @@ import { type Invocation, version } from './invocation.js';
 
 interface Definition {
   summary: string;
+  /** Ends its own help. */
+  details?: string;
   /** Its heading in the help. */
   group?: keyof typeof groups;
   /** "[name]" or "<name>", with the values that it may take. */
@@ -57,6 +59,10 @@ const groups = {
 export const commands: Record<string, Definition> = {
   review: {
     summary: 'review the change, and say PASS or FAIL',
+    details: `Examples:
+  codex-review review --base develop
+  codex-review review --only packages/api --max-cost 1
+  codex-review review error handling in the importer`,
     group: 'review',
     words: [['[focus...]']],
     options: reviewOptions,
@@ -158,6 +164,10 @@ export const commands: Record<string, Definition> = {
   },
   install: {
     summary: `install one of: ${installables.join(', ')}`,
+    details: `  skill        teaches coding agents to ask for a review
+  commit-hook  reviews each commit in the background
+  git-hook     stops a push that has not passed
+  stop-hook    reviews each turn of Claude Code that edits something`,
     group: 'setup',
     words: [['<what>', installables]],
     flags: ['project'],
@@ -204,8 +214,9 @@ export function createProgram(onCommand: (parsed: Parsed) => void): Command {
     .configureOutput({ outputError: () => {} })
     .addHelpText('after', `\n${exitCodes}`);
 
-  for (const [name, { summary, group, words = [], options, flags = [], hidden }] of Object.entries(commands)) {
+  for (const [name, { summary, details, group, words = [], options, flags = [], hidden }] of Object.entries(commands)) {
     const command = program.command(name, { hidden, isDefault: name === dispatcher }).description(summary);
+    if (details) command.addHelpText('after', `\n${details}`);
     if (group) command.helpGroup(groups[group]);
     for (const [word, choices] of words)
       command.addArgument(choices ? new Argument(word).choices(choices) : new Argument(word));

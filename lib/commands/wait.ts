@@ -39,7 +39,9 @@ export async function cancelRun(id: string | undefined, caller: Caller): Promise
 }
 
 // Since the run ended, a finding may have been dismissed, another review may have run, or the files may have changed.
-function bringUpToDate(result: Result, now: Result, subject: NonNullable<BackgroundRun['subject']>): Result {
+function bringUpToDate(ended: Result, now: Result, subject: NonNullable<BackgroundRun['subject']>): Result {
+  // These say if there are uncommitted edits that a verdict on a commit leaves out.
+  const result = { ...ended, notes: [...new Set([...ended.notes, ...now.notes])] };
   const { verdict, reason, message, recommendation, next, findings, change } = now;
   const verdictNow = { verdict, reason, message, recommendation, next };
   if (change?.tree !== subject.tree) {

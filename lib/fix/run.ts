@@ -69,10 +69,13 @@ async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string |
   }
   if (context.facts.applied && target.change.source !== 'worktree')
     context.notes.add('The verdict is about the index or the commit, so stage or commit the patch to have it there.');
-  if (outputFile)
+  if (outputFile) {
     saveReport(outputFile, await exactBytesOf(target, patch), context, patch.hasMasks ? 0o600 : undefined);
+    context.notes.add(`The patch is in ${outputFile}.`);
+  }
 
-  const { change, findings, engine, reviewers, incremental, access, diff_only, model, notes } = reviewed;
+  const { change, engine, reviewers, incremental, access, diff_only, model, notes } = reviewed;
+  const findings = [...reviewed.findings, ...listFixedEarlier(job, reviewed)];
   if (patch.hasMasks)
     notes.push('Secrets are masked in the patch as it is shown. --apply and --output keep them as they are.');
   return buildResult(context, verdict, {
@@ -83,6 +86,13 @@ async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string |
     patch: patch.shown,
     patch_fixes: attempt.left.length === 0 && ['pass', 'fail'].includes(reviewed.verdict),
   });
+}
+
+// A review lists only what it saw fixed itself, and not what an earlier review of the same patch did.
+function listFixedEarlier({ wanted }: Job, { verdict, findings }: Result): Finding[] {
+  if (verdict !== 'pass' && verdict !== 'fail') return [];
+  const gone = wanted.filter(({ id }) => !findings.some((finding) => finding.id === id));
+  return gone.map((finding) => ({ ...finding, state: 'fixed' }));
 }
 
 // It is easy to take --output for the file that is to be fixed.

@@ -3,7 +3,7 @@ import { bodyOf, byUrgency, type Finding, placeOf } from '../schema/finding.js';
 import type { Result } from '../schema/result.js';
 import { formatTime, shorten } from '../util/words.js';
 import { line, plain } from './escape.js';
-import { renderProse, type Style, wrap } from './prose.js';
+import { renderProse, type Style, styleCode, wrap } from './prose.js';
 import { remarkOn, tagOf, weightOf } from './summary.js';
 
 /** The most urgent first. In a terminal, each that is no longer open takes one line. */
@@ -60,15 +60,17 @@ function renderFinding(finding: Finding, result: Result, style: Style): string {
     return wrap(line(`The fix for ${finding.id} (${finding.title}) was edited. The next review checks it.`), style);
   const tint = finding.blocking ? paint.red : paint.yellow;
   const place = line(placeFrom(finding, style.folder));
-  const title = `${paint.bold(tint(`[${tagOf(finding)}]`))} ${paint.bold(line(finding.title))}`;
+  const title = `${paint.bold(tint(`[${tagOf(finding)}]`))} ${paint.bold(styleCode(line(finding.title), style))}`;
   // A path that is broken across lines cannot be clicked.
   const hasOwnLine = place.length > (style.columns ?? Number.POSITIVE_INFINITY) - 10;
   const isTold = bodyOf(finding) !== '' && (finding.state !== 'fixed' || result.history);
+  const excerpt = renderExcerpt(finding, style);
+  const gap = style.columns !== undefined && excerpt.length > 0 ? '\n' : '';
   const rows = [
     hasOwnLine ? `${place}:\n${wrap(title, style, '  ')}` : wrap(`${place}: ${title}`, style),
     paint.dim(wrap(line(`${remarkOn(finding, result)}, id ${finding.id}`), style, '  ')),
-    ...renderExcerpt(finding, style),
-    isTold ? renderProse(bodyOf(finding), style, '  ') : '',
+    excerpt.length > 0 && gap + excerpt.join('\n'),
+    isTold ? gap + renderProse(bodyOf(finding), style, '  ') : '',
   ];
   return rows.filter(Boolean).join('\n');
 }

@@ -4,7 +4,7 @@ import { awaitsReview } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
 import { count, formatCost } from '../util/words.js';
 import { line } from './escape.js';
-import type { Style } from './prose.js';
+import { type Style, wrap } from './prose.js';
 import { blockingFindings, outcomeOf, spendOf, weightOf } from './summary.js';
 
 /** For a pipe. Programs and agents know a report by these lines. */
@@ -28,16 +28,20 @@ export function renderPipeFooter(result: Result): string[] {
 }
 
 /** For a person: two lines, where the message is short enough. */
-export function renderTerminalFooter(result: Result, { paint }: Style): string[] {
+export function renderTerminalFooter(result: Result, style: Style): string[] {
+  const { paint } = style;
   const tint = { pass: paint.green, done: paint.green, fail: paint.red }[result.verdict as string] ?? paint.yellow;
   const facts = [countFindings(result), describeSpend(result)].filter(Boolean).join(' · ');
   const brokeOff = result.verdict === 'unverified' && result.reason !== 'interrupted' && !awaitsReview(result.reason);
+  // The message of a failure ends with its next step.
+  const step = brokeOff
+    ? `${line(result.message)} [${result.reason}]`
+    : `${paint.bold('Next:')} ${line(describeNextStep(result))}`;
+  // A command that is broken across lines cannot be pasted.
+  const isCommand = !brokeOff && result.next !== null;
   return [
-    `${paint.bold(tint(headlineOf(result)))}  ${facts}`.trimEnd(),
-    // The message of a failure ends with its next step.
-    brokeOff
-      ? `${line(result.message)} [${result.reason}]`
-      : `${paint.bold('Next:')} ${line(describeNextStep(result))}`,
+    wrap(`${paint.bold(tint(headlineOf(result)))}  ${facts}`.trimEnd(), style),
+    isCommand ? step : wrap(step, style),
   ];
 }
 
@@ -72,14 +76,10 @@ function describeSpend({ mode, reused, usage, chain = [] }: Result): string {
 
 function describeNextStep(result: Result): string {
   const { mode, verdict, reason, next, recommendation, findings } = result;
-  if (reason === 'interrupted') return 'run the command again';
+  if (reason === 'interrupted') return `start the ${mode} again`;
   if (awaitsReview(reason)) return next ?? recommendation;
   if (mode === 'fix') return describeStepAfterFix(result);
-  if (verdict === 'fail' && next) {
-    const fix = next.replace(' review', ' fix');
-    // With flags, the line has no room for the hint.
-    return fix === 'codex-review fix' ? `${fix} (or, if it is wrong, dismiss ID --reason WHY)` : fix;
-  }
+  if (verdict === 'fail' && next) return describeStepAfterFail(result, next);
 
   const isCalledIncorrect = findings.some((finding) => isAdvice(finding) && finding.patch_incorrect);
   const isPlainPass = verdict === 'pass' && !result.nothing_reviewed && !isCalledIncorrect;
@@ -87,10 +87,21 @@ function describeNextStep(result: Result): string {
   return findings.some(isAdvice) ? 'ship, or take the advice first' : 'ship';
 }
 
+function describeStepAfterFail(result: Result, reviewCommand: string): string {
+  const blocking = blockingFindings(result);
+  const omitted = new Set(result.change?.omitted.map(({ path }) => path));
+  if (blocking.every(({ path }) => omitted.has(path ?? '')))
+    return 'fix or dismiss the finding, which blocks although its file is omitted';
+  const fix = reviewCommand.replace(' review', ' fix');
+  // With flags, the line has no room for the hint.
+  if (fix !== 'codex-review fix') return fix;
+  return `${fix} (or, if wrong, dismiss ${blocking.length === 1 ? blocking[0]?.id : 'ID'} --reason WHY)`;
+}
+
 function describeStepAfterFix({ applied, verdict, next }: Result): string {
   if (applied) return 'run your tests, and commit';
   if (verdict === 'pass' && next) return next;
-  return next ? `${next} for all findings, or --output FILE for this patch` : 'fix them yourself; nothing was applied';
+  return next ? `${next} (for all findings)` : 'fix them yourself; nothing was applied';
 }
 
 function isAdvice(finding: Finding): boolean {

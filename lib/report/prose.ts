@@ -51,17 +51,23 @@ export function renderProse(text: string, style: Style, indent = ''): string {
   return sections.join('\n');
 }
 
+/** One escaped line, with its code in colour. */
+export function styleCode(text: string, { paint }: Style): string {
+  return paint.isColorSupported ? text.replace(/`([^`]+)`/g, (_, code) => paint.cyan(code)) : text;
+}
+
 function styleSpan(code: string, { paint, columns = 0 }: Style): string {
   const unbroken = code.length < columns / 2 ? code.replaceAll(' ', fixedSpace) : code;
   // Without colour, only the backticks tell code from prose.
   return paint.isColorSupported ? paint.cyan(unbroken) : `\`${unbroken}\``;
 }
 
-// Single stars and underscores stay, because they are more often code, as in __init__, than emphasis.
+// Underscores, and stars inside a word, stay. They are more often code, as in __init__, than emphasis.
 function styleMarks(text: string, { paint }: Style): string {
   return text
     .replace(/^#{1,6} +(.+)/gm, (_, heading) => paint.bold(heading))
     .replace(/(?<=^|[\s(])\*\*(?=[^\s*/])([^*\n]{1,200})(?<=[^\s/])\*\*(?!\w)/g, (_, words) => paint.bold(words))
+    .replace(/(?<=^|\s)\*(\p{L}[\p{L} ]{0,80})(?<! )\*(?=$|[\s.,:;])/gmu, (_, words) => paint.italic(words))
     .replace(/^( *)[-*+] +/gm, '$1• ')
     .replace(/(?<=^|\s)\[([^\]\n]{1,200})\]\(([^)\s]{1,500})\)/g, '$1 ($2)');
 }

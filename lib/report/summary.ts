@@ -52,8 +52,8 @@ export function baseOf({ change, reviewers, incremental, model }: Result): strin
   const facts = [
     base,
     `${count(change.files, 'file')}${change.content && change.content !== 'the working tree' ? ` of ${change.content}` : ''}`,
-    reviewers.length > 1 && `${reviewers.length} reviewers`,
-    incremental && 'fix round',
+    reviewers.length > 1 && 'deep review',
+    incremental && 'only new edits sent',
     model,
   ];
   return facts.filter(Boolean).join(', ');

@@ -21,6 +21,7 @@ interface TextOptions {
 const rule = '═'.repeat(60);
 // A host shows about 10,000 characters of a failing command, taken from its head and its tail.
 const longReport = 8000;
+const mostLinesAfterFindings = 12;
 // These say how the run went. The other qualifiers limit its verdict, and so stand next to that.
 const headLabels = ['Reused', 'Findings', 'Rules', 'Access'];
 
@@ -30,8 +31,11 @@ export function renderText(result: Result, { now, color, terminal }: TextOptions
   const { mode, verdict, preview } = result;
   const message = line(result.message);
   if (verdict === 'error' || mode === 'dismiss') return join(wrapped([`codex-review: ${message}`]));
+  const hasStarted = terminal !== undefined && result.reason === 'background';
   if (verdict === 'skipped' && !preview)
-    return join(wrapped([...result.notes.map((note) => `Note: ${line(note)}`), `Skipped: ${message}`]));
+    return join(
+      wrapped([...result.notes.map((note) => `Note: ${line(note)}`), hasStarted ? message : `Skipped: ${message}`]),
+    );
   if (mode === 'findings' && verdict === 'done') return join(renderList(result, style));
 
   const base = baseOf(result);
@@ -47,7 +51,7 @@ export function renderText(result: Result, { now, color, terminal }: TextOptions
 
   const body = mode === 'status' ? renderStatus(result, style) : renderBody(result, style);
   if (terminal) {
-    const footer = wrapped([...caveats, ...renderTerminalFooter(result, style)]);
+    const footer = [...wrapped(caveats), ...renderTerminalFooter(result, style)];
     const sections = [wrapped(head).map(style.paint.dim).join('\n'), ...body, footer.join('\n')].filter(Boolean);
     return `${sections.join(mode === 'status' ? '\n' : '\n\n')}\n`;
   }
@@ -72,8 +76,12 @@ function renderBody(result: Result, style: Style): string[] {
   const output = repeats ? result.output.slice(0, -lastLine.length).trimEnd() : result.output;
   const findings = renderFindings(result.findings, result, style);
   const patch = renderPatch(result.patch ?? '', style);
-  if (style.columns !== undefined)
-    return [patch, findings, output && `${style.paint.bold('Codex says')}\n${renderProse(output, style, '  ')}`];
+  if (style.columns !== undefined) {
+    const words = output && `${style.paint.bold('Codex says')}\n${renderProse(output, style, '  ')}`;
+    // Many summaries push the findings off the screen.
+    const repeated = words.split('\n').length > mostLinesAfterFindings ? blockingFindings(result) : [];
+    return [patch, findings, words, repeated.map((finding) => renderBrief(finding, result, style)).join('\n')];
+  }
 
   const said = [findings, renderProse(output, style)].filter(Boolean).join('\n\n');
   return [patch, ...(said ? [`CODEX SAYS (${titleOf(result)}):`, rule, said, rule] : [])];
@@ -94,7 +102,10 @@ function renderPatch(patch: string, { paint }: Style): string {
 function renderStatus(result: Result, style: Style): string[] {
   const { findings, chain = [], gaps = [] } = result;
   const { columns } = style;
-  const rows = findings.toSorted(byUrgency).map((finding) => renderBrief(finding, result, style));
+  const edited = findings.filter(({ fix_edited }) => fix_edited).length;
+  const shown = edited > 1 ? findings.filter(({ fix_edited }) => !fix_edited) : findings;
+  const rows = shown.toSorted(byUrgency).map((finding) => renderBrief(finding, result, style));
+  if (edited > 1) rows.push(`The fixes for ${edited} findings were edited. The next review checks them.`);
   if (columns === undefined && chain.length > 0)
     rows.unshift(
       `Covered by ${count(chain.length, 'review')}: ${line(
@@ -108,7 +119,7 @@ function renderStatus(result: Result, style: Style): string[] {
 
   const names = gaps.map(({ commit, subject }) => line(`${commit?.slice(0, 12) ?? ''} ${subject}`));
   if (columns !== undefined) {
-    const others = names.length > 1 ? `, and ${names.length - 1} more` : '';
+    const others = names.length > 1 ? `, and ${count(names.length - 1, 'more commit')}` : '';
     return [...rows, shorten(`No review covers: ${names[0]}`, columns - others.length) + others];
   }
   const listed = names.length > 10 ? [...names.slice(0, 9), `and ${names.length - 9} more commits`] : names;

@@ -28,12 +28,12 @@ export function suggestParentAsBase({ context, target }: Review, { range }: Know
     );
 }
 
-/** For a run that a reviewer has just failed: a note if the branch has had many such runs since its last PASS. */
-export function describeRounds({ target }: Review, { log }: Known): string[] {
+/** For a FAIL: a note if reviewers have failed the branch many times since its last PASS. `unlogged` of them are not on record yet. */
+export function describeRounds({ target }: Review, { log }: Known, unlogged: number): string[] {
   const runs = log.find([keys.branch(target.change.tip.branch)], mostRecordsRead).filter(countsForGate);
   const reviews = runs.map(({ stored }) => stored.review);
   const sincePass = reviews.slice(reviews.findLastIndex(({ verdict }) => verdict === 'pass') + 1);
-  const round = sincePass.filter(({ verdict, reused }) => verdict === 'fail' && !reused).length + 1;
+  const round = sincePass.filter(({ verdict, reused }) => verdict === 'fail' && !reused).length + unlogged;
   if (round < firstCountedRound || target.change.source === 'proposal') return [];
   return [
     `This is round ${round} with no PASS. The ways out: have \`codex-review fix\` write the patch, question a finding with \`consult\`, \`dismiss\` one that is wrong, split the change, or ask a person.`,

@@ -66,7 +66,7 @@ export function judgeRound(
     notes: [
       ...replies.notes,
       ...explainFindings(assessment, prepared, round),
-      ...(verdict.verdict === 'fail' ? describeRounds(review, known) : []),
+      ...(verdict.verdict === 'fail' ? describeRounds(review, known, 1) : []),
     ],
   });
   return { result, isCovered };
@@ -112,18 +112,19 @@ function joinAnswers({ attempts }: Replies): string {
   const byReviewer = Map.groupBy(attempts, ({ reviewer }) => reviewer);
   const sections: string[] = [];
   for (const [reviewer, parts] of byReviewer) {
-    for (const [index, { answer }] of parts.entries()) {
+    const numbered = parts.map(({ answer }, index) => ({ number: index + 1, text: textOf(answer, parts.length > 1) }));
+    for (const [text, same] of Map.groupBy(numbered, (part) => part.text)) {
       const labels: string[] = [];
       if (byReviewer.size > 1) labels.push(`Reviewer ${reviewer}`);
-      if (parts.length > 1) labels.push(`Part ${index + 1}`);
-      const text = textOf(answer);
+      if (parts.length > 1)
+        labels.push(`Part${same.length > 1 ? 's' : ''} ${same.map(({ number }) => number).join(', ')}`);
       if (text) sections.push(labels.length > 0 ? `${labels.join(', ')}: ${text}` : text);
     }
   }
   return sections.join('\n\n');
 }
 
-function textOf({ explanation, judgements, recommendation }: Answer): string {
+function textOf({ explanation, judgements, recommendation }: Answer, isOneOfSeveral: boolean): string {
   const notes = judgements.filter(({ note }) => note).map(({ id, note }) => `On ${id}: ${note}`);
-  return [explanation, ...notes, recommendation].filter(Boolean).join('\n\n');
+  return [explanation, ...notes, recommendation].filter(Boolean).join(isOneOfSeveral ? ' ' : '\n\n');
 }

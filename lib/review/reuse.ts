@@ -11,6 +11,7 @@ import { Problem } from '../schema/reasons.js';
 import { type Result, type Verdict, verdictOf } from '../schema/result.js';
 import { noTokens } from '../schema/usage.js';
 import { digest } from '../util/digest.js';
+import { describeRounds } from './advice.js';
 import { describeChain, hasReviewer, loggedRecords } from './chain.js';
 import type { Known } from './known.js';
 import { recordReview } from './record.js';
@@ -51,6 +52,7 @@ export async function reuse(review: Review, known: Known): Promise<Result> {
     output: runOnThisChange ? output : '',
     findings,
     reused: true,
+    notes: verdict.verdict === 'fail' ? describeRounds(review, known, 0) : [],
     carried: source.stored.review.change?.base_tree !== change.baseTree,
     source: { id: source.id, timestamp: source.stored.timestamp },
     usage: { ...noTokens, cost_usd: 0 },

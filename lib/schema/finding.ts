@@ -86,8 +86,8 @@ export function bySeverity(a: Pick<Finding, 'priority'>, b: Pick<Finding, 'prior
 
 /** Sorts what blocks first, then what is in doubt, advice, dismissed and fixed. Within each, the most severe is first. */
 export function byUrgency(a: Finding, b: Finding): number {
-  const rank = ({ state, blocking, in_doubt }: Finding): number =>
-    [blocking, in_doubt, state === 'open', state === 'dismissed', true].indexOf(true);
+  const rank = ({ state, blocking, in_doubt, fix_edited }: Finding): number =>
+    [blocking, in_doubt && !fix_edited, state === 'open', state === 'dismissed', true].indexOf(true);
   return rank(a) - rank(b) || bySeverity(a, b);
 }
 

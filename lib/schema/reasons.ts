@@ -81,7 +81,7 @@ export const reasons = {
   ),
   over_budget: lasting(
     'the estimated cost is above the limit',
-    'Raise the limit with --max-cost, or review less with --only, --exclude or a nearer --base.',
+    'Raise `max_cost` in the config or give --max-cost, or else review less at once.',
   ),
   state_unwritable: lasting(
     'the state folder cannot be used',

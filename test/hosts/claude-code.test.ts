@@ -31,10 +31,10 @@ test("the plugin validates and installs, its skill's pages open unasked, and its
   expect((await claude(world, ['plugin', 'install', 'codex-review@codex-review'])).exitCode).toBe(0);
 
   const name = 'mcp__plugin_codex-review_codex-review__review';
-  const steps = [...readSkill('codex-review:codex-review'), () => ({ name, input: {} })];
+  const steps = [...readSkill('codex-review:codex-review'), () => ({ name, input: { base: null, focus: '' } })];
   const { heard, permission_denials } = await runClaude(world, steps, '--allowedTools', `Skill,${name}`);
   expect(permission_denials).toEqual([]);
-  expect(heard).toMatch(/review --background.*BUG_hosted/);
+  expect(heard).toMatch(/review --background.*\{\\"verdict\\":\\"fail.*BUG_hosted/);
 });
 
 test("the installed skill's pages open unasked, and its command reviews", async () => {
@@ -82,4 +82,12 @@ test('the Stop hook reviews what a background shell wrote, in a session above th
     'Bash',
   );
   expect(heard).toMatch(/task-notification.*introduced 1 blocking finding.*BUG_background/);
+});
+
+test("the Stop hook lets a turn that wrote only notes go, although the user's own work fails", async () => {
+  const world = await start();
+  await world.cli(['install', 'stop-hook']);
+  const write = () => ({ name: 'Write', input: { file_path: join(world.root, 'NOTES.md'), content: 'Notes\n' } });
+  const { requests } = await runClaude(world, [write], '--permission-mode', 'acceptEdits');
+  expect([requests.length, (await world.status()).code]).toEqual([2, 1]);
 });

@@ -42,9 +42,7 @@ sandboxTest('three reviewers run at once on one copy, and their findings are joi
     { priority: 1, title: 'Two writers race', blocking: true, seen_by: ['challenge'] },
     { priority: 3, title: 'Rounding loses cents', seen_by: ['review'] },
   ]);
-  expect((await world.cli(['show'])).stdout).toMatch(
-    /deep \(native, review, challenge\).*seen by challenge, native, review/s,
-  );
+  expect((await world.cli(['show'])).stdout).toMatch(/deep review.*seen by challenge, native, review/s);
 });
 
 sandboxTest(

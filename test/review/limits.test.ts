@@ -51,6 +51,7 @@ test('from the fourth failed round on, the report counts them and names the ways
     await world.review();
   }
   expect(notes).toEqual(['', '', '', expect.stringMatching(/round 4.*fix.*dismiss/)]);
+  expect((await world.review()).notes).toEqual([notes[3]]);
 });
 
 test.each([
