@@ -35,7 +35,8 @@ export async function listIntroduced(
     findings({ ...caller, base }),
     status({ ...caller, base, head }),
   ]);
-  const wasReviewed = verdictBefore.gaps?.length === 0;
+  const { chain = [] } = verdictBefore;
+  const wasReviewed = chain.length > 0 && chain.every(({ timestamp }) => timestamp < start.at);
   const log = openLog(project);
 
   const wasThere = (id: string): boolean => {

@@ -53,7 +53,14 @@ test.each([
   world.write({ 'new.js': mine });
   if (isReviewed) await world.review();
   await start(world);
-  world.write({ 'NOTES.md': 'Notes\n', 'new.js': `const above = first(line);\n${mine}` });
+  world.write({ 'NOTES.md': 'Notes\n' });
+  expect(await stop(world)).toEqual(letGo('earlier work'));
+  world.write({ 'other.js': 'const other = work(BUG_also_mine);\n' });
+  await start(world);
+  world.write({
+    'other.js': 'const added = line(above);\nconst other = work(BUG_also_mine);\n',
+    'new.js': `const above = first(line);\n${mine}`,
+  });
   expect(await stop(world)).toEqual(letGo('earlier work'));
   await start(world);
   world.write({ 'new.js': `const above = first(BUG_agent);\n${mine}` });
