@@ -3,7 +3,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { applyPatch, structuredPatch } from 'diff';
-import writeFileAtomic from 'write-file-atomic';
 import { visitBlobs } from '../git/blobs.js';
 import { hashAsAdded } from '../git/edit.js';
 import { listEntries } from '../git/entries.js';
@@ -14,6 +13,7 @@ import type { Target } from '../run/target.js';
 import { ABSENT, type Entry, idOf } from '../schema/change.js';
 import { Problem } from '../schema/reasons.js';
 import { readIfPresent } from '../util/files.js';
+import { replaceFile } from '../util/replace-file.js';
 import { nameSome } from '../util/words.js';
 import type { Patch } from './patch.js';
 
@@ -69,23 +69,26 @@ async function planWrite(repository: Repository, { path, from, to }: Entry): Pro
 
 // This is synchronous, so that no interrupt comes between two files.
 function writeAll(writes: Write[]): void {
-  const isUnchanged = ({ file, before }: Write): boolean =>
-    before?.equals(readIfPresent(file) ?? Buffer.alloc(0)) ?? readIfPresent(file) === null;
   if (!writes.every(isUnchanged))
     throw new Problem('content_changed', 'A file was edited just now, so the patch was not applied.');
   const written: Write[] = [];
   try {
     for (const write of writes) {
       mkdirSync(dirname(write.file), { recursive: true });
-      // This keeps the file's permissions and owner.
-      writeFileAtomic.sync(write.file, write.after);
+      replaceFile(write.file, write.after);
       written.push(write);
     }
   } catch (error) {
     for (const { file, before } of written) {
       if (before === null) rmSync(file);
-      else writeFileAtomic.sync(file, before);
+      else replaceFile(file, before);
     }
     throw error;
   }
+}
+
+function isUnchanged({ file, before }: Write): boolean {
+  const now = readIfPresent(file);
+  if (before === null || now === null) return before === now;
+  return before.equals(now);
 }

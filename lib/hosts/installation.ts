@@ -1,8 +1,8 @@
 import { mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type { Environment } from '../schema/options.js';
 import { listIfPresent, readIfPresent, userHome } from '../util/files.js';
+import { replaceFile } from '../util/replace-file.js';
 
 export interface Installation {
   /** The project's root with `--project`, else null. */
@@ -33,7 +33,7 @@ export function applyEdits(edits: Edit[]): string[] {
     if ((readIfPresent(path)?.toString() ?? null) === content) return [];
     if (content !== null) {
       mkdirSync(dirname(path), { recursive: true });
-      writeFileAtomic.sync(path, content, { mode });
+      replaceFile(path, content, { mode });
       return `Wrote ${path}`;
     }
     rmSync(path);

@@ -3,10 +3,10 @@
 // written its real record and removes it.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type { StoredRecord } from '../schema/record.js';
 import { type Project, privateFolder, projectFolders } from '../state/project.js';
 import { listIfPresent, readIfPresent } from '../util/files.js';
+import { replaceFile } from '../util/replace-file.js';
 import { readLine } from './line.js';
 
 const unfinishedFolder = 'unfinished';
@@ -14,7 +14,7 @@ const unfinishedFolder = 'unfinished';
 /** Returns the function that removes the record again. */
 export function saveUnfinished(project: Project, record: StoredRecord): () => void {
   const file = join(privateFolder(join(project.folder, unfinishedFolder)), `${record.review.id}.json`);
-  writeFileAtomic.sync(file, JSON.stringify(record), { mode: 0o600 });
+  replaceFile(file, JSON.stringify(record), { mode: 0o600 });
   return () => rmSync(file, { force: true });
 }
 

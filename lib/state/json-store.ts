@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod';
 import { listIfPresent, readIfPresent } from '../util/files.js';
 import { parseJson } from '../util/json.js';
+import { replaceFile } from '../util/replace-file.js';
 import { type Project, privateFolder } from './project.js';
 
 /** Small JSON files beside the log: finished parts, conversations, background runs. */
@@ -31,24 +31,8 @@ export function openJsonStore<Note>(
     names: () => listIfPresent(join(project.folder, topic)).flatMap((file) => /^(.+)\.json$/.exec(file)?.[1] ?? []),
     write: (name, note) => {
       privateFolder(join(project.folder, topic));
-      replaceFile(path(name), JSON.stringify(note));
+      replaceFile(path(name), JSON.stringify(note), { mode: 0o600, fsync: false });
     },
     remove: (name) => rmSync(path(name), { force: true }),
   };
-}
-
-// Windows refuses to replace a file while another process, such as a virus scanner, has it open.
-function replaceFile(path: string, text: string): void {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
-      return;
-    } catch (error) {
-      const { code = '', syscall } = error as NodeJS.ErrnoException;
-      const isBusy = syscall === 'rename' && ['EPERM', 'EBUSY', 'EACCES'].includes(code);
-      if (!isBusy || attempt === 20) throw error;
-      // This is how to sleep in synchronous code.
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 * attempt);
-    }
-  }
 }

@@ -3,12 +3,12 @@
 // under a key that never leaves this machine. Equal ids get equal stand-ins, so chains of reviews stay connected.
 import { createHmac, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { withChecksum } from '../log/formats/common.js';
 import type { StoredRecord } from '../schema/record.js';
 import { withLock } from '../state/lock.js';
 import type { Project } from '../state/project.js';
 import { readIfPresent } from '../util/files.js';
+import { replaceFile } from '../util/replace-file.js';
 
 /** Gives the stand-in for an id. It has the same form as the id. */
 export type StandInFor = (id: string) => string;
@@ -38,7 +38,7 @@ export async function openStandIns({ home }: Project): Promise<StandInFor> {
     const stored = readIfPresent(file);
     if (stored?.length === keyBytes) return stored;
     const created = randomBytes(keyBytes);
-    writeFileAtomic.sync(file, created, { mode: 0o600 });
+    replaceFile(file, created, { mode: 0o600 });
     return created;
   });
   return (id) => {
