@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isSettled } from '../gate/assess.js';
 import { resolveFindingId } from '../log/ids.js';
@@ -16,6 +16,8 @@ import { defaultTimeout, type FixOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import { type Result, type Verdict, verdictOf } from '../schema/result.js';
 import { checkWritable } from '../state/project.js';
+import { isOwnReport } from '../state/reports.js';
+import { stateHome } from '../util/files.js';
 import { messageOf } from '../util/words.js';
 import { writeToCheckout } from './apply.js';
 import { getReviewedPatch, type Job } from './attempts.js';
@@ -31,7 +33,7 @@ export async function runFix(
   { finding = [], apply, output, ...options }: FixOptions,
 ): Promise<Result> {
   refuseUnderCodex(context.env, options);
-  const outputFile = output === undefined ? undefined : checkPatchFile(resolve(context.cwd, output));
+  const outputFile = output === undefined ? undefined : checkPatchFile(context, output);
   const target = await openTarget(context, options);
   context.setDeadline(options.timeout ?? target.config.timeout ?? (context.env.CI ? mostCalls : 1) * defaultTimeout);
   if (apply && target.change.tip.commit !== (target.repository.head?.commit ?? null))
@@ -96,10 +98,16 @@ function listFixedEarlier({ wanted }: Job, { verdict, findings }: Result): Findi
 }
 
 // It is easy to take --output for the file that is to be fixed.
-function checkPatchFile(file: string): string {
-  const stats = statSync(checkOutput(file), { throwIfNoEntry: false });
-  const isOtherFile = stats?.isFile() && stats.size > 0 && !readFileSync(file, 'latin1').startsWith('diff --git ');
-  if (isOtherFile) throw new Problem('usage', `--output ${file} exists, and is no patch.`, 'Name a new file.');
+function checkPatchFile({ env, cwd }: Context, output: string): string {
+  const file = checkOutput(resolve(cwd, output));
+  const stats = statSync(file, { throwIfNoEntry: false });
+  const hasContent = stats?.isFile() && stats.size > 0;
+  if (hasContent && !isOwnReport(stateHome(env, cwd), file))
+    throw new Problem(
+      'usage',
+      `--output would overwrite ${file}, which codex-review did not write.`,
+      'Name a new file.',
+    );
   return file;
 }
 

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, chmodSync, constants, existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
@@ -13,6 +13,8 @@ export function saveReport(
   { env = process.env, cwd = '.' }: Caller,
   mode?: number,
 ): void {
+  // The mode that a write is given applies only to a new file.
+  if (mode !== undefined && statSync(file, { throwIfNoEntry: false })?.isFile()) chmodSync(file, mode);
   writeFileSync(file, text, { mode });
   try {
     noteReport(stateHome(env, cwd), file, text);

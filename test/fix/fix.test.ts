@@ -57,6 +57,9 @@ test('--output writes a patch that git apply takes, with secrets, line ends and 
   world.model.script = editing([edit(seen, seen.replace('BUG_a', 'fine'), './my é.js'), edit('', 'new\n', 'lib/b.js')]);
   const result = await fix('--output', 'fix.patch');
   expect(result.code).toBe(0);
+  chmodSync(join(world.root, 'fix.patch'), 0o644);
+  await fix('--output', 'fix.patch');
+  expect(statSync(join(world.root, 'fix.patch')).mode & 0o777).toBe(0o600);
   expect(JSON.stringify([result, world.logText(), world.model.requests.map(({ text }) => text)])).not.toContain(token);
 
   world.git('apply', 'fix.patch');
@@ -235,4 +238,11 @@ test('the patch masks a secret that only another file of the change gives away',
   });
   const result = await fix();
   expect([result.code, JSON.stringify(result)]).toEqual([0, expect.not.stringContaining(value)]);
+});
+
+test('--output replaces its own patch, and not one that is source code', slow, async () => {
+  const { world, fix } = await failed({ 'a.js': 'BUG_a\n', 'vendor.patch': 'diff --git a/x b/x\n' });
+  expect(await fix('--output', 'vendor.patch')).toMatchObject({ code: 2, calls: 0 });
+  expect([(await fix('--output', 'fix.patch')).code, (await fix('--output', 'fix.patch')).code]).toEqual([0, 0]);
+  expect(world.read('vendor.patch')).toBe('diff --git a/x b/x\n');
 });
