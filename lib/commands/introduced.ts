@@ -36,6 +36,7 @@ export async function listIntroduced(
     status({ ...caller, base, head }),
   ]);
   const { chain = [] } = verdictBefore;
+  // A review from this turn may be the first to have read part of that content, and its findings there are old bugs.
   const wasReviewed = chain.length > 0 && chain.every(({ timestamp }) => timestamp < start.at);
   const log = openLog(project);
 

@@ -51,7 +51,7 @@ interface Step {
 interface Work {
   /** False only where it is known that the agent did not edit this content. */
   mayHaveEdited: boolean;
-  /** If a review's base has the turn's first commit, as after a push to it: the commit before that one. */
+  /** If a review's base has commits of the turn, as after a push to it: the commit before the first of them. */
   findEarlierBase: (result: Result) => Promise<string | undefined>;
   /** It committed or edited where a review of this checkout does not look. */
   isElsewhere: boolean;
@@ -69,8 +69,6 @@ export interface Turn {
   /** A notification starts a turn too, but the edits before it are the agent's. */
   begin: (isNotification: boolean) => Promise<void>;
   describe: () => Promise<Work>;
-  /** Ends a turn that cannot have edited anything. */
-  skip: () => void;
 }
 
 export async function openTurn(session: string, caller: Caller): Promise<Turn> {
@@ -86,25 +84,14 @@ export async function openTurn(session: string, caller: Caller): Promise<Turn> {
       const start = continues ? note.start : (await observe(checkout)).content;
       store.write(name, { start, blockedAt: [], isIdle: false });
     },
-    skip() {
-      const note = store.read(name);
-      if (note) store.write(name, { ...note, isIdle: true });
-    },
     async describe() {
       const { start = null, blockedAt = [] } = store.read(name) ?? {};
       const { content, reflog } = await observe(checkout);
       const steps = start ? reflog.slice(0, Math.max(0, content.moves - start.moves)) : [];
-      const firstCommit = steps.findLast(makesCommit)?.commit;
       return {
         mayHaveEdited: !start || hasEdited(start, content, steps),
         isElsewhere: start !== null && (await hasWorkedElsewhere(checkout, start, content, steps)),
-        async findEarlierBase({ change }) {
-          const isInBase =
-            firstCommit &&
-            change?.merge_base &&
-            (await isAncestor(checkout.repository, firstCommit, change.merge_base));
-          return isInBase ? `${firstCommit}^` : undefined;
-        },
+        findEarlierBase: ({ change }) => findEarlierBase(checkout, steps, change?.merge_base),
         blocks: blockedAt.length,
         isUnchangedSinceBlock: blockedAt.at(-1) === content.tree,
         listIntroduced: (result) => listIntroduced(checkout, caller, start, result),
@@ -162,6 +149,25 @@ async function hasWorkedElsewhere(
   const lastSwitch = steps.findIndex(({ action }) => action.startsWith('checkout: '));
   const leftBehind = lastSwitch < 0 ? undefined : steps.slice(lastSwitch).find(makesCommit);
   return leftBehind !== undefined && !(await isAncestor(repository, leftBehind.commit, 'HEAD'));
+}
+
+async function findEarlierBase(
+  { repository }: Checkout,
+  steps: Step[],
+  base?: string | null,
+): Promise<string | undefined> {
+  const first = steps.findLastIndex(makesCommit);
+  if (!base || first < 0) return undefined;
+  // An amend or a rebase replaces a commit, so the first one that the turn made need not be the one that it pushed.
+  for (const step of steps.slice(0, first + 1).toReversed()) {
+    const isOwn = makesCommit(step) || replaysCommit(step);
+    if (isOwn && (await isAncestor(repository, step.commit, base))) return `${step.commit}^`;
+  }
+  return undefined;
+}
+
+function replaysCommit({ action }: Step): boolean {
+  return /^(rebase|pull)[^:]*\((pick|reword|edit|squash|fixup|continue)\):/.test(action);
 }
 
 function makesCommit({ action }: Step): boolean {

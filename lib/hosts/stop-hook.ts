@@ -62,10 +62,6 @@ export async function answerStop(readEvent: () => Promise<string>, context: Call
     if (!event) return warn(['The hook did not get a Stop event on stdin.']);
     const caller = { ...context, signal: withDeadline(context.signal, stopHookSeconds - 30) };
     const { turns, problems } = await findSession(event, caller);
-    if (event.permission_mode === 'plan') {
-      for (const turn of turns) turn.skip();
-      return {};
-    }
 
     const warnings = problems.map(explain);
     const reasons: string[] = [];
@@ -97,6 +93,9 @@ async function judgeTurn(turn: Turn, event: HookEvent, caller: Caller): Promise<
     work.end(event.background_tasks.length > 0);
     return { warning };
   };
+  // An agent that plans cannot fix anything. The turn stays open, so that the next one answers for earlier edits.
+  if (event.permission_mode === 'plan') return work.mayHaveEdited ? {} : letGo();
+
   const place = { ...caller, cwd: turn.root };
   let result = work.mayHaveEdited ? await review(place) : null;
   const base = result && (await work.findEarlierBase(result));

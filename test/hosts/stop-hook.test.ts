@@ -227,3 +227,41 @@ test('follows a turn whose commits left the change', async () => {
   world.write({ 'c.js': 'fine\n' });
   expect((await stop(world)).reason).toContain('BUG_pushed');
 });
+
+test('follows a pushed commit that the turn amended or rebased', async () => {
+  const world = await setUp({ diffOnly: true });
+  world.addRemote();
+  world.git('checkout', '-q', 'main');
+  await start(world);
+  world.commit({ 'a.js': 'BUG_amended\n' });
+  world.git('commit', '-q', '--amend', '-m', 'Reworded');
+  world.git('push', '-q', 'origin', 'main');
+  expect((await stop(world)).reason).toContain('BUG_amended');
+  await stop(world);
+
+  world.commit({ 'theirs.js': 'BUG_theirs\n' });
+  world.git('push', '-q', 'origin', 'main');
+  world.git('reset', '-q', '--hard', 'HEAD^');
+  await start(world);
+  world.commit({ 'b.js': 'BUG_rebased\n' });
+  world.git('pull', '-q', '--rebase', 'origin', 'main');
+  world.git('push', '-q', 'origin', 'main');
+  const { reason } = await stop(world);
+  expect(reason).toContain('BUG_rebased');
+  expect(reason).not.toContain('BUG_theirs');
+});
+
+test("a stop in plan mode leaves the agent's edits to the next turn, and not the user's", async () => {
+  const world = await setUp({ diffOnly: true });
+  const plan = { permission_mode: 'plan' };
+  await start(world);
+  expect(await stop(world, plan)).toEqual({});
+  world.write({ 'user.js': 'BUG_user\n' });
+  await start(world);
+  world.write({ 'agent.js': 'BUG_agent\n' });
+  expect([await stop(world, plan), world.model.calls]).toEqual([{}, 0]);
+  await start(world);
+  const { reason } = await stop(world);
+  expect(reason).toContain('BUG_agent');
+  expect(reason).not.toContain('BUG_user');
+});
