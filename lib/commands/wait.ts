@@ -26,8 +26,13 @@ export function waitForRun(id: string | undefined, caller: Caller): Promise<Resu
     const { subject, isFromHook } = found.run;
     if (!subject) return result;
     // Not every commit starts a review, so the hook's newest may be of an older one than the user has in mind.
-    const options = isFromHook && id === undefined ? { ...subject.options, head: 'HEAD' } : subject.options;
-    return bringUpToDate(result, await status({ ...caller, ...options, cwd: subject.cwd }), subject);
+    const followsHead = isFromHook === true && id === undefined;
+    const question = { ...caller, ...subject.options, ...(followsHead && { head: 'HEAD' }), cwd: subject.cwd };
+    let now = await status(question);
+    // The content has become the base, as after a push to the default branch, so we ask about the run's own range.
+    const base = result.change?.merge_base;
+    if (now.reason === 'no_changes' && base) now = await status({ ...question, base, uncommitted: undefined });
+    return bringUpToDate(result, now, subject, followsHead);
   });
 }
 
@@ -39,13 +44,24 @@ export async function cancelRun(id: string | undefined, caller: Caller): Promise
 }
 
 // Since the run ended, a finding may have been dismissed, another review may have run, or the files may have changed.
-function bringUpToDate(ended: Result, now: Result, subject: NonNullable<BackgroundRun['subject']>): Result {
+function bringUpToDate(
+  ended: Result,
+  now: Result,
+  subject: NonNullable<BackgroundRun['subject']>,
+  followsHead: boolean,
+): Result {
   // These say if there are uncommitted edits that a verdict on a commit leaves out.
   const result = { ...ended, notes: [...new Set([...ended.notes, ...now.notes])] };
   const { verdict, reason, message, recommendation, next, findings, change } = now;
   const verdictNow = { verdict, reason, message, recommendation, next };
   if (change?.tree !== subject.tree) {
-    if (result.verdict !== 'pass') return result;
+    const hasVerdictNow = verdict === 'pass' || verdict === 'fail';
+    if (followsHead && hasVerdictNow) {
+      const notes = [...now.notes, 'This is the verdict on HEAD. The last background review was of an earlier commit.'];
+      return { ...now, notes };
+    }
+    if (result.verdict !== 'pass')
+      return { ...result, notes: [...result.notes, 'The content has changed since this review.'] };
     const changed = Problem.solvedBy(
       'codex-review status',
       'content_changed',
@@ -53,7 +69,6 @@ function bringUpToDate(ended: Result, now: Result, subject: NonNullable<Backgrou
     );
     return { ...result, ...(change ? verdictOf(changed) : verdictNow) };
   }
-  // The content has become the base, as after a push to the default branch.
   if (reason === 'no_changes') return result;
 
   const brokeOff = !['pass', 'fail'].includes(result.verdict) && result.reason !== 'content_changed';

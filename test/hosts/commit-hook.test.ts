@@ -74,3 +74,20 @@ test("it leaves another's hook and a folder of hooks for all repositories alone,
   world.git('config', '--global', 'core.hooksPath', join(world.home, 'hooks'));
   expect((await world.cli(['install', 'commit-hook'])).stderr).toContain('every repository');
 });
+
+test('wait follows a dismissal after a push to the base, and a later commit that was reviewed by hand', async () => {
+  const world = await hooked();
+  const wait = async () => (await world.json(['wait'])).code;
+  world.commit({ 'a.js': 'BUG_a\n' });
+  const [{ id }] = (await world.json(['wait'])).findings;
+  world.git('push', '-q', '--no-verify', 'origin', 'feature:main');
+  expect(await wait()).toBe(1);
+  await world.cli(['dismiss', id, '--reason', 'It is meant']);
+  expect(await wait()).toBe(0);
+
+  world.commit({ 'b.js': 'BUG_b\n' });
+  expect(await wait()).toBe(1);
+  world.env.CODEX_REVIEW_NO_COMMIT_HOOK = '1';
+  world.commit({ 'b.js': 'fine\n' });
+  expect([(await world.review()).code, await wait()]).toEqual([0, 0]);
+});
