@@ -17,7 +17,7 @@ test.each([
   ['exclude = "dist"', /exclude "dist".*array/],
   ['exclude = [" "]', /exclude.0/],
   ['read = ["~"]', /read.0 "~"/],
-  ['read = ["../shared"]', /read.0/],
+  ['read = ["../sdk"]', /read.0/],
   ['\n\nbase = main', /config.toml, line 3/],
   ['[prices.mine]\ninput = 1', /prices.mine.output/],
 ])('%s is refused by name', (text, message) => {
