@@ -8,9 +8,9 @@ import { openCheckoutOrFolder } from '../run/checkout.js';
 import { consultOptions, flagName } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
 import type { Result } from '../schema/result.js';
+import { commands } from './definitions.js';
 import type { Invocation } from './invocation.js';
 import { present, print } from './output.js';
-import { commands } from './program.js';
 
 /** With words, consults. Without, reviews the change if there is one, else offers a plan, else shows the help. */
 export async function run(invocation: Invocation): Promise<number> {

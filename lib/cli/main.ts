@@ -5,8 +5,9 @@ import { createId } from '../run/context.js';
 import { explainError } from '../run/result.js';
 import { Problem } from '../schema/reasons.js';
 import { createResult, exitCodeOf, type Result, resultSchema, verdictOf } from '../schema/result.js';
+import { commands, dispatcher } from './definitions.js';
 import type { Invocation } from './invocation.js';
-import { commands, createProgram, dispatcher } from './program.js';
+import { createProgram } from './program.js';
 
 // Each command is loaded when it runs, so that `status` does not wait for the MCP server's code.
 const runners: Record<string, () => Promise<{ run: (invocation: Invocation) => Promise<number> }>> = {

@@ -1,4 +1,5 @@
-import { commands, createProgram, dispatcher } from '../../lib/cli/program.js';
+import { commands, dispatcher } from '../../lib/cli/definitions.js';
+import { createProgram } from '../../lib/cli/program.js';
 import { parseOptions } from '../../lib/schema/options.js';
 
 /** The `codex-review` lines in a page's shell blocks, without their comments. */
