@@ -5,7 +5,7 @@ import { openLog } from '../log/log.js';
 import { findPreviousTag } from '../release/previous-tag.js';
 import { openCheckout } from '../run/checkout.js';
 import { buildFailure } from '../run/result.js';
-import type { Result } from '../schema/result.js';
+import { isPassOrFail, type Result } from '../schema/result.js';
 import type { Project } from '../state/project.js';
 import { reportOn, setStatus } from './commit-status.js';
 import { fetchCommit, fetchEarlierCommits, fetchMissingBranches } from './fetch.js';
@@ -57,7 +57,7 @@ async function findStart(
   for (const { head, stored } of openLog(project)
     .find([keys.branch(defaultBranch ?? null)], 20)
     .toReversed()) {
-    const isFinishedJob = stored.review.links !== undefined && ['pass', 'fail'].includes(stored.review.verdict);
+    const isFinishedJob = stored.review.links !== undefined && isPassOrFail(stored.review);
     if (isFinishedJob && head && (await isAncestor(repository, head, base))) return head;
   }
   return base;

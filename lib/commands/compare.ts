@@ -2,6 +2,7 @@ import { parse, resolve } from 'node:path';
 import { type Comparison, matchRemarks } from '../compare/match.js';
 import { parseRemarks, type Remark } from '../compare/parse.js';
 import type { Caller } from '../schema/options.js';
+import { isPassOrFail } from '../schema/result.js';
 import { readText } from '../util/text-file.js';
 import { findResult } from './records.js';
 
@@ -14,11 +15,7 @@ export interface Analysis extends Comparison<Remark> {
 /** Sets another reviewer's findings beside those of this branch's last completed review. It writes nothing. */
 export async function compare(file: string, name: string | undefined, caller: Caller): Promise<Analysis> {
   const { remarks, tool } = parseRemarks(await readText(resolve(caller.cwd ?? '.', file), 16 * 1024 ** 2), file);
-  const { id, findings } = await findResult(
-    caller,
-    undefined,
-    ({ verdict }) => verdict === 'pass' || verdict === 'fail',
-  );
+  const { id, findings } = await findResult(caller, undefined, isPassOrFail);
   const ours = findings
     .filter(({ state }) => state !== 'fixed')
     .map(({ title, path, line_start, line_end }) => ({ title, path, line: line_start, lineEnd: line_end }));

@@ -7,7 +7,7 @@ import type { Context } from '../run/context.js';
 import { buildResult, runCommand } from '../run/result.js';
 import type { Caller } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { type Result, verdictOf } from '../schema/result.js';
+import { isPassOrFail, type Result, verdictOf } from '../schema/result.js';
 import { status } from './status.js';
 
 interface FoundRun extends RunStores {
@@ -55,8 +55,7 @@ function bringUpToDate(
   const { verdict, reason, message, recommendation, next, findings, change } = now;
   const verdictNow = { verdict, reason, message, recommendation, next };
   if (change?.tree !== subject.tree) {
-    const hasVerdictNow = verdict === 'pass' || verdict === 'fail';
-    if (followsHead && hasVerdictNow) {
+    if (followsHead && isPassOrFail(now)) {
       const notes = [...now.notes, 'This is the verdict on HEAD. The last background review was of an earlier commit.'];
       return { ...now, notes };
     }
@@ -71,7 +70,7 @@ function bringUpToDate(
   }
   if (reason === 'no_changes') return result;
 
-  const brokeOff = !['pass', 'fail'].includes(result.verdict) && result.reason !== 'content_changed';
+  const brokeOff = !isPassOrFail(result) && result.reason !== 'content_changed';
   // Such a run says best why there is no verdict. Nor may a plain PASS stand in for a special review.
   const isSettledSince = verdict === 'fail' || (verdict === 'pass' && !subject.isSpecial);
   if (brokeOff && !isSettledSince) return result;

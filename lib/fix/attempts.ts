@@ -12,7 +12,7 @@ import { ABSENT, type Entry, type FileVersion } from '../schema/change.js';
 import type { Finding } from '../schema/finding.js';
 import { Problem } from '../schema/reasons.js';
 import { identityOf, type StoredRecord } from '../schema/record.js';
-import type { Result } from '../schema/result.js';
+import { isPassOrFail, type Result } from '../schema/result.js';
 import { totalUsage } from '../schema/usage.js';
 import { uniqueBy } from '../util/collections.js';
 import { askForEdits } from './ask.js';
@@ -111,7 +111,7 @@ function listLeft({ known, wanted, areNamed }: Job, { findings }: Result): Findi
 
 // A review that gave no verdict says nothing against the patch.
 function wasRejected({ reviewed, left }: Attempt): boolean {
-  return left.length > 0 && ['pass', 'fail'].includes(reviewed.verdict);
+  return left.length > 0 && isPassOrFail(reviewed);
 }
 
 async function findEarlierProposal(

@@ -14,7 +14,7 @@ import { openTarget, reviewCommand } from '../run/target.js';
 import { type Finding, isBlocking } from '../schema/finding.js';
 import { defaultTimeout, type FixOptions } from '../schema/options.js';
 import { Problem } from '../schema/reasons.js';
-import { type Result, type Verdict, verdictOf } from '../schema/result.js';
+import { isPassOrFail, type Result, type Verdict, verdictOf } from '../schema/result.js';
 import { checkWritable } from '../state/project.js';
 import { isOwnReport } from '../state/reports.js';
 import { stateHome } from '../util/files.js';
@@ -86,14 +86,14 @@ async function deliverPatch(job: Job, shouldApply: boolean, outputFile: string |
     output: [explanation, reviewed.output && `Review of the patch: ${reviewed.output}`].filter(Boolean).join('\n\n'),
     reused: reviewed.reused && !context.facts.usage?.input_tokens,
     patch: patch.shown,
-    patch_fixes: attempt.left.length === 0 && ['pass', 'fail'].includes(reviewed.verdict),
+    patch_fixes: attempt.left.length === 0 && isPassOrFail(reviewed),
   });
 }
 
 // A review lists only what it saw fixed itself, and not what an earlier review of the same patch did.
-function listFixedEarlier({ wanted }: Job, { verdict, findings }: Result): Finding[] {
-  if (verdict !== 'pass' && verdict !== 'fail') return [];
-  const gone = wanted.filter(({ id }) => !findings.some((finding) => finding.id === id));
+function listFixedEarlier({ wanted }: Job, reviewed: Result): Finding[] {
+  if (!isPassOrFail(reviewed)) return [];
+  const gone = wanted.filter(({ id }) => !reviewed.findings.some((finding) => finding.id === id));
   return gone.map((finding) => ({ ...finding, state: 'fixed' }));
 }
 

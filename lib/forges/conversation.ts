@@ -1,7 +1,7 @@
 import { renderEnding, renderLineComment, renderSummary } from '../report/comments.js';
 import type { Finding } from '../schema/finding.js';
 import { Problem } from '../schema/reasons.js';
-import type { Result, Usage } from '../schema/result.js';
+import { isPassOrFail, type Result, type Usage } from '../schema/result.js';
 import { sum } from '../util/collections.js';
 import { shorten } from '../util/words.js';
 import { type Forge, type Spot, statusOf } from './forge.js';
@@ -155,7 +155,7 @@ function updateLedger(publication: Publication, before?: Ledger): Ledger {
 
   const findings = { ...before?.findings };
   // Each finding that the log has is first marked as fixed. Those that still count against the request are reset below.
-  if (isWhole && ['pass', 'fail'].includes(result.verdict))
+  if (isWhole && isPassOrFail(result))
     for (const [id, [title, isFixed]] of Object.entries(findings)) findings[id] = [title, isFixed || hasFinding(id)];
   for (const { id, title, state } of result.findings) findings[id] = [shorten(title, 70), state === 'fixed'];
 

@@ -230,3 +230,8 @@ export function exitCodeOf({ verdict, reason }: Pick<Result, 'verdict' | 'reason
   if (reason === 'interrupted') return 130;
   return { pass: 0, done: 0, fail: 1, error: 2, unverified: 3, skipped: 4 }[verdict];
 }
+
+/** Whether the gate decided, one way or the other. */
+export function isPassOrFail({ verdict }: Pick<Result, 'verdict'>): boolean {
+  return verdict === 'pass' || verdict === 'fail';
+}
