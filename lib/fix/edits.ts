@@ -62,11 +62,11 @@ async function editFile(path: string, bytes: Buffer | null, edits: Edit[], known
   const mask = masker(secrets);
   const before = mask(text ?? '', path);
 
+  const takesOnlyAscii = bytes !== null && !isUtf8(bytes);
   for (const given of edits) {
     const edit = { path, old: fromData(given.old), new: fromData(given.new) };
     const isAscii = Buffer.byteLength(edit.new) === edit.new.length;
-    if (bytes && !isUtf8(bytes) && !isAscii)
-      throw refuseEdit(path, 'the file is not UTF-8, and the new text is not ASCII');
+    if (takesOnlyAscii && !isAscii) throw refuseEdit(path, 'the file is not UTF-8, and the new text is not ASCII');
     const places: Secret[] = [];
     mask(text ?? '', path, (secret) => places.push(secret));
     const replaced = applyEdit(text, places, edit);
