@@ -31,9 +31,10 @@ export async function reviewAndPublish(context: Context, given: ReviewOptions, f
     options.base = findRequestBase((await openCheckout(context)).repository, discussion.request);
 
   const withoutTokens = { ...context, env: withoutForgeTokens(context.env) };
-  const ids = [context.id];
+  // The first review has the command's id, which `wait` may know. A second one needs its own.
+  const unusedIds = [context.id];
   const review = (asked: ReviewOptions): Promise<Result> =>
-    runCommand('review', withoutTokens, (own) => runReview(own, asked, frozen), ids.pop());
+    runCommand('review', withoutTokens, (own) => runReview(own, asked, frozen), unusedIds.pop());
   const { result, remarks } = discussion
     ? await judgeRequest(withoutTokens, options, discussion, review)
     : { result: await review(options), remarks: [] };

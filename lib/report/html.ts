@@ -1,6 +1,5 @@
 import styles from '../../templates/report.css?raw';
-import type { Finding } from '../schema/finding.js';
-import { bodyOf, byUrgency } from '../schema/finding.js';
+import { bodyOf, byUrgency, type Finding } from '../schema/finding.js';
 import { type Patch, type PatchLine, readPatch } from '../schema/patch.js';
 import type { LogRecord } from '../schema/record.js';
 import type { Link, Result } from '../schema/result.js';

@@ -1,5 +1,4 @@
-import type { Finding } from '../schema/finding.js';
-import { bodyOf, byUrgency } from '../schema/finding.js';
+import { bodyOf, byUrgency, type Finding } from '../schema/finding.js';
 import type { Link, Result } from '../schema/result.js';
 import { nameSome } from '../util/words.js';
 import { markdown, markdownCode } from './escape.js';
