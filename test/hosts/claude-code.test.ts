@@ -51,8 +51,10 @@ test('the Stop hook lets a question go, and blocks a turn that wrote a defect', 
   await world.cli(['install', 'stop-hook']);
   expect([(await runClaude(world, [])).requests.length, world.model.calls]).toEqual([1, 0]);
   const write = () => ({ name: 'Write', input: { file_path: join(world.root, 'b.js'), content: 'BUG_written\n' } });
-  const { heard } = await runClaude(world, [write], '--permission-mode', 'acceptEdits');
+  const { heard, requests } = await runClaude(world, [write], '--permission-mode', 'acceptEdits');
   expect(heard).toContain('b.js:1 BUG_written');
+  // The write, the stop that is blocked, and the stop with no edit that is let go.
+  expect(requests).toHaveLength(3);
   expect(world.model.calls).toBe(1);
 });
 
@@ -90,4 +92,25 @@ test("the Stop hook lets a turn that wrote only notes go, although the user's ow
   const write = () => ({ name: 'Write', input: { file_path: join(world.root, 'NOTES.md'), content: 'Notes\n' } });
   const { requests } = await runClaude(world, [write], '--permission-mode', 'acceptEdits');
   expect([requests.length, (await world.status()).code]).toEqual([2, 1]);
+});
+
+test('the Stop hook reviews what a background agent wrote', async () => {
+  const world = await start();
+  await world.cli(['install', 'stop-hook']);
+  const prompt = 'Write the late file';
+  const command = `sleep 3; echo 'call(BUG_delegated)' > ${join(world.root, 'late.js')}`;
+  // The two agents' requests come in any order, and each agent makes one tool call.
+  const step = ({ messages }) => {
+    if (messages.some(({ role }) => role === 'assistant')) return undefined;
+    if (JSON.stringify(messages).includes(prompt)) return { name: 'Bash', input: { command } };
+    return { name: 'Agent', input: { description: 'Late file', prompt, run_in_background: true } };
+  };
+  const { heard } = await runClaudeUntil(
+    world,
+    Array(5).fill(step),
+    'This turn introduced',
+    '--allowedTools',
+    'Bash,Agent',
+  );
+  expect(heard).toMatch(/task-notification.*introduced 1 blocking finding.*BUG_delegated/);
 });
